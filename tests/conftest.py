@@ -20,6 +20,7 @@ def build():
 
 @pytest.fixture(autouse=True)
 def clean_environment(monkeypatch):
+    """PERF_CPUID stays, so that the suite can be run as on a host with another CPU."""
     monkeypatch.setenv("HWMETRIC_EVENTS_PATH", "")
-    for name in ("PERF_CPUID", "SYSFS_PATH", "PROCFS_PATH", "NO_COLOR"):
+    for name in ("SYSFS_PATH", "PROCFS_PATH", "NO_COLOR"):
         monkeypatch.delenv(name, raising=False)

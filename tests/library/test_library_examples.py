@@ -42,12 +42,17 @@ def test_an_error_is_the_programs_to_print(examples, compile_program):
     assert "no_such_metric" in result.stdout
 
 
-def test_top_down_without_a_pmu(examples, compile_program, counting, can_count):
+@pytest.mark.parametrize("cpuid, named", [("GenuineIntel-6-8F-8", "tma_retiring"),
+                                          ("AuthenticAMD-26-2-1", "backend_bound"),
+                                          ("Invented-1-1-0", "TopdownL1")])
+def test_top_down_without_a_pmu(examples, compile_program, counting, can_count, monkeypatch,
+                                cpuid, named):
     if can_count("instructions"):
         pytest.skip("this machine has a PMU")
+    monkeypatch.setenv("PERF_CPUID", cpuid)
     result = run(compile_program(examples[0]))
     assert (result.returncode, result.stdout) == (1, "")
-    assert "TopdownL1" in result.stderr and "no hardware counters" in result.stderr
+    assert named in result.stderr and "no hardware counters" in result.stderr
 
 
 def test_regions(examples, compile_program, counting):
