@@ -1,6 +1,7 @@
 engine_sources = files(
   'base/arena.c', 'base/causes.c', 'base/cpuset.c', 'base/error.c', 'base/escape.c',
-  'base/file.c', 'base/json.c', 'base/map.c', 'base/out.c', 'base/text.c',
+  'base/file.c', 'base/json.c', 'base/json_writer.c', 'base/map.c',
+  'base/out.c', 'base/text.c',
   'machine/machine.c', 'machine/pmu.c', 'machine/target.c', 'machine/topology.c',
   'catalog/catalog.c', 'catalog/convert.c', 'catalog/dropin.c', 'catalog/layer.c',
   'catalog/skim.c', 'catalog/stand_in.c', 'catalog/table.c',

@@ -6,32 +6,45 @@ enum {
 	LINE_WIDTH = 80
 };
 
+static bool is_plain(char c)
+{
+	return (unsigned char)(c - ' ') < 0x7f - ' ';
+}
+
+/* The bytes of the UTF-8 sequence that starts with `first`, or 0 if none can. */
+static size_t sequence_size(unsigned char first)
+{
+	if (first < 0x80)
+		return 1;
+	if (first < 0xc0)
+		return 0;
+	if (first < 0xe0)
+		return 2;
+	if (first < 0xf0)
+		return 3;
+	return first < 0xf8 ? 4 : 0;
+}
+
 /* The bytes of the printable character at `text`; 0 for a control or one that is not UTF-8. */
 static size_t printable(const char *text)
 {
 	static const uint32_t least[] = { 0, ' ', 0xa0, 0x800, 0x10000 };
 	uint32_t code = (unsigned char)*text;
-	size_t size = code < 0x80   ? 1
-		      : code < 0xc0 ? 0
-		      : code < 0xe0 ? 2
-		      : code < 0xf0 ? 3
-		      : code < 0xf8 ? 4
-				    : 0;
+	size_t size = sequence_size((unsigned char)*text);
+	bool is_surrogate;
 
 	if (size < 2)
-		return code >= ' ' && code < 0x7f;
+		return is_plain(*text);
 	code &= 0x7fU >> size;
 	for (size_t i = 1; i < size; i++) {
 		if (((unsigned char)text[i] & 0xc0) != 0x80)
 			return 0;
 		code = code << 6 | ((unsigned char)text[i] & 0x3f);
 	}
-	return code >= least[size] && code <= 0x10ffff && (code & ~0x7ffU) != 0xd800 ? size : 0;
-}
-
-static bool is_plain(char c)
-{
-	return (unsigned char)(c - ' ') < 0x7f - ' ';
+	is_surrogate = (code & ~0x7ffU) == 0xd800;
+	if (code < least[size] || code > 0x10ffff || is_surrogate)
+		return 0;
+	return size;
 }
 
 static size_t plain_ascii(const char *text, size_t length)
@@ -47,11 +60,17 @@ static size_t plain_ascii(const char *text, size_t length)
 static void escape(struct out *out, const char *text, size_t length, const char *special,
 		   void (*write)(struct out *, unsigned char))
 {
-	for (const char *end = text + length; text < end;) {
-		size_t size = plain_ascii(
-			text, *special ? MIN(strcspn(text, special), (size_t)(end - text))
-				       : (size_t)(end - text));
+	const char *end = text + length;
 
+	while (text < end) {
+		size_t size = (size_t)(end - text);
+
+		if (*special) {
+			size_t before_special = strcspn(text, special);
+
+			size = MIN(size, before_special);
+		}
+		size = plain_ascii(text, size);
 		if (!size && *text & 0x80)
 			size = printable(text);
 		if (size)
@@ -87,9 +106,11 @@ size_t text_width(const char *text)
 {
 	size_t width = 0;
 
-	for (size_t size; *text; text += MAX(size, 1)) {
-		size = printable(text);
+	while (*text) {
+		size_t size = printable(text);
+
 		width += size ? 1 : strlen("\\x00");
+		text += MAX(size, 1);
 	}
 	return width;
 }
@@ -103,28 +124,40 @@ void out_column(struct out *out, const char *text, ptrdiff_t width)
 	out_spaces(out, width - taken);
 }
 
+/* How much of `text`, which has `left` bytes, goes on a line with `room` columns. */
+static size_t line_length(const char *text, size_t left, size_t room)
+{
+	const char *line_end = memchr(text, '\n', MIN(left, room));
+
+	if (line_end)
+		return (size_t)(line_end - text);
+	if (left <= room)
+		return left;
+	for (size_t i = room; i; i--)
+		if (text[i] == ' ')
+			return i;
+	return strcspn(text, " \n"); /* a word that is too long stays whole */
+}
+
 void out_paragraph(struct out *out, const char *label, size_t indent, const char *text)
 {
 	size_t column = strlen(label), left = strlen(text);
 
 	out_raw(out, label);
-	do {
-		size_t room = column < LINE_WIDTH ? LINE_WIDTH - column : 1,
-		       length = MIN(left, room);
-		const char *cut = memchr(text, '\n', length);
+	for (;;) {
+		size_t room = column < LINE_WIDTH ? LINE_WIDTH - column : 1;
+		size_t length = line_length(text, left, room);
 
-		for (size_t i = room; !cut && left > room && i; i--)
-			cut = text[i] == ' ' ? text + i : NULL;
-		if (!cut && left > room)
-			cut = text + strcspn(text, " \n");
-		length = cut ? (size_t)(cut - text) : length;
 		escape(out, text, length, "", as_hex);
 		out_char(out, '\n');
 		length += strspn(text + length, " \n");
 		text += length;
 		left -= length;
-		out_spaces(out, left ? (ptrdiff_t)(column = indent) : 0);
-	} while (left);
+		if (!left)
+			return;
+		column = indent;
+		out_spaces(out, (ptrdiff_t)indent);
+	}
 }
 
 static void as_json(struct out *out, unsigned char c)
@@ -137,12 +170,19 @@ static void as_json(struct out *out, unsigned char c)
 
 void out_json(struct out *out, const char *text)
 {
+	size_t plain = 0;
+
 	if (!text) {
 		out_raw(out, "null");
 		return;
 	}
+	/* Nearly all text is short and needs no escape, which one pass over it shows. */
+	while (is_plain(text[plain]) && text[plain] != '"' && text[plain] != '\\')
+		plain++;
 	out_char(out, '"');
-	escape(out, text, strlen(text), "\"\\", as_json);
+	out_bytes(out, text, plain);
+	if (text[plain])
+		escape(out, text + plain, strlen(text + plain), "\"\\", as_json);
 	out_char(out, '"');
 }
 

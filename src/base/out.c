@@ -1,5 +1,6 @@
 #include "base/out.h"
 
+#include <assert.h>
 #include <math.h>
 #include <stdio.h>
 
@@ -34,7 +35,7 @@ static int gather(void *context, const char *data, size_t size)
 
 struct out *out_gathering(struct arena *arena)
 {
-	struct gathered all = { arena, arena_alloc(arena, 1, 1), 0, 1 };
+	struct gathered all = { .arena = arena, .text = arena_alloc(arena, 1, 1), .room = 1 };
 
 	return out_new(arena, gather, CLONE(arena, &all));
 }
@@ -105,6 +106,7 @@ const char *format_fixed(char room[NUMBER_ROOM], double value, int decimals, boo
 	char *at = room + NUMBER_ROOM - 1;
 	uint64_t whole, part;
 
+	assert(decimals >= 0 && (size_t)decimals < LENGTH(powers));
 	if (!(fabs(value) < 1e19)) {
 		snprintf(room, NUMBER_ROOM, "%.0f", value);
 		return room;

@@ -1,63 +1,32 @@
+#include "base/json_writer.h"
 #include "base/text.h"
 #include "record/fields.h"
 #include "resolve/tool.h"
 
-/* A comma is due unless something has just been opened. */
-struct writer {
-	struct out *out;
-	bool fresh;
-};
-
-static struct out *item(struct writer *w, const char *key)
-{
-	out_raw(w->out, w->fresh ? "" : ",");
-	w->fresh = false;
-	if (key) {
-		out_json(w->out, key);
-		out_char(w->out, ':');
-	}
-	return w->out;
-}
-
-static void open_with(struct writer *w, const char *key, char bracket)
-{
-	out_char(item(w, key), bracket);
-	w->fresh = true;
-}
-
-static void close_with(struct writer *w, char bracket)
-{
-	out_char(w->out, bracket);
-	w->fresh = false;
-}
-
-static void text(struct writer *w, const char *key, const char *value)
+/* A text that is NULL and a flag that is false are left out. */
+static void put_text(struct json_writer *w, const char *key, const char *value)
 {
 	if (value)
-		out_json(item(w, key), value);
+		json_put_text(w, key, value);
 }
 
-static void number(struct writer *w, const char *key, long long value)
-{
-	out_printf(item(w, key), "%lld", value);
-}
-
-static void flag(struct writer *w, const char *key, bool value)
+static void put_flag(struct json_writer *w, const char *key, bool value)
 {
 	if (value)
-		out_raw(item(w, key), "true");
+		json_put_bool(w, key, true);
 }
 
-static void texts(struct writer *w, const char *key, strings list)
+/* The same, for a key that is not the program's own. */
+static void put_pair(struct json_writer *w, const char *key, const char *value)
 {
-	open_with(w, key, '[');
-	EACH(value, list)
-		text(w, NULL, *value);
-	close_with(w, ']');
+	if (!value)
+		return;
+	json_put_key(w, key);
+	json_put_text(w, NULL, value);
 }
 
 /* Of /proc only the settings are kept: the rest is large, and says more than a recording should. */
-static void write_machine(struct writer *w, const struct header *header)
+static void write_machine(struct json_writer *w, const struct header *header)
 {
 	struct machine *machine = header->catalog->machine;
 
@@ -67,184 +36,199 @@ static void write_machine(struct writer *w, const struct header *header)
 	EACH(group, header->plan->groups)
 		EACH(event, group->members)
 			pmu_read_all((*event)->pmu);
-	text(w, "cpuid", machine->cpuid);
-	open_with(w, "files", '{');
+	put_text(w, "cpuid", machine->cpuid);
+	json_open_object(w, "files");
 	EACH(file, machine->files)
 		if (!starts_with(file->path, "proc/") || starts_with(file->path, "proc/sys/"))
-			text(w, file->path, file->text);
-	close_with(w, '}');
+			put_pair(w, file->path, file->text);
+	json_close(w);
 }
 
-static void write_entries(struct writer *w, const struct catalog *catalog,
+static void write_entries(struct json_writer *w, const struct catalog *catalog,
 			  const struct shelf *shelf, enum kind kind)
 {
-	open_with(w, kind_names[kind], '[');
+	json_open_array(w, kind_names[kind]);
 	EACH(entry, catalog->used[kind]) {
 		if ((*entry)->table != shelf->table)
 			continue;
-		open_with(w, NULL, '{');
-		number(w, "line", (*entry)->line);
+		json_open_object(w, NULL);
+		json_put_int(w, "line", (*entry)->line);
 		for (enum field field = 0; field < FIELD_COUNT; field++)
-			text(w, field_names[field], (*entry)->field[field]);
-		close_with(w, '}');
+			put_text(w, field_names[field], (*entry)->field[field]);
+		json_close(w);
 	}
-	close_with(w, ']');
+	json_close(w);
 }
 
-static void write_tables(struct writer *w, const struct catalog *catalog)
+static void write_tables(struct json_writer *w, const struct catalog *catalog)
 {
-	open_with(w, "tables", '[');
+	json_open_array(w, "tables");
 	for (size_t i = catalog->shelves.count; i--;) {
 		const struct shelf *shelf = &catalog->shelves.at[i];
 
-		open_with(w, NULL, '{');
-		text(w, "arch", shelf->table->arch);
-		text(w, "folder", shelf->table->folder);
-		number(w, "scope", shelf->table->scope);
-		number(w, "origin", shelf->table->origin);
+		json_open_object(w, NULL);
+		put_text(w, "arch", shelf->table->arch);
+		put_text(w, "folder", shelf->table->folder);
+		json_put_int(w, "scope", shelf->table->scope);
+		json_put_int(w, "origin", shelf->table->origin);
 		for (enum kind kind = 0; kind < KIND_COUNT; kind++)
 			write_entries(w, catalog, shelf, kind);
-		close_with(w, '}');
+		json_close(w);
 	}
-	close_with(w, ']');
+	json_close(w);
 }
 
-static void write_target(struct arena *arena, struct writer *w, const struct target *target)
+static void write_target(struct arena *arena, struct json_writer *w, const struct target *target)
 {
-	number(w, "target", target->kind);
-	text(w, "cpus", cpuset_format(arena, target->cpus));
-	open_with(w, "threads", '[');
+	json_put_int(w, "target", target->kind);
+	put_text(w, "cpus", cpuset_format(arena, target->cpus));
+	json_open_array(w, "threads");
 	EACH(thread, target->threads) {
-		open_with(w, NULL, '{');
-		number(w, "tid", thread->tid);
-		number(w, "pid", thread->pid);
-		text(w, "name", thread->name);
-		close_with(w, '}');
+		json_open_object(w, NULL);
+		json_put_int(w, "tid", thread->tid);
+		json_put_int(w, "pid", thread->pid);
+		put_text(w, "name", thread->name);
+		json_close(w);
 	}
-	close_with(w, ']');
-	open_with(w, "cgroups", '[');
+	json_close(w);
+	json_open_array(w, "cgroups");
 	EACH(cgroup, target->cgroups)
-		text(w, NULL, cgroup->name);
-	close_with(w, ']');
+		put_text(w, NULL, cgroup->name);
+	json_close(w);
 }
 
-static void write_selection(struct writer *w, const struct selection *selection)
+static void write_selection(struct json_writer *w, const struct selection *selection)
 {
-	open_with(w, "events", '[');
+	json_open_array(w, "events");
 	EACH(option, selection->events) {
-		open_with(w, NULL, '{');
-		text(w, "list", option->list);
-		text(w, "filter", option->filter);
-		text(w, "cgroups", option->cgroups);
-		close_with(w, '}');
+		json_open_object(w, NULL);
+		put_text(w, "list", option->list);
+		put_text(w, "filter", option->filter);
+		put_text(w, "cgroups", option->cgroups);
+		json_close(w);
 	}
-	close_with(w, ']');
-	texts(w, "metrics", selection->metrics);
-	texts(w, "default_groups", selection->default_groups);
-	text(w, "core_type", selection->core_type);
-	text(w, "modifiers", selection->modifiers);
-	number(w, "latency_mode", selection->latency_mode);
+	json_close(w);
+	json_put_texts(w, "metrics", selection->metrics);
+	json_put_texts(w, "default_groups", selection->default_groups);
+	put_text(w, "core_type", selection->core_type);
+	put_text(w, "modifiers", selection->modifiers);
+	json_put_int(w, "latency_mode", selection->latency_mode);
 }
 
-static void write_verdicts(struct writer *w, const struct verdicts *verdicts,
+static void write_verdicts(struct json_writer *w, const struct verdicts *verdicts,
 			   const struct graph *graph)
 {
-	text(w, "denied", verdicts->denied);
-	open_with(w, "refused", '{');
+	put_text(w, "denied", verdicts->denied);
+	json_open_object(w, "refused");
 	for (size_t i = 0; i < verdicts->refused.size; i++)
-		text(w, verdicts->refused.slots[i].key, verdicts->refused.slots[i].value);
-	close_with(w, '}');
-	open_with(w, "known", '[');
+		put_pair(w, verdicts->refused.slots[i].key, verdicts->refused.slots[i].value);
+	json_close(w);
+	json_open_array(w, "known");
 	EACH(event, graph->events)
-		text(w, NULL, (*event)->key);
-	close_with(w, ']');
+		put_text(w, NULL, (*event)->key);
+	json_close(w);
 }
 
-static void write_group(struct writer *w, const struct group *group, bool starts_family)
+static void write_sites(struct json_writer *w, const struct group *group)
 {
-	open_with(w, NULL, '{');
-	number(w, "source", group->source);
-	number(w, "pass", group->pass);
-	number(w, "rivals", group->rivals);
-	number(w, "clock", group->clock == NO_INDEX ? -1 : (long long)group->clock);
-	flag(w, "pinned", group->pinned);
-	flag(w, "written", group->written);
-	flag(w, "part_time", group->part_time);
-	if (starts_family) {
-		open_with(w, "sites", '[');
-		EACH(site, group->sites)
-			out_printf(item(w, NULL), "[%d,%d,%d]", site->cpu, site->thread,
-				   site->cgroup);
-		close_with(w, ']');
+	json_open_array(w, "sites");
+	EACH(site, group->sites) {
+		json_open_array(w, NULL);
+		json_put_int(w, NULL, site->cpu);
+		json_put_int(w, NULL, site->thread);
+		json_put_int(w, NULL, site->cgroup);
+		json_close(w);
 	}
-	open_with(w, "members", '[');
+	json_close(w);
+}
+
+static void write_group(struct json_writer *w, const struct group *group, bool starts_family)
+{
+	json_open_object(w, NULL);
+	json_put_int(w, "source", group->source);
+	json_put_int(w, "pass", group->pass);
+	json_put_int(w, "rivals", group->rivals);
+	json_put_int(w, "clock", group->clock == NO_INDEX ? -1 : (long long)group->clock);
+	put_flag(w, "pinned", group->pinned);
+	put_flag(w, "written", group->written);
+	put_flag(w, "part_time", group->part_time);
+	if (starts_family)
+		write_sites(w, group);
+	json_open_array(w, "members");
 	EACH(event, group->members) {
-		open_with(w, NULL, '{');
-		text(w, "name", (*event)->name);
-		text(w, "identity", (*event)->identity);
-		text(w, "key", (*event)->key);
-		text(w, "pmu", (*event)->pmu->name);
-		number(w, "flags", (*event)->flags);
-		number(w, "duty", (*event)->rule.duty);
-		close_with(w, '}');
+		json_open_object(w, NULL);
+		put_text(w, "name", (*event)->name);
+		put_text(w, "identity", (*event)->identity);
+		put_text(w, "key", (*event)->key);
+		put_text(w, "pmu", (*event)->pmu->name);
+		json_put_int(w, "flags", (*event)->flags);
+		json_put_int(w, "duty", (*event)->rule.duty);
+		json_close(w);
 	}
-	close_with(w, ']');
-	close_with(w, '}');
+	json_close(w);
+	json_close(w);
 }
 
 void record_header(struct arena *arena, struct out *out, const struct header *header,
 		   const struct graph *graph)
 {
-	struct writer w = { out, true };
+	struct json_writer w = { .out = out };
 	const struct plan *plan = header->plan;
 
-	open_with(&w, NULL, '{');
-	text(&w, "format", RECORDING_FORMAT);
-	number(&w, "version", RECORDING_VERSION);
-	text(&w, "title", header->title);
-	texts(&w, "notes", header->notes);
+	json_open_object(&w, NULL);
+	put_text(&w, "format", RECORDING_FORMAT);
+	json_put_int(&w, "version", RECORDING_VERSION);
+	put_text(&w, "title", header->title);
+	json_put_texts(&w, "notes", header->notes);
 	for (size_t i = 0; i < LENGTH(stored_flags); i++)
-		flag(&w, stored_flags[i].name,
-		     *(const bool *)((const char *)header + stored_flags[i].offset));
-	number(&w, "aggregation", header->result.aggregation);
-	number(&w, "cache_level", header->result.cache_level);
+		put_flag(&w, stored_flags[i].name,
+			 *(const bool *)((const char *)header + stored_flags[i].offset));
+	json_put_int(&w, "aggregation", header->result.aggregation);
+	json_put_int(&w, "cache_level", header->result.cache_level);
 	write_target(arena, &w, &header->target);
 	write_selection(&w, &header->selection);
 	write_verdicts(&w, &header->verdicts, graph);
-	open_with(&w, "groups", '[');
+	json_open_array(&w, "groups");
 	for (size_t g = 0; g < plan->groups.count; g++)
 		write_group(&w, &plan->groups.at[g], plan->groups.at[g].family == g);
-	close_with(&w, ']');
+	json_close(&w);
 	write_tables(&w, header->catalog);
 	write_machine(&w, header);
-	out_raw(out, "}\n");
+	json_close(&w);
 }
 
 void record_sample(struct out *out, const struct plan *plan, const struct sample *sample)
 {
-	struct writer w = { out, true };
+	struct json_writer w = { .out = out };
 
-	open_with(&w, NULL, '{');
-	out_u64(item(&w, "time"), sample->time);
-	flag(&w, "ends_run", sample->ends_run);
+	json_open_object(&w, NULL);
+	json_put_u64(&w, "time", sample->time);
+	put_flag(&w, "ends_run", sample->ends_run);
 	if (sample->ends_run && sample->times.has_usage) {
-		out_real(item(&w, "user"), sample->times.user);
-		out_real(item(&w, "system"), sample->times.system);
+		json_put_real(&w, "user", sample->times.user);
+		json_put_real(&w, "system", sample->times.system);
 	}
-	open_with(&w, "cells", '[');
+	json_open_array(&w, "cells");
 	for (size_t i = 0; i < plan->cells; i++)
-		out_u64(item(&w, NULL), MIN(sample->cells[i], INT64_MAX));
-	out_raw(out, "]}\n");
+		json_put_u64(&w, NULL, MIN(sample->cells[i], INT64_MAX));
+	json_close(&w);
+	json_close(&w);
 }
 
 void record_note(struct out *out, const char *note)
 {
-	out_raw(out, "{\"note\":");
-	out_json(out, note);
-	out_raw(out, "}\n");
+	struct json_writer w = { .out = out };
+
+	json_open_object(&w, NULL);
+	json_put_text(&w, "note", note);
+	json_close(&w);
 }
 
 void record_end(struct out *out)
 {
-	out_raw(out, "{\"complete\":true}\n");
+	struct json_writer w = { .out = out };
+
+	json_open_object(&w, NULL);
+	json_put_bool(&w, "complete", true);
+	json_close(&w);
 }

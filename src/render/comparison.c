@@ -2,20 +2,22 @@
 
 #include <math.h>
 
+#include "base/json_writer.h"
 #include "base/text.h"
 #include "render/render.h"
 
 static const char *mean_text(struct arena *arena, const struct series *series)
 {
-	double size = fabs(series->mean);
 	char room[NUMBER_ROOM];
+	int decimals = 5;
 
-	return series->count ? text_copy(arena, format_fixed(room, series->mean,
-							     size >= 1000 ? 0
-							     : size >= 1  ? 2
-									  : 5,
-							     false))
-			     : "n/a";
+	if (!series->count)
+		return "n/a";
+	if (fabs(series->mean) >= 1000)
+		decimals = 0;
+	else if (fabs(series->mean) >= 1)
+		decimals = 2;
+	return text_copy(arena, format_fixed(room, series->mean, decimals, false));
 }
 
 static const char *change_text(struct arena *arena, const struct compared *row)
@@ -82,51 +84,65 @@ static void write_markdown(struct out *out, const struct comparison *c, const ch
 	}
 }
 
-static void json_number(struct out *out, const char *key, double value, bool present)
+static void put_number(struct json_writer *w, const char *key, double value, bool present)
 {
-	out_printf(out, ", \"%s\": ", key);
-	if (present && isfinite(value))
-		out_real(out, value);
+	if (present)
+		json_put_real(w, key, value);
 	else
-		out_raw(out, "null");
+		json_put_null(w, key);
+}
+
+static void write_json_row(struct json_writer *w, const struct compared *row)
+{
+	struct change change = comparison_change(row);
+
+	json_open_object(w, NULL);
+	json_put_text(w, "name", row->name);
+	json_put_text(w, "unit", row->unit);
+	put_number(w, "a", row->side[0].mean, row->side[0].count);
+	put_number(w, "b", row->side[1].mean, row->side[1].count);
+	put_number(w, "change_percent", 100 * change.share, !change.reason);
+	put_number(w, "low_percent", 100 * change.low, change.has_interval);
+	put_number(w, "high_percent", 100 * change.high, change.has_interval);
+	if (change.has_interval)
+		json_put_bool(w, "significant", change.significant);
+	else
+		json_put_null(w, "significant");
+	json_put_text(w, "reason", change.reason);
+	json_close(w);
 }
 
 static void write_json(struct out *out, const struct comparison *c, const char *const titles[2])
 {
-	out_printf(out, "{\"schema\": \"hwmetric-compare\", \"version\": %d", SCHEMA_VERSION);
-	for (int side = 0; side < 2; side++) {
-		out_printf(out, ",\n \"%c\": {\"runs\": %u, \"title\": ", 'a' + side,
-			   c->runs[side]);
-		out_json(out, titles[side]);
-		out_char(out, '}');
-	}
-	out_raw(out, ",\n \"results\": [");
-	EACH(row, c->rows) {
-		struct change change = comparison_change(*row);
+	struct json_writer w = { .out = out, .spacing = SPACING_AFTER };
 
-		out_raw(out, row == c->rows.at ? "\n  {\"name\": " : ",\n  {\"name\": ");
-		out_json(out, (*row)->name);
-		out_raw(out, ", \"unit\": ");
-		out_json(out, (*row)->unit);
-		json_number(out, "a", (*row)->side[0].mean, (*row)->side[0].count);
-		json_number(out, "b", (*row)->side[1].mean, (*row)->side[1].count);
-		json_number(out, "change_percent", 100 * change.share, !change.reason);
-		json_number(out, "low_percent", 100 * change.low, change.has_interval);
-		json_number(out, "high_percent", 100 * change.high, change.has_interval);
-		out_printf(out, ", \"significant\": %s, \"reason\": ",
-			   !change.has_interval ? "null"
-			   : change.significant ? "true"
-						: "false");
-		out_json(out, change.reason);
-		out_char(out, '}');
+	json_open_object(&w, NULL);
+	json_put_text(&w, "schema", "hwmetric-compare");
+	json_put_int(&w, "version", SCHEMA_VERSION);
+	for (int side = 0; side < 2; side++) {
+		json_wrap(&w, "\n ");
+		json_open_object(&w, side ? "b" : "a");
+		json_put_u64(&w, "runs", c->runs[side]);
+		json_put_text(&w, "title", titles[side]);
+		json_close(&w);
 	}
-	out_raw(out, "]}\n");
+	json_wrap(&w, "\n ");
+	json_open_array(&w, "results");
+	EACH(row, c->rows) {
+		json_wrap(&w, "\n  ");
+		write_json_row(&w, *row);
+	}
+	json_close(&w);
+	json_close(&w);
 }
 
 void render_comparison(struct out *out, const struct comparison *c, const char *const titles[2],
 		       enum comparison_format format)
 {
-	(format == COMPARISON_JSON	 ? write_json
-	 : format == COMPARISON_MARKDOWN ? write_markdown
-					 : write_text)(out, c, titles);
+	if (format == COMPARISON_JSON)
+		write_json(out, c, titles);
+	else if (format == COMPARISON_MARKDOWN)
+		write_markdown(out, c, titles);
+	else
+		write_text(out, c, titles);
 }

@@ -1,5 +1,8 @@
 #include "render/listing.h"
 
+#include <assert.h>
+
+#include "base/json_writer.h"
 #include "base/text.h"
 
 #define INDENT "      "
@@ -10,6 +13,7 @@ static const char *section_title(enum section section)
 					      "Tool events",	 "Events",	 "Tracepoints",
 					      "Metrics",	 "Metric groups" };
 
+	assert(section && (size_t)__builtin_ctz(section) < LENGTH(titles));
 	return titles[__builtin_ctz(section)];
 }
 
@@ -31,6 +35,19 @@ static void paragraph(struct out *out, const char *label, const char *text)
 		out_paragraph(out, label, strlen(INDENT), text);
 }
 
+static void write_description(struct arena *arena, struct out *out, const struct item *item,
+			      bool at_length)
+{
+	const char *const *field = item->entry->field;
+	enum field which = at_length && field[FIELD_LONG] ? FIELD_LONG : FIELD_BRIEF;
+
+	paragraph(out, INDENT, description(arena, item->entry, which));
+	if (field[FIELD_GROUPS])
+		paragraph(out, INDENT "groups: ",
+			  text_join(arena, text_split(arena, field[FIELD_GROUPS], ";"), ", "));
+	paragraph(out, INDENT "cannot be measured here: ", item->unavailable);
+}
+
 static void text_item(struct arena *arena, struct out *out, const struct item *item,
 		      const struct listing_style *style)
 {
@@ -44,20 +61,13 @@ static void text_item(struct arena *arena, struct out *out, const struct item *i
 		out_text(out, field[FIELD_PMU]);
 		out_char(out, ']');
 	}
-	out_raw(out, field[FIELD_DEPRECATED] ? "  (deprecated)" : "");
-	out_raw(out, item->unavailable && !style->descriptions ? "  (not here)\n" : "\n");
-	if (style->descriptions) {
-		paragraph(out, INDENT,
-			  description(arena, item->entry,
-				      style->long_descriptions && field[FIELD_LONG] ? FIELD_LONG
-										    : FIELD_BRIEF));
-		paragraph(out, INDENT "groups: ",
-			  field[FIELD_GROUPS]
-				  ? text_join(arena, text_split(arena, field[FIELD_GROUPS], ";"),
-					      ", ")
-				  : NULL);
-		paragraph(out, INDENT "cannot be measured here: ", item->unavailable);
-	}
+	if (field[FIELD_DEPRECATED])
+		out_raw(out, "  (deprecated)");
+	if (item->unavailable && !style->descriptions)
+		out_raw(out, "  (not here)");
+	out_char(out, '\n');
+	if (style->descriptions)
+		write_description(arena, out, item, style->long_descriptions);
 	if (style->details) {
 		paragraph(out, INDENT "encoding: ", field[FIELD_TERMS]);
 		paragraph(out, INDENT "formula: ", field[FIELD_EXPR]);
@@ -65,96 +75,136 @@ static void text_item(struct arena *arena, struct out *out, const struct item *i
 	}
 }
 
-static void member(struct out *out, const char **before, const char *key, const char *value)
+/* perf leaves out a member that has no value. */
+static void member(struct json_writer *w, const char *key, const char *value)
 {
 	if (!value)
 		return;
-	out_raw(out, *before);
-	out_raw(out, key);
-	out_raw(out, "\": ");
-	out_json(out, value);
-	*before = ",\n\t\"";
+	json_wrap(w, "\n\t");
+	json_put_text(w, key, value);
+}
+
+static bool is_event(const struct item *item)
+{
+	return item->section < SECTION_METRIC;
 }
 
 /* `place` is an event's PMU, or a metric's group. */
-static void json_object(struct arena *arena, struct out *out, const struct item *item,
-			const char *place, bool *first)
+static void write_object(struct arena *arena, struct json_writer *w, const struct item *item,
+			 const char *place)
 {
-	const char *const *field = item->entry->field, *before = *first ? "{\n\t\"" : ",\n{\n\t\"";
-	bool is_event = item->section < SECTION_METRIC;
+	const char *const *field = item->entry->field;
 
-	*first = false;
-	member(out, &before, is_event ? "Unit" : "MetricGroup", place);
-	member(out, &before, "Topic", is_event && field[FIELD_FILE] ? item->topic : NULL);
-	member(out, &before, is_event ? "EventName" : "MetricName",
-	       item->section == SECTION_GROUP ? NULL : field[FIELD_NAME]);
-	member(out, &before, "EventAlias",
-	       same(item->topic, "sysfs") ? arena_printf(arena, "%s/%s/", place, field[FIELD_NAME])
-					  : NULL);
-	member(out, &before, "MetricExpr", field[FIELD_EXPR]);
-	member(out, &before, "MetricThreshold", field[FIELD_THRESHOLD]);
-	member(out, &before, "ScaleUnit", field[FIELD_SCALE_UNIT]);
-	member(out, &before, "EventType",
-	       !is_event			     ? NULL
-	       : item->section == SECTION_TRACEPOINT ? "Tracepoint event"
-						     : "Kernel PMU event");
-	member(out, &before, "Deprecated", field[FIELD_DEPRECATED]);
-	member(out, &before, "BriefDescription", description(arena, item->entry, FIELD_BRIEF));
-	member(out, &before, "PublicDescription", description(arena, item->entry, FIELD_LONG));
-	member(out, &before, "Encoding",
-	       field[FIELD_TERMS] ? arena_printf(arena, "%s/%s/", place, field[FIELD_TERMS])
-				  : NULL);
-	member(out, &before, "Unit",
-	       item->section == SECTION_METRIC ? or_else(field[FIELD_PMU], CORE_PMU) : NULL);
-	member(out, &before, "Unavailable", item->unavailable);
-	out_raw(out, "\n}");
+	json_wrap(w, "\n");
+	json_open_object(w, NULL);
+	member(w, is_event(item) ? "Unit" : "MetricGroup", place);
+	if (is_event(item) && field[FIELD_FILE])
+		member(w, "Topic", item->topic);
+	if (item->section != SECTION_GROUP)
+		member(w, is_event(item) ? "EventName" : "MetricName", field[FIELD_NAME]);
+	if (same(item->topic, "sysfs"))
+		member(w, "EventAlias", arena_printf(arena, "%s/%s/", place, field[FIELD_NAME]));
+	member(w, "MetricExpr", field[FIELD_EXPR]);
+	member(w, "MetricThreshold", field[FIELD_THRESHOLD]);
+	member(w, "ScaleUnit", field[FIELD_SCALE_UNIT]);
+	if (item->section == SECTION_TRACEPOINT)
+		member(w, "EventType", "Tracepoint event");
+	else if (is_event(item))
+		member(w, "EventType", "Kernel PMU event");
+	member(w, "Deprecated", field[FIELD_DEPRECATED]);
+	member(w, "BriefDescription", description(arena, item->entry, FIELD_BRIEF));
+	member(w, "PublicDescription", description(arena, item->entry, FIELD_LONG));
+	if (field[FIELD_TERMS])
+		member(w, "Encoding", arena_printf(arena, "%s/%s/", place, field[FIELD_TERMS]));
+	if (item->section == SECTION_METRIC)
+		member(w, "Unit", or_else(field[FIELD_PMU], CORE_PMU));
+	member(w, "Unavailable", item->unavailable);
+	json_wrap(w, "\n");
+	json_close(w);
 }
 
 /* As in perf: an event once for each PMU, and a metric once for each group. */
-static void json_item(struct arena *arena, struct out *out, const struct item *item, bool *first)
+static strings places_of(struct arena *arena, const struct item *item)
 {
 	strings places = text_split(arena, item->entry->field[FIELD_GROUPS], ";");
 
 	EACH(pmu, item->pmus)
 		PUSH(arena, places, (*pmu)->name);
-	if (!places.count)
-		PUSH(arena, places,
-		     item->section < SECTION_METRIC
-			     ? or_else(item->entry->field[FIELD_PMU], CORE_PMU)
-			     : item->name);
-	EACH(place, places)
-		json_object(arena, out, item, *place, first);
+	if (places.count)
+		return places;
+	if (is_event(item))
+		PUSH(arena, places, or_else(item->entry->field[FIELD_PMU], CORE_PMU));
+	else
+		PUSH(arena, places, item->name);
+	return places;
 }
 
-static void write_heading(struct out *out, const struct item *item, bool first)
+static void write_json(struct arena *scratch, struct out *out, item_list items)
 {
-	if (!first && item->section == item[-1].section &&
-	    (item->section != SECTION_PMU || same(item->topic, item[-1].topic)))
-		return;
-	out_printf(out, "%s%s%s", first ? "" : "\n", section_title(item->section),
-		   item->section == SECTION_PMU ? ": " : "");
-	out_text(out, item->section == SECTION_PMU ? item->topic : "");
+	struct json_writer w = { .out = out, .spacing = SPACING_AFTER };
+
+	json_open_array(&w, NULL);
+	EACH(item, items) {
+		strings places = places_of(scratch, item);
+
+		EACH(place, places)
+			write_object(scratch, &w, item, *place);
+		arena_reset(scratch);
+	}
+	json_wrap(&w, items.count ? "\n" : "\n\n");
+	json_close(&w);
+}
+
+static void write_names(struct out *out, item_list items)
+{
+	EACH(item, items) {
+		if (item > items.at && same(item->name, item[-1].name))
+			continue;
+		out_text(out, item->name);
+		out_char(out, ' ');
+	}
 	out_char(out, '\n');
+}
+
+static bool share_heading(const struct item *a, const struct item *b)
+{
+	return a->section == b->section && (a->section != SECTION_PMU || same(a->topic, b->topic));
+}
+
+static void write_heading(struct out *out, const struct item *item)
+{
+	out_raw(out, section_title(item->section));
+	if (item->section == SECTION_PMU) {
+		out_raw(out, ": ");
+		out_text(out, item->topic);
+	}
+	out_char(out, '\n');
+}
+
+static void write_text(struct arena *scratch, struct out *out, item_list items,
+		       const struct listing_style *style)
+{
+	EACH(item, items) {
+		if (item == items.at) {
+			write_heading(out, item);
+		} else if (!share_heading(item, item - 1)) {
+			out_char(out, '\n');
+			write_heading(out, item);
+		}
+		text_item(scratch, out, item, style);
+		arena_reset(scratch);
+	}
 }
 
 void render_listing(struct arena *arena, struct out *out, item_list items,
 		    const struct listing_style *style)
 {
 	struct arena *scratch = arena_child(arena);
-	bool first = true;
 
-	out_raw(out, style->json ? "[\n" : "");
-	EACH(item, items) {
-		if (style->json) {
-			json_item(scratch, out, item, &first);
-		} else if (!style->names_only) {
-			write_heading(out, item, item == items.at);
-			text_item(scratch, out, item, style);
-		} else if (item == items.at || !same(item->name, item[-1].name)) {
-			out_text(out, item->name);
-			out_char(out, ' ');
-		}
-		arena_reset(scratch);
-	}
-	out_raw(out, style->json ? "\n]\n" : style->names_only ? "\n" : "");
+	if (style->json)
+		write_json(scratch, out, items);
+	else if (style->names_only)
+		write_names(out, items);
+	else
+		write_text(scratch, out, items, style);
 }

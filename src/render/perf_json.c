@@ -1,164 +1,151 @@
 /* perf's -j format: an object on each line, with a few keys more than perf's. */
+#include "base/json_writer.h"
 #include "base/text.h"
 #include "render/rows.h"
 
-struct object {
-	struct out *out;
-	bool has_members;
-};
-
-static struct out *key(struct object *object, const char *name)
+static void open_row(struct json_writer *w, const struct results *results,
+		     const struct bucket *bucket, unsigned readings)
 {
-	out_raw(object->out, object->has_members ? ", \"" : "{\"");
-	out_raw(object->out, name);
-	out_raw(object->out, "\" : ");
-	object->has_members = true;
-	return object->out;
-}
-
-static void quoted_number(struct out *out, double number, int decimals)
-{
-	out_char(out, '"');
-	out_fixed(out, number, decimals);
-	out_char(out, '"');
-}
-
-static struct object open_row(struct renderer *r, const struct results *results,
-			      const struct bucket *bucket, unsigned readings)
-{
-	struct object o = { r->out, false };
 	enum aggregation by = results->aggregation;
 
+	json_open_object(w, NULL);
 	if (results->is_interval)
-		out_fixed(key(&o, "interval"), (double)results->time * 1e-9, 9);
+		json_put_fixed(w, "interval", (double)results->time * 1e-9, 9);
 	if (bucket->label)
-		out_json(key(&o, aggregation_name(by)),
-			 bucket->label + (by == BY_CPU ? strlen("CPU") : 0));
+		json_put_text(w, aggregation_name(by),
+			      bucket->label + (by == BY_CPU ? strlen("CPU") : 0));
 	if (by > BY_MACHINE && by < BY_CPU)
-		out_u64(key(&o, "counters"), readings);
-	return o;
+		json_put_u64(w, "counters", readings);
 }
 
 /* Where warnings would share the stream, the notes ride on a row, so that every line is JSON. */
-static void close_row(struct renderer *r, struct object *o)
+static void close_row(struct renderer *r, struct json_writer *w)
 {
-	strings notes = r->options.inline_notes ? renderer_take_notes(r) : (strings){ 0 };
+	if (r->options.inline_notes) {
+		strings notes = renderer_take_notes(r);
 
-	EACH(note, notes) {
-		out_raw(note == notes.at ? key(o, "notes") : o->out, note == notes.at ? "[" : ", ");
-		out_json(o->out, *note);
+		if (notes.count)
+			json_put_texts(w, "notes", notes);
 	}
-	out_raw(o->out, notes.count ? "]}\n" : o->has_members ? "}\n" : "{}\n");
+	json_close(w);
 }
 
-static void write_times(struct object *o, const struct count *count)
+static void write_times(struct json_writer *w, const struct count *count)
 {
-	out_u64(key(o, "event-runtime"), count->running);
-	out_fixed(key(o, "pcnt-running"), 100 * count_coverage(count), 2);
+	json_put_u64(w, "event-runtime", count->running);
+	json_put_fixed(w, "pcnt-running", 100 * count_coverage(count), 2);
 }
 
-static void write_count(struct renderer *r, struct object *o, const struct result_row *row)
+static void write_count(struct renderer *r, struct json_writer *w, const struct result_row *row)
 {
 	const struct count *count = row->count;
 
 	if (count_absence(count))
-		out_json(key(o, "counter-value"), count_absence(count));
+		json_put_text(w, "counter-value", count_absence(count));
 	else
-		quoted_number(key(o, "counter-value"), count_number(row->tally, count), 6);
-	out_json(key(o, "unit"), row->tally->unit);
-	out_json(key(o, "event"), row->tally->name);
+		json_put_quoted_fixed(w, "counter-value", count_number(row->tally, count), 6);
+	json_put_text(w, "unit", row->tally->unit);
+	json_put_text(w, "event", row->tally->name);
 	if (row->bucket->cgroup)
-		out_json(key(o, "cgroup"), row->bucket->cgroup);
+		json_put_text(w, "cgroup", row->bucket->cgroup);
 	if (r->options.has_repeats)
-		out_fixed(key(o, "variance"), 100 * count->spread, 2);
-	write_times(o, count);
+		json_put_fixed(w, "variance", 100 * count->spread, 2);
+	write_times(w, count);
 	if (count->time_share < 1 && count->readings)
-		out_fixed(key(o, "time-share"), count->time_share, 6);
+		json_put_fixed(w, "time-share", count->time_share, 6);
 }
 
-static void write_metric(struct renderer *r, struct object *o, const struct result_row *row)
+static void write_metric(struct renderer *r, struct json_writer *w, const struct result_row *row)
 {
 	const struct metric_value *value = row->value;
 	const struct metric *metric = row->output->metric;
 
 	if (value->reason)
-		out_json(key(o, "metric-value"), "nan");
+		json_put_text(w, "metric-value", "nan");
 	else
-		quoted_number(key(o, "metric-value"), value->value, 6);
-	out_json(key(o, "metric-unit"), r->labels[output_index(r, row->output)]);
+		json_put_quoted_fixed(w, "metric-value", value->value, 6);
+	json_put_text(w, "metric-unit", r->labels[output_index(r, row->output)]);
 	if (value->threshold)
-		out_json(key(o, "metric-threshold"), threshold_name(value->threshold));
-	out_json(key(o, "metric-name"), metric_title(r->scratch, metric));
+		json_put_text(w, "metric-threshold", threshold_name(value->threshold));
+	json_put_text(w, "metric-name", metric_title(r->scratch, metric));
 	if (r->options.has_repeats)
-		out_fixed(key(o, "metric-variance"), 100 * value->spread, 2);
-	out_fixed(key(o, "coverage"), value->coverage, 6);
-	out_raw(key(o, "together"), value->together ? "true" : "false");
+		json_put_fixed(w, "metric-variance", 100 * value->spread, 2);
+	json_put_fixed(w, "coverage", value->coverage, 6);
+	json_put_bool(w, "together", value->together);
 	if (metric->note && !value->reason)
-		out_json(key(o, "note"), metric->note);
+		json_put_text(w, "note", metric->note);
+}
+
+/* A row has one reason: its metric's, or else its count's. */
+static const char *row_reason(const struct result_row *row)
+{
+	if (row->output && row->value->reason)
+		return row->value->reason;
+	if (row->tally && row->count)
+		return row->count->reason;
+	return NULL;
 }
 
 static void write_row(struct renderer *r, const struct result_row *row)
 {
+	struct json_writer w = { .out = r->out, .spacing = SPACING_PERF };
 	unsigned readings = row->count ? row->count->readings : 0;
-	const char *reason = or_else(row->output ? row->value->reason : NULL,
-				     row->tally && row->count ? row->count->reason : NULL);
-	struct object o = open_row(r, row->results, row->bucket, readings);
+	const char *reason = row_reason(row);
 
 	if (row->heading && row->count) {
-		write_times(&o, row->count);
-		out_json(key(&o, "metricgroup"), row->heading);
-		close_row(r, &o);
-		o = open_row(r, row->results, row->bucket, readings);
+		open_row(&w, row->results, row->bucket, readings);
+		write_times(&w, row->count);
+		json_put_text(&w, "metricgroup", row->heading);
+		close_row(r, &w);
 	}
+	open_row(&w, row->results, row->bucket, readings);
 	if (row->tally && row->count)
-		write_count(r, &o, row);
+		write_count(r, &w, row);
 	else if (row->bucket->cgroup)
-		out_json(key(&o, "cgroup"), row->bucket->cgroup);
-	if (row->output)
-		write_metric(r, &o, row);
-	if (row->output || row->tally)
-		out_json(key(&o, "pmu"), row->output ? r->pmus[output_index(r, row->output)]
-						     : tally_pmu(r->scratch, row->tally));
+		json_put_text(&w, "cgroup", row->bucket->cgroup);
+	if (row->output) {
+		write_metric(r, &w, row);
+		json_put_text(&w, "pmu", r->pmus[output_index(r, row->output)]);
+	} else if (row->tally) {
+		json_put_text(&w, "pmu", tally_pmu(r->scratch, row->tally));
+	}
 	if (reason)
-		out_json(key(&o, "reason"), reason);
-	close_row(r, &o);
+		json_put_text(&w, "reason", reason);
+	close_row(r, &w);
 }
 
 /* Two core types may have metrics of one name, and an object's keys must differ. */
 static const char *column_name(struct renderer *r, size_t index)
 {
+	const char *modifiers = r->graph->outputs.at[index].metric->modifiers;
+
 	for (size_t i = 0; i < r->graph->outputs.count; i++)
 		if (i != index && same(r->labels[i], r->labels[index]))
-			return arena_printf(
-				r->scratch, "%s%s%s [%s]", r->labels[index],
-				r->graph->outputs.at[index].metric->modifiers ? ":" : "",
-				or_else(r->graph->outputs.at[index].metric->modifiers, ""),
-				r->pmus[index]);
+			return arena_printf(r->scratch, "%s%s%s [%s]", r->labels[index],
+					    modifiers ? ":" : "", or_else(modifiers, ""),
+					    r->pmus[index]);
 	return r->labels[index];
 }
 
 static void write_columns(struct renderer *r, const struct results *results, size_t bucket,
 			  const char **names)
 {
-	struct object o = open_row(r, results, &results->buckets.at[bucket],
-				   bucket_readings(results, bucket));
+	struct json_writer w = { .out = r->out, .spacing = SPACING_PERF };
 
+	open_row(&w, results, &results->buckets.at[bucket], bucket_readings(results, bucket));
 	if (results->buckets.at[bucket].cgroup)
-		out_json(key(&o, "cgroup"), results->buckets.at[bucket].cgroup);
+		json_put_text(&w, "cgroup", results->buckets.at[bucket].cgroup);
 	EACH(output, r->graph->outputs) {
 		const struct metric_value *value = results_value(results, bucket, output);
+		int decimals = output->metric->entry->field[FIELD_SCALE_UNIT] ? 1 : 2;
 
-		out_raw(r->out, o.has_members ? ", " : "{");
-		o.has_members = true;
-		out_json(r->out, *names++);
-		out_raw(r->out, " : ");
+		json_put_key(&w, names[output_index(r, output)]);
 		if (value->reason)
-			out_json(r->out, "none");
+			json_put_text(&w, NULL, "none");
 		else
-			quoted_number(r->out, value->value,
-				      output->metric->entry->field[FIELD_SCALE_UNIT] ? 1 : 2);
+			json_put_quoted_fixed(&w, NULL, value->value, decimals);
 	}
-	close_row(r, &o);
+	close_row(r, &w);
 }
 
 void render_perf_json(struct renderer *r, const struct results *results)

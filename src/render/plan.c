@@ -1,4 +1,5 @@
 /* A plan, for --dry-run. */
+#include "base/json_writer.h"
 #include "base/text.h"
 #include "render/rows.h"
 
@@ -35,38 +36,28 @@ static const char *cpus_of(struct arena *arena, const struct group *group)
 	return cpus.count ? cpuset_format(arena, cpus) : NULL;
 }
 
-static void json_strings(struct out *out, strings list)
+static void write_json_group(const struct view *v, struct json_writer *w, const struct group *group)
 {
-	out_char(out, '[');
-	EACH(item, list) {
-		out_raw(out, item == list.at ? "" : ", ");
-		out_json(out, *item);
-	}
-	out_char(out, ']');
-}
-
-static void json_group(const struct view *v, const struct group *group)
-{
-	struct out *out = v->out;
-
-	out_raw(out, "    {\"pmu\": ");
-	out_json(out, group->members.at[0]->pmu->name);
-	out_raw(out, ", \"cpus\": ");
-	out_json(out, cpus_of(v->arena, group));
-	out_printf(out, ", \"pass\": %u, \"pinned\": %s, \"time_share\": ", group->pass + 1,
-		   group->pinned ? "true" : "false");
-	out_real(out, 1.0 / group->rivals);
-	out_raw(out, ", \"events\": [");
+	json_open_object(w, NULL);
+	json_put_text(w, "pmu", group->members.at[0]->pmu->name);
+	json_put_text(w, "cpus", cpus_of(v->arena, group));
+	json_put_u64(w, "pass", group->pass + 1);
+	json_put_bool(w, "pinned", group->pinned);
+	json_put_real(w, "time_share", 1.0 / group->rivals);
+	json_open_array(w, "events");
 	for (size_t i = 0; i < group->members.count; i++) {
-		out_raw(out, i ? ",\n      {\"name\": " : "\n      {\"name\": ");
-		out_json(out, group->members.at[i]->name);
-		out_raw(out, ", \"encoding\": ");
-		out_json(out, event_encoding(v->arena, group->members.at[i]));
-		out_printf(out, ", \"purpose\": \"%s\", \"metrics\": ", purpose(group, i));
-		json_strings(out, users_of(v, group->members.at[i]));
-		out_char(out, '}');
+		const struct event *event = group->members.at[i];
+
+		json_wrap(w, "\n      ");
+		json_open_object(w, NULL);
+		json_put_text(w, "name", event->name);
+		json_put_text(w, "encoding", event_encoding(v->arena, event));
+		json_put_text(w, "purpose", purpose(group, i));
+		json_put_texts(w, "metrics", users_of(v, event));
+		json_close(w);
 	}
-	out_raw(out, "]}");
+	json_close(w);
+	json_close(w);
 }
 
 static void text_group(const struct view *v, const struct group *group)
@@ -116,29 +107,38 @@ static strings absences(struct arena *arena, const struct graph *graph)
 
 static void write_json(const struct view *v, strings absent, strings left_out, strings notes)
 {
-	struct out *out = v->out;
+	struct json_writer w = { .out = v->out, .spacing = SPACING_AFTER };
 
-	out_printf(
-		out,
-		"{\n  \"schema\": \"hwmetric-plan\", \"version\": %d, \"passes\": %u, \"descriptors\": %zu,\n  \"groups\": [",
-		SCHEMA_VERSION, v->plan->passes, plan_descriptors(v->plan));
+	json_open_object(&w, NULL);
+	json_wrap(&w, "\n  ");
+	json_put_text(&w, "schema", "hwmetric-plan");
+	json_put_int(&w, "version", SCHEMA_VERSION);
+	json_put_u64(&w, "passes", v->plan->passes);
+	json_put_u64(&w, "descriptors", plan_descriptors(v->plan));
+	json_wrap(&w, "\n  ");
+	json_open_array(&w, "groups");
 	EACH(group, v->plan->groups) {
-		out_raw(out, group == v->plan->groups.at ? "\n" : ",\n");
-		json_group(v, group);
+		json_wrap(&w, "\n    ");
+		write_json_group(v, &w, group);
 	}
-	out_raw(out, "],\n  \"unmeasurable\": ");
-	json_strings(out, absent);
-	out_raw(out, ",\n  \"left_out\": ");
-	json_strings(out, left_out);
-	out_raw(out, ",\n  \"notes\": ");
-	json_strings(out, notes);
-	out_raw(out, "\n}\n");
+	json_close(&w);
+	json_wrap(&w, "\n  ");
+	json_put_texts(&w, "unmeasurable", absent);
+	json_wrap(&w, "\n  ");
+	json_put_texts(&w, "left_out", left_out);
+	json_wrap(&w, "\n  ");
+	json_put_texts(&w, "notes", notes);
+	json_wrap(&w, "\n");
+	json_close(&w);
 }
 
 void render_plan(struct arena *arena, struct out *out, const struct graph *graph,
 		 const struct plan *plan, strings notes, bool json)
 {
-	struct view v = { arena, out, plan, NEW_ARRAY(arena, strings, graph->events.count) };
+	struct view v = { .arena = arena,
+			  .out = out,
+			  .plan = plan,
+			  .users = NEW_ARRAY(arena, strings, graph->events.count) };
 	strings absent = absences(arena, graph), left_out = { 0 };
 
 	EACH(output, graph->outputs)
@@ -158,7 +158,8 @@ void render_plan(struct arena *arena, struct out *out, const struct graph *graph
 		   plural(plan_descriptors(plan)));
 	EACH(group, plan->groups)
 		text_group(&v, group);
-	out_raw(out, absent.count || left_out.count || notes.count ? "\n" : "");
+	if (absent.count || left_out.count || notes.count)
+		out_char(out, '\n');
 	EACH(line, absent)
 		out_paragraph(out, "cannot be measured: ", 2, *line);
 	if (left_out.count)

@@ -1,4 +1,5 @@
 /* Our own --format=json and --format=csv: the same fields, in the same order. */
+#include "base/json_writer.h"
 #include "base/text.h"
 #include "render/rows.h"
 
@@ -28,44 +29,75 @@ static const char *const columns[COLUMNS] = { "version", "kind",     "time",	 "b
 
 /* All zeros is null. */
 struct cell {
-	const char *text, *literal;
+	enum {
+		CELL_IS_TEXT,
+		CELL_IS_NUMBER,
+		CELL_IS_TRUTH
+	} type;
+	const char *text;
 	double number;
-	bool is_number;
+	bool truth;
 };
 
 static struct cell text(const char *value)
 {
-	return (struct cell){ .text = value };
+	return (struct cell){ .type = CELL_IS_TEXT, .text = value };
 }
 
 static struct cell number(double value, bool present)
 {
-	return (struct cell){ .number = value, .is_number = present };
+	if (!present)
+		return text(NULL);
+	return (struct cell){ .type = CELL_IS_NUMBER, .number = value };
 }
 
-static void write_cells(struct renderer *r, struct cell cells[COLUMNS])
+static struct cell truth(bool value)
 {
-	bool json = r->options.format == FORMAT_JSON;
+	return (struct cell){ .type = CELL_IS_TRUTH, .truth = value };
+}
 
-	cells[VERSION] = number(SCHEMA_VERSION, true);
-	for (enum column column = json ? KIND : VERSION; column < COLUMNS; column++) {
+/* JSON has the version in its header instead. */
+static void write_json_cells(struct out *out, const struct cell cells[COLUMNS])
+{
+	struct json_writer w = { .out = out };
+
+	json_open_object(&w, NULL);
+	for (enum column column = KIND; column < COLUMNS; column++) {
 		const struct cell *cell = &cells[column];
 
-		if (json)
-			out_printf(r->out, "%s\"%s\":", column == KIND ? "{" : ",",
-				   columns[column]);
-		else if (column != VERSION)
-			out_char(r->out, ',');
-		if (cell->is_number)
-			out_real(r->out, cell->number);
-		else if (cell->literal)
-			out_raw(r->out, cell->literal);
-		else if (json)
-			out_json(r->out, cell->text);
+		if (cell->type == CELL_IS_NUMBER)
+			json_put_real(&w, columns[column], cell->number);
+		else if (cell->type == CELL_IS_TRUTH)
+			json_put_bool(&w, columns[column], cell->truth);
 		else
-			out_csv(r->out, or_else(cell->text, ""), ",");
+			json_put_text(&w, columns[column], cell->text);
 	}
-	out_raw(r->out, json ? "}\n" : "\n");
+	json_close(&w);
+}
+
+static void write_csv_cells(struct out *out, const struct cell cells[COLUMNS])
+{
+	out_u64(out, SCHEMA_VERSION);
+	for (enum column column = KIND; column < COLUMNS; column++) {
+		const struct cell *cell = &cells[column];
+
+		out_char(out, ',');
+		if (cell->type == CELL_IS_NUMBER)
+			out_real(out, cell->number);
+		else if (cell->type == CELL_IS_TRUTH)
+			out_raw(out, cell->truth ? "true" : "false");
+		else if (cell->text)
+			out_csv(out, cell->text, ",");
+	}
+	out_char(out, '\n');
+}
+
+static void write_cells(struct renderer *r, const struct cell cells[COLUMNS])
+{
+	if (r->options.format == FORMAT_JSON)
+		write_json_cells(r->out, cells);
+	else
+		write_csv_cells(r->out, cells);
 }
 
 static void write_row(struct renderer *r, const struct result_row *row)
@@ -96,29 +128,33 @@ static void write_row(struct renderer *r, const struct result_row *row)
 	cells[VALUE] = number(row->value->value, !row->value->reason);
 	cells[UNIT] = text(row->output->metric->unit);
 	cells[COVERAGE] = number(row->value->coverage, true);
-	cells[TOGETHER].literal = row->value->together ? "true" : "false";
+	cells[TOGETHER] = truth(row->value->together);
 	cells[THRESHOLD] = text(threshold_name(row->value->threshold));
 	cells[SPREAD] = number(row->value->spread, results->runs > 1);
 	cells[REASON] = text(row->value->reason);
 	write_cells(r, cells);
 }
 
-static void write_header(struct renderer *r, const struct results *results)
+static void write_csv_header(struct out *out)
 {
-	if (r->options.format == FORMAT_CSV) {
-		for (enum column column = 0; column < COLUMNS; column++)
-			out_printf(r->out, "%s%c", columns[column],
-				   column + 1 < COLUMNS ? ',' : '\n');
-		return;
+	for (enum column column = 0; column < COLUMNS; column++) {
+		out_raw(out, columns[column]);
+		out_char(out, column + 1 < COLUMNS ? ',' : '\n');
 	}
-	out_printf(
-		r->out,
-		"{\"kind\":\"header\",\"schema\":\"hwmetric-stat\",\"version\":%d,\"aggregation\":\"%s\",\"cpuid\":",
-		SCHEMA_VERSION, aggregation_name(results->aggregation));
-	out_json(r->out, r->options.cpuid);
-	out_raw(r->out, ",\"target\":");
-	out_json(r->out, r->options.title);
-	out_raw(r->out, "}\n");
+}
+
+static void write_json_header(struct renderer *r, const struct results *results)
+{
+	struct json_writer w = { .out = r->out };
+
+	json_open_object(&w, NULL);
+	json_put_text(&w, "kind", "header");
+	json_put_text(&w, "schema", "hwmetric-stat");
+	json_put_int(&w, "version", SCHEMA_VERSION);
+	json_put_text(&w, "aggregation", aggregation_name(results->aggregation));
+	json_put_text(&w, "cpuid", r->options.cpuid);
+	json_put_text(&w, "target", r->options.title);
+	json_close(&w);
 }
 
 static void write_time(struct renderer *r, const struct results *results, const char *name,
@@ -137,8 +173,10 @@ void render_schema(struct renderer *r, const struct results *results)
 {
 	strings notes = renderer_take_notes(r);
 
-	if (!r->blocks)
-		write_header(r, results);
+	if (!r->blocks && r->options.format == FORMAT_CSV)
+		write_csv_header(r->out);
+	else if (!r->blocks)
+		write_json_header(r, results);
 	rows_write(r, results, write_row);
 	if (!results->is_interval)
 		write_time(r, results, "elapsed", results->times.elapsed);

@@ -1,6 +1,8 @@
 /* Escapes, numbers and buffering. */
 #include <errno.h>
+#include <math.h>
 
+#include "base/json_writer.h"
 #include "base/out.h"
 #include "unit.h"
 
@@ -111,6 +113,51 @@ TEST(more_than_a_buffer)
 	assert_string_equal(out_gathered(out), text);
 }
 
+TEST(json_gets_its_commas_and_brackets)
+{
+	static const struct {
+		enum json_spacing spacing;
+		const char *want;
+	} cases[] = {
+		{ SPACING_NONE, "{\"a\":[[],{},true],\n \"\\\"\":null\n}\n[]\n" },
+		{ SPACING_AFTER, "{\"a\": [[], {}, true],\n \"\\\"\": null\n}\n[]\n" },
+		{ SPACING_PERF, "{\"a\" : [[], {}, true],\n \"\\\"\" : null\n}\n[]\n" },
+	};
+
+	EACH_CASE(c, cases) {
+		struct json_writer w = { .out = out_gathering(test_arena), .spacing = c->spacing };
+
+		json_open_object(&w, NULL);
+		json_open_array(&w, "a");
+		json_put_texts(&w, NULL, (strings){ 0 });
+		json_open_object(&w, NULL);
+		json_close(&w);
+		json_put_bool(&w, NULL, true);
+		json_close(&w);
+		json_wrap(&w, "\n ");
+		json_put_key(&w, "\"");
+		json_put_text(&w, NULL, NULL);
+		json_wrap(&w, "\n");
+		json_close(&w);
+		json_put_texts(&w, NULL, (strings){ 0 });
+		assert_string_equal(out_gathered(w.out), c->want);
+	}
+}
+
+TEST(json_has_only_finite_numbers)
+{
+	struct json_writer w = { .out = out_gathering(test_arena) };
+
+	json_open_array(&w, NULL);
+	json_put_int(&w, NULL, INT64_MIN);
+	json_put_real(&w, NULL, 0.5);
+	json_put_real(&w, NULL, INFINITY);
+	json_put_fixed(&w, NULL, NAN, 2);
+	json_put_quoted_fixed(&w, NULL, 1, 2);
+	json_close(&w);
+	assert_string_equal(out_gathered(w.out), "[-9223372036854775808,0.5,null,null,\"1.00\"]\n");
+}
+
 static int full_disk(void *calls, const char *data, size_t size)
 {
 	(void)data, (void)size;
@@ -137,6 +184,8 @@ int main(void)
 		UNIT(columns_count_characters),
 		UNIT(paragraphs_break_at_80_columns),
 		UNIT(more_than_a_buffer),
+		UNIT(json_gets_its_commas_and_brackets),
+		UNIT(json_has_only_finite_numbers),
 		UNIT(a_failure_is_kept_and_ends_the_output),
 	};
 
