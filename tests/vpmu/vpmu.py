@@ -15,6 +15,7 @@ import struct
 import subprocess
 import sys
 import tempfile
+import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -99,7 +100,7 @@ def packages() -> Path:
 def made(target: Path, make: Callable[[Path], object]) -> Path:
     """Return target, having made it if it is missing. Runs at the same time do not clash."""
     if not target.exists():
-        partial = target.with_name(f"{target.name}.{os.getpid()}")
+        partial = target.with_name(f"{target.name}.{threading.get_native_id()}")
         make(partial)
         partial.rename(target)
     return target
