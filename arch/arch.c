@@ -6,14 +6,17 @@
 
 static bool is_pvr(const char *cpuid)
 {
-	return (name_starts_with(cpuid, "0x") || starts_with(cpuid, "00")) && !strchr(cpuid, '-');
+	if (strchr(cpuid, '-'))
+		return false;
+	return name_starts_with(cpuid, "0x") || starts_with(cpuid, "00");
 }
 
 /* Older tables write the version register without its 0x. */
 static bool matches_pvr(const char *pattern, const char *cpuid)
 {
-	return pattern_matches(pattern, cpuid) ||
-	       (name_starts_with(cpuid, "0x") && pattern_matches(pattern, cpuid + 2));
+	if (pattern_matches(pattern, cpuid))
+		return true;
+	return name_starts_with(cpuid, "0x") && pattern_matches(pattern, cpuid + strlen("0x"));
 }
 
 static bool is_riscv_id(const char *cpuid)
@@ -54,17 +57,15 @@ const struct arch arch_s390 = {
 	.has_dies = true,
 };
 
-/* x86 comes last: it takes the ids that no other owns. */
 static const struct arch *const archs[] = { &arch_arm64, &arch_powerpc, &arch_riscv, &arch_s390,
 					    &arch_x86 };
 
 const struct arch *arch_of_cpuid(const char *cpuid)
 {
-	size_t i = 0;
-
-	while (archs[i]->owns && !archs[i]->owns(cpuid))
-		i++;
-	return archs[i];
+	for (size_t i = 0; i < LENGTH(archs); i++)
+		if (archs[i]->owns && archs[i]->owns(cpuid))
+			return archs[i];
+	return &arch_x86; /* its ids start with any vendor's name */
 }
 
 const struct arch *arch_named(const char *name)
@@ -93,11 +94,17 @@ struct counter_rule arch_rule(const struct arch *arch, const char *cpuid, uint32
 			      uint64_t config)
 {
 	struct counter_rule plain = { .fixed = NO_FIXED };
+	uint64_t code = config;
 
+	if (type == PERF_TYPE_HW_CACHE)
+		return plain;
 	if (type == PERF_TYPE_HARDWARE) {
 		plain.duty = legacy_duty(config);
-		config = plain.duty && arch->code_for ? arch->code_for(cpuid, plain.duty) : 0;
+		if (plain.duty == DUTY_NONE || !arch->code_for)
+			return plain;
+		code = arch->code_for(cpuid, plain.duty);
 	}
-	return type == PERF_TYPE_HW_CACHE || !config || !arch->rule ? plain
-								    : arch->rule(cpuid, config);
+	if (!code || !arch->rule)
+		return plain;
+	return arch->rule(cpuid, code);
 }

@@ -33,6 +33,13 @@ struct arch {
 	struct counter_rule (*rule)(const char *cpuid, uint64_t config);
 	/* The raw code that has a duty, or 0. May be NULL. */
 	uint64_t (*code_for)(const char *cpuid, enum duty duty);
+	/* A fixed counter that only some core types have for a raw code, or NO_FIXED. May be NULL.
+	 */
+	int (*fixed_on_core_type)(const char *cpuid, const char *pmu, uint64_t config);
+	/* The width of a known core's pipeline, or 0. May be NULL. */
+	unsigned (*slots_per_cycle)(const char *cpuid);
+	/* The bits of config1 that an uncore driver drops without a word. May be NULL. */
+	uint64_t (*dropped_filter)(const char *cpuid, const char *pmu_family, uint64_t config);
 	/* The core PMU of a machine that is not here: its name, and "term=config:bits" lines. */
 	const char *core_pmu, *core_format;
 	unsigned general_counters;

@@ -1,7 +1,11 @@
+#include <assert.h>
+#include <stdio.h>
+
 #include "arch/arch.h"
 #include "base/text.h"
 
 enum {
+	EVENT_SELECT = 0xff,
 	INTEL_INSTRUCTIONS = 0xc0,
 	INTEL_CYCLES = 0x3c,
 	INTEL_ANY_THREAD = 1 << 21,
@@ -21,22 +25,52 @@ static int count_hyphens(const char *text)
 	int count = 0;
 
 	for (; *text; text++) {
-		in_set = *text == '[' || (in_set && *text != ']');
-		count += *text == '-' && !in_set;
+		if (*text == '[')
+			in_set = true;
+		else if (*text == ']')
+			in_set = false;
+		else if (*text == '-' && !in_set)
+			count++;
 	}
 	return count;
 }
 
 /* An id is vendor-family-model-stepping. The stepping counts only if the pattern has one. */
-static bool matches(const char *pattern, const char *cpuid)
+static bool id_matches(const char *pattern, const char *cpuid)
 {
 	char model[128];
 
 	if (count_hyphens(pattern) == 3 || count_hyphens(cpuid) != 3)
 		return pattern_matches(pattern, cpuid);
-	*(char *)mempcpy(model, cpuid,
-			 MIN((size_t)(strrchr(cpuid, '-') - cpuid), sizeof(model) - 1)) = '\0';
+	snprintf(model, sizeof(model), "%.*s", (int)(strrchr(cpuid, '-') - cpuid), cpuid);
 	return pattern_matches(pattern, model);
+}
+
+/*
+ * The kernel's mapfile gives these models to the row that takes what is left of their family,
+ * which is a later generation's. Each also goes by a model that an earlier row lists rightly.
+ */
+static const char *listed_as(const char *cpuid)
+{
+	if (id_matches("AuthenticAMD-23-5[[:xdigit:]]", cpuid))
+		return "AuthenticAMD-23-1"; /* Zen 1 */
+	if (id_matches("AuthenticAMD-25-3[[:xdigit:]]", cpuid))
+		return "AuthenticAMD-25-1"; /* Zen 3 */
+	if (id_matches("AuthenticAMD-26-D[0-7]", cpuid))
+		return "AuthenticAMD-26-2"; /* Zen 5 */
+	return NULL;
+}
+
+static bool matches(const char *pattern, const char *cpuid)
+{
+	const char *other_id;
+
+	if (id_matches(pattern, cpuid))
+		return true;
+	if (!name_starts_with(pattern, "AuthenticAMD"))
+		return false;
+	other_id = listed_as(cpuid);
+	return other_id && id_matches(pattern, other_id);
 }
 
 static bool is_intel(const char *cpuid)
@@ -50,36 +84,87 @@ static bool is_amd(const char *cpuid)
 }
 
 /* Event 0 with unit mask N is the pseudo-code of fixed counter N - 1. */
+static struct counter_rule pseudo_code_rule(uint64_t config)
+{
+	static const enum duty duties[INTEL_LAST_FIXED >> 8] = { DUTY_INSTRUCTIONS, DUTY_CYCLES,
+								 DUTY_REFERENCE_CYCLES,
+								 DUTY_SLOTS };
+	int fixed = (int)(config >> 8) - 1;
+
+	assert(fixed >= 0 && fixed < (int)LENGTH(duties));
+	return (struct counter_rule){ .duty = duties[fixed], .fixed = fixed, .fixed_only = true };
+}
+
 static struct counter_rule intel_rule(uint64_t config)
 {
-	static const enum duty fixed_duties[7] = { DUTY_INSTRUCTIONS, DUTY_CYCLES,
-						   DUTY_REFERENCE_CYCLES, DUTY_SLOTS };
+	bool is_pseudo_code = config && !(config & EVENT_SELECT);
 
 	if (config == INTEL_INSTRUCTIONS)
-		return (struct counter_rule){ DUTY_INSTRUCTIONS, 0, false };
+		return (struct counter_rule){ .duty = DUTY_INSTRUCTIONS, .fixed = 0 };
 	if (config == INTEL_CYCLES)
-		return (struct counter_rule){ DUTY_CYCLES, 1, false };
+		return (struct counter_rule){ .duty = DUTY_CYCLES, .fixed = 1 };
 	if (config == (INTEL_CYCLES | INTEL_ANY_THREAD))
-		return (struct counter_rule){ DUTY_NONE, 1, false, true };
-	if (!(config & 0xff) && config <= INTEL_LAST_FIXED) {
-		int fixed = (int)(config >> 8) - 1;
-
-		return (struct counter_rule){ fixed_duties[fixed], fixed, true };
-	}
-	if (!(config & 0xff) && config >= INTEL_FIRST_TOPDOWN && config <= INTEL_LAST_TOPDOWN)
-		return (struct counter_rule){ DUTY_TOPDOWN, NO_FIXED, true };
+		return (struct counter_rule){ .fixed = 1, .whole_core = true };
+	if (is_pseudo_code && config <= INTEL_LAST_FIXED)
+		return pseudo_code_rule(config);
+	if (is_pseudo_code && config >= INTEL_FIRST_TOPDOWN && config <= INTEL_LAST_TOPDOWN)
+		return (struct counter_rule){ .duty = DUTY_TOPDOWN,
+					      .fixed = NO_FIXED,
+					      .fixed_only = true };
 	return (struct counter_rule){ .fixed = NO_FIXED, .whole_core = config & INTEL_ANY_THREAD };
 }
 
 static struct counter_rule rule(const char *cpuid, uint64_t config)
 {
-	struct counter_rule plain = { .fixed = NO_FIXED };
-
 	if (is_intel(cpuid))
 		return intel_rule(config);
-	if (is_amd(cpuid) && (config == AMD_CYCLES || config == AMD_INSTRUCTIONS))
-		plain.duty = config == AMD_CYCLES ? DUTY_CYCLES : DUTY_INSTRUCTIONS;
-	return plain;
+	if (is_amd(cpuid) && config == AMD_CYCLES)
+		return (struct counter_rule){ .duty = DUTY_CYCLES, .fixed = NO_FIXED };
+	if (is_amd(cpuid) && config == AMD_INSTRUCTIONS)
+		return (struct counter_rule){ .duty = DUTY_INSTRUCTIONS, .fixed = NO_FIXED };
+	return (struct counter_rule){ .fixed = NO_FIXED };
+}
+
+/* Skymont and the E-cores after it: in the hybrids from Lunar Lake on, and in Clearwater Forest. */
+static bool has_fixed_topdown(const char *cpuid, const char *pmu)
+{
+	if (same(pmu, "cpu_atom"))
+		return id_matches("GenuineIntel-(6-BD|6-C[56C]|6-[DE]5|18-[13])", cpuid);
+	return id_matches("GenuineIntel-6-DD", cpuid);
+}
+
+static int fixed_on_core_type(const char *cpuid, const char *pmu, uint64_t config)
+{
+	static const uint64_t by_counter[] = {
+		[4] = 0x073, /* TOPDOWN_BAD_SPECULATION.ALL */
+		[5] = 0x19c, /* TOPDOWN_FE_BOUND.ALL */
+		[6] = 0x2c2, /* TOPDOWN_RETIRING.ALL */
+	};
+
+	for (int counter = 4; counter < (int)LENGTH(by_counter); counter++)
+		if (config == by_counter[counter] && has_fixed_topdown(cpuid, pmu))
+			return counter;
+	return NO_FIXED;
+}
+
+/*
+ * A CHA of Skylake-X or Cascade Lake has two filter registers, the lower and the upper half of
+ * config1. For the TOR events the driver keeps the upper, and the thread id if tid_en is set.
+ */
+static uint64_t dropped_filter(const char *cpuid, const char *pmu_family, uint64_t config)
+{
+	enum {
+		TOR_INSERTS = 0x35,
+		TOR_OCCUPANCY = 0x36,
+		TID_ENABLE = 1 << 19,
+		TID_FILTER = 0x1ff,
+	};
+	uint64_t event = config & EVENT_SELECT;
+
+	if (!same(pmu_family, "cha") || (event != TOR_INSERTS && event != TOR_OCCUPANCY) ||
+	    !id_matches("GenuineIntel-6-55", cpuid))
+		return 0;
+	return config & TID_ENABLE ? UINT32_MAX ^ TID_FILTER : UINT32_MAX;
 }
 
 static uint64_t code_for(const char *cpuid, enum duty duty)
@@ -95,7 +180,12 @@ static uint64_t code_for(const char *cpuid, enum duty duty)
 		[DUTY_INSTRUCTIONS] = AMD_INSTRUCTIONS,
 	};
 
-	return is_intel(cpuid) ? intel[duty] : is_amd(cpuid) ? amd[duty] : 0;
+	assert(duty < LENGTH(intel));
+	if (is_intel(cpuid))
+		return intel[duty];
+	if (is_amd(cpuid))
+		return amd[duty];
+	return 0;
 }
 
 const struct arch arch_x86 = {
@@ -103,6 +193,8 @@ const struct arch arch_x86 = {
 	.matches = matches,
 	.rule = rule,
 	.code_for = code_for,
+	.fixed_on_core_type = fixed_on_core_type,
+	.dropped_filter = dropped_filter,
 	.core_pmu = "cpu",
 	.core_format = "event=config:0-7,32-35\numask=config:8-15,40-47\nedge=config:18\n"
 		       "pc=config:19\nany=config:21\ninv=config:23\ncmask=config:24-31\n"

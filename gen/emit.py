@@ -190,6 +190,7 @@ def schema_header() -> str:
         rows_macro("SCHEMA_KEYS", map(key_row, schema.KEYS)),
         pairs("SCHEMA_UNITS", schema.UNITS),
         pairs("SCHEMA_FIXED_ENCODINGS", schema.FIXED_ENCODINGS),
+        pairs("SCHEMA_PSEUDO_CODES", schema.PSEUDO_CODES),
         rows_macro("SCHEMA_REGISTERS",
                    ((index, literal(name)) for index, name in schema.REGISTERS.items())),
         rows_macro("SCHEMA_SPECIAL_COUNTERS", (map(literal, (name, *value)) for name, value

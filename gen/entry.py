@@ -137,6 +137,8 @@ def fields(raw: Raw, kind: str, name: str, pmu: str) -> Entry:
 def event(raw: Raw, pmu: str) -> Entry | None:
     name = raw["EventName"].encode().lower().decode()
     terms = schema.FIXED_ENCODINGS.get(name) or encoding(raw, pmu)
+    if raw.get("Counter", "").lower().startswith("fixed counter"):
+        terms = schema.PSEUDO_CODES.get(terms, terms)
     counter_type = raw.get("CounterType", "").lower()
     special = schema.SPECIAL_COUNTERS.get(f"{pmu} {counter_type} {raw.get('Counter', '').lower()}")
     if special:

@@ -129,6 +129,15 @@ FIXED_ENCODINGS = {
     "cpu_clk_unhalted.ref": "event=0,umask=3",
 }
 
+# From Skymont on, the tables give the top-down events of fixed counters 4 to 6 by pseudo-codes.
+# A kernel that does not know those opens them as event 0. These codes count the same on any
+# kernel, which gives them the fixed counters too. They replace terms whose Counter is "Fixed...".
+PSEUDO_CODES = {
+    "event=0,umask=5": "event=0x73",
+    "event=0,umask=6": "event=0x9c,umask=1",
+    "event=0,umask=7": "event=0xc2,umask=2",
+}
+
 # Intel's own files name uncore fixed and free-running counters by CounterType and Counter.
 # Linux gives them PMUs and codes of their own: "pmu type counter" to (PMU, terms).
 SPECIAL_COUNTERS = {

@@ -3,6 +3,7 @@ engine_sources = files(
   'base/file.c', 'base/json.c', 'base/json_writer.c', 'base/map.c',
   'base/out.c', 'base/text.c',
   'machine/machine.c', 'machine/pmu.c', 'machine/target.c', 'machine/topology.c',
+  'machine/core_pmu.c', 'machine/uncore.c',
   'catalog/catalog.c', 'catalog/convert.c', 'catalog/dropin.c', 'catalog/layer.c',
   'catalog/skim.c', 'catalog/stand_in.c', 'catalog/table.c',
   'expr/expr.c',

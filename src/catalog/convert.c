@@ -14,7 +14,8 @@ static const struct key_rule {
 
 static const struct pair {
 	const char *from, *to;
-} units[] = { SCHEMA_UNITS }, fixed_encodings[] = { SCHEMA_FIXED_ENCODINGS };
+} units[] = { SCHEMA_UNITS }, fixed_encodings[] = { SCHEMA_FIXED_ENCODINGS },
+  pseudo_codes[] = { SCHEMA_PSEUDO_CODES };
 
 static const struct {
 	uint64_t index;
@@ -252,6 +253,8 @@ static void convert_event(struct conversion *c, struct entry *entry)
 	bool countable = !same_name(type, "freerun");
 
 	terms = terms ? terms : encoding(c);
+	if (name_starts_with(or_else(value[KEY_COUNTER], ""), "Fixed counter"))
+		terms = or_else(look_up(pseudo_codes, LENGTH(pseudo_codes), terms), terms);
 	if (same_name(type, "fixed") && starts_with(pmu, "uncore_"))
 		terms = "event=0xff";
 	for (size_t i = 0; special && i < LENGTH(special_counters); i++) {

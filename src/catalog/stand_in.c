@@ -7,13 +7,15 @@
 
 enum {
 	FIRST_TYPE = 16,
-	RAW_TYPE = 4
+	RAW_TYPE = 4,
+	TYPICAL_SLOTS = 8,
 };
 
-/* The fields of uncore PMUs differ by generation; these are wide enough for all. */
-#define UNCORE_FORMAT                                                                  \
-	"event=config1:0-63\numask=config:8-15,32-63\nedge=config:18\ninv=config:23\n" \
-	"thresh=config:24-31"
+/* The fields of uncore PMUs differ by vendor and generation; these are wide enough for all. */
+#define UNCORE_FIELDS \
+	"umask=config:8-15,32-63\nedge=config:18\ninv=config:23\nthresh=config:24-31\n"
+#define INTEL_UNCORE_FORMAT UNCORE_FIELDS "event=config:0-7,21\ntid_en=config:19"
+#define OTHER_UNCORE_FORMAT UNCORE_FIELDS "event=config1:0-63"
 
 #define TOPDOWN                                                                            \
 	"slots=event=0,umask=4\ntopdown-retiring=event=0,umask=0x80\n"                     \
@@ -79,11 +81,19 @@ static bool has_event(struct catalog *catalog, const char *name)
 	return catalog_find(catalog, KIND_EVENT, name).count;
 }
 
+static unsigned slots_of(const struct machine *machine)
+{
+	const struct arch *arch = machine->arch;
+	unsigned known = arch->slots_per_cycle ? arch->slots_per_cycle(machine->cpuid) : 0;
+
+	return known ? known : TYPICAL_SLOTS;
+}
+
 static void add_core(struct builder *b, struct catalog *catalog, const char *name, const char *cpus)
 {
 	add_pmu(b, name, b->machine->arch->core_format);
 	add(b, name, "cpus", cpus);
-	add(b, name, "caps/slots", "8");
+	add(b, name, "caps/slots", arena_printf(b->arena, "%u", slots_of(b->machine)));
 	if (b->machine->arch == &arch_arm64)
 		add_folder(b, name, "events", "cpu_cycles=event=0x11\ninst_retired=event=8");
 	if (name_starts_with(b->machine->cpuid, "GenuineIntel"))
@@ -147,6 +157,7 @@ void stand_in_build(struct catalog *catalog)
 	struct machine *machine = catalog->machine;
 	struct builder b = { catalog->arena, machine, { 0 }, FIRST_TYPE };
 	strings units = units_of(catalog);
+	bool is_intel = name_starts_with(machine->cpuid, "GenuineIntel");
 
 	for (size_t i = 0; i < LENGTH(files); i++)
 		machine_add_file(machine, files[i][0], files[i][1]);
@@ -163,7 +174,7 @@ void stand_in_build(struct catalog *catalog)
 		const char *name = instance_name(b.arena, *unit);
 
 		if (!map_get(&b.made, *unit) && !list_has_name("software;tool", *unit) &&
-		    add_pmu(&b, name, UNCORE_FORMAT))
+		    add_pmu(&b, name, is_intel ? INTEL_UNCORE_FORMAT : OTHER_UNCORE_FORMAT))
 			add(&b, name, "cpumask", "0");
 	}
 }

@@ -4,10 +4,9 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "machine/core_pmu.h"
 #include "measure/notes.h"
 #include "record/record.h"
-
-#define FREEZE_ON_SMI "bus/event_source/devices/cpu/freeze_on_smi"
 
 struct session {
 	struct program *program;
@@ -104,10 +103,11 @@ static void thaw(void *fd)
 /* With the counters frozen during an SMI, its cost is what they miss. The setting is put back. */
 static bool freeze_on_smi(struct measurement *m, struct error *error)
 {
-	const char *path = arena_printf(m->arena, "%s/" FREEZE_ON_SMI, m->machine->sysfs);
+	const char *file = core_freeze_on_smi_file(m->machine);
+	const char *path = arena_printf(m->arena, "%s/%s", m->machine->sysfs, file);
 	int fd;
 
-	if (machine_number(m->machine, 0, "sys/" FREEZE_ON_SMI))
+	if (machine_number(m->machine, 0, "sys/%s", file))
 		return true;
 	fd = arena_own_fd(m->arena, open(path, O_WRONLY | O_CLOEXEC));
 	if (fd < 0 || write(fd, "1", 1) != 1)

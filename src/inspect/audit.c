@@ -1,5 +1,7 @@
 #include "inspect/audit.h"
 
+#include <inttypes.h>
+
 #include "base/file.h"
 #include "base/text.h"
 #include "catalog/stand_in.h"
@@ -30,7 +32,10 @@ static void report(struct auditor *a, const struct table *table, enum severity s
 	if (map_get(&a->said, text))
 		return;
 	map_add(a->arena, &a->said, text_copy(a->arena, text));
-	++*(is_fault ? &a->totals->faults : &a->totals->warnings);
+	if (is_fault)
+		a->totals->faults++;
+	else
+		a->totals->warnings++;
 	a->request->report(a->request->context, is_fault, text);
 }
 
@@ -40,6 +45,27 @@ static void report_entry(struct auditor *a, const struct entry *entry, enum seve
 	report(a, entry->table, severity,
 	       arena_printf(a->scratch, "%s: %s: %s", entry_place(a->scratch, entry),
 			    entry->field[FIELD_NAME], cause));
+}
+
+static void report_unknown(struct auditor *a, struct survey *s, const struct entry *entry,
+			   const char *name)
+{
+	const char *prefix = arena_text(a->scratch, name, strcspn(name, "/"));
+	bool of_absent_pmu = strchr(name, '/') &&
+			     !pmus_matching(s->catalog->machine, prefix).count &&
+			     !catalog_find(s->catalog, KIND_EVENT, prefix).count;
+
+	if (of_absent_pmu)
+		report_entry(a, entry, WARNING,
+			     arena_printf(a->scratch,
+					  "%s cannot be checked: only sysfs describes its PMU",
+					  name));
+	else
+		report_entry(
+			a, entry, FAULT_OF_DATA,
+			arena_printf(a->scratch,
+				     "%s is no event, metric or literal that the tables define",
+				     name));
 }
 
 static bool check_formula(struct auditor *a, struct survey *s, const struct entry *entry,
@@ -59,22 +85,33 @@ static bool check_formula(struct auditor *a, struct survey *s, const struct entr
 		return false;
 	}
 	unknown = resolve_unknown_names(s->resolver, entry, tree);
-	EACH(name, unknown) {
-		const char *prefix = arena_text(a->scratch, *name, strcspn(*name, "/"));
-		bool of_absent_pmu = strchr(*name, '/') &&
-				     !pmus_matching(s->catalog->machine, prefix).count &&
-				     !catalog_find(s->catalog, KIND_EVENT, prefix).count;
-
-		report_entry(
-			a, entry, of_absent_pmu ? WARNING : FAULT_OF_DATA,
-			arena_printf(
-				a->scratch,
-				of_absent_pmu
-					? "%s cannot be checked: only sysfs describes its PMU"
-					: "%s is no event, metric or literal that the tables define",
-				*name));
-	}
+	EACH(name, unknown)
+		report_unknown(a, s, entry, *name);
 	return !unknown.count;
+}
+
+/* An event whose filter is in the wrong bits of config1 opens, and counts something else. */
+static void check_filter(struct auditor *a, const struct entry *entry, const struct tally *tally)
+{
+	const struct machine *machine;
+	const struct event *event;
+	uint64_t filter, dropped;
+
+	if (!tally || !tally->events.count)
+		return;
+	event = tally->events.at[0];
+	machine = event->pmu->machine;
+	filter = event->config[1];
+	if (!filter || !machine->arch->dropped_filter)
+		return;
+	dropped = machine->arch->dropped_filter(
+		machine->cpuid, pmu_family(a->scratch, event->pmu->name), event->config[0]);
+	if (filter & dropped)
+		report_entry(a, entry, WARNING,
+			     arena_printf(a->scratch,
+					  "the kernel drops the filter config1=%#" PRIx64
+					  ", which belongs in bits 32 to 63",
+					  filter));
 }
 
 static void check_event(struct auditor *a, struct survey *s, const struct entry *entry)
@@ -85,6 +122,10 @@ static void check_event(struct auditor *a, struct survey *s, const struct entry 
 	a->totals->events++;
 	if (!resolve_check_event(s->resolver, entry, &error))
 		report_entry(a, entry, FAULT_OF_DATA, error.message);
+	else if (entry->field[FIELD_PMU] &&
+		 strstr(or_else(entry->field[FIELD_TERMS], ""), "config1"))
+		check_filter(a, entry,
+			     resolve_event(s->resolver, entry->field[FIELD_NAME], &error));
 	check_formula(a, s, entry, FIELD_EXPR);
 	if (divisor && !resolve_event(s->resolver, expr_unescape(a->scratch, divisor), &error))
 		report_entry(
@@ -94,6 +135,8 @@ static void check_event(struct auditor *a, struct survey *s, const struct entry 
 
 static void check_metric(struct auditor *a, struct survey *s, const struct entry *entry)
 {
+	const struct graph *graph = resolver_graph(s->resolver);
+	size_t first_output = graph->outputs.count;
 	bool good = check_formula(a, s, entry, FIELD_EXPR);
 	struct error error;
 
@@ -102,6 +145,9 @@ static void check_metric(struct auditor *a, struct survey *s, const struct entry
 	good &= check_formula(a, s, entry, FIELD_FALLBACK_EXPR);
 	if (good && !resolve_metric(s->resolver, CLONE(a->scratch, entry), &error))
 		report(a, entry->table, FAULT_OF_DATA, error.message);
+	for (size_t i = first_output; i < graph->outputs.count; i++)
+		EACH(input, graph->outputs.at[i].inputs)
+			check_filter(a, entry, *input);
 }
 
 static void check_duplicate(struct auditor *a, const struct entry *entry, enum kind kind,
@@ -111,13 +157,17 @@ static void check_duplicate(struct auditor *a, const struct entry *entry, enum k
 	struct error ignored;
 	struct entry other;
 
-	while (index-- && same_name(table_name(table, kind, index), entry->field[FIELD_NAME]))
+	/* The table is sorted, so entries of the same name stand just before this one. */
+	while (index--) {
+		if (!same_name(table_name(table, kind, index), entry->field[FIELD_NAME]))
+			return;
 		if (table_get(table, kind, index, &other, &ignored) &&
 		    entry_replaces(&other, entry))
 			report_entry(a, entry, FAULT_OF_DATA,
 				     arena_printf(a->scratch,
 						  "is defined twice; the one in %s is used",
 						  entry_place(a->scratch, &other)));
+	}
 }
 
 /* With every count different and above zero, only the formula itself can leave it with no value. */
@@ -160,11 +210,26 @@ static void check_entries(struct auditor *a, struct survey *s, const struct tabl
 					    table_name(table, kind, i)));
 		if (!table_get(table, kind, i, &entry, &error)) {
 			report(a, table, FAULT, error.message);
-		} else if (entry.field[FIELD_NAME]) {
-			check_duplicate(a, &entry, kind, i);
-			(kind == KIND_EVENT ? check_event : check_metric)(a, s, &entry);
+			continue;
 		}
+		if (!entry.field[FIELD_NAME])
+			continue;
+		check_duplicate(a, &entry, kind, i);
+		if (kind == KIND_EVENT)
+			check_event(a, s, &entry);
+		else
+			check_metric(a, s, &entry);
 	}
+}
+
+static void add_common_tables(struct catalog *catalog, const struct layer *layer,
+			      const struct table *except)
+{
+	struct error ignored;
+
+	EACH(table, layer->tables)
+		if (*table != except && (*table)->scope == SCOPE_COMMON)
+			catalog_add_table(catalog, (struct shelf){ .table = *table }, &ignored);
 }
 
 /* A vendor's tables must stand by themselves; a user's may build on the layers below. */
@@ -175,16 +240,14 @@ static struct catalog *catalog_for(struct auditor *a, const struct layer *layer,
 	struct error ignored;
 
 	catalog->formulas = a->formulas;
-	for (const struct layer *below = a->all.at; below <= layer; below++) {
-		if (below < layer && !table->from_vendor)
+	for (const struct layer *below = a->all.at; below < layer; below++) {
+		if (table->from_vendor)
+			add_common_tables(catalog, below, table);
+		else
 			catalog_add_layer(catalog, below, &ignored);
-		EACH(other, below->tables)
-			if (*other != table && (*other)->scope == SCOPE_COMMON &&
-			    (below == layer || table->from_vendor))
-				catalog_add_table(catalog, (struct shelf){ *other, NULL },
-						  &ignored);
 	}
-	catalog_add_table(catalog, (struct shelf){ table, NULL }, &ignored);
+	add_common_tables(catalog, layer, table);
+	catalog_add_table(catalog, (struct shelf){ .table = table }, &ignored);
 	stand_in_build(catalog);
 	return catalog;
 }
@@ -215,30 +278,39 @@ static const char *missing_part(const struct table *table)
 	EACH(file, table->files)
 		if (!file_exists(file->path))
 			return file->path;
-	return table->compiled || file_exists(table->folder) ? NULL : table->folder;
+	if (!table->compiled && !file_exists(table->folder))
+		return table->folder;
+	return NULL;
+}
+
+static const char *row_place(struct arena *arena, const struct row *row)
+{
+	if (row->mapfile)
+		return arena_printf(arena, "%s:%d", row->mapfile, row->line);
+	return arena_printf(arena, "%s/mapfile.csv", row->table->arch);
 }
 
 static void check_row(struct auditor *a, const struct layer *layer, const struct row *row)
 {
-	const char *place = row->mapfile
-				    ? arena_printf(a->arena, "%s:%d", row->mapfile, row->line)
-				    : arena_printf(a->arena, "%s/mapfile.csv", row->table->arch);
-	const char *missing = missing_part(row->table),
-		   *cpuid = layer_example(a->arena, layer, row);
+	const char *place = row_place(a->arena, row);
+	const char *missing = missing_part(row->table);
+	const char *cpuid = layer_example(a->arena, layer, row);
 
 	if (!cpuid && !pattern_is_valid(row->pattern))
 		report(a, row->table, FAULT_OF_DATA,
 		       arena_printf(a->arena, "%s: '%s' is not a valid pattern", place,
 				    row->pattern));
-	if (missing)
+	if (missing) {
 		report(a, row->table, FAULT_OF_DATA,
 		       arena_printf(a->arena, "%s: the row points to %s, which is not there", place,
 				    missing));
-	else
-		check_table(a, layer, row->table,
-			    a->request->cpu_model
-				    ? a->cpuid
-				    : or_else(cpuid, pattern_example(a->arena, row->pattern, 0)));
+		return;
+	}
+	if (a->request->cpu_model)
+		cpuid = a->cpuid;
+	else if (!cpuid)
+		cpuid = pattern_example(a->arena, row->pattern, 0);
+	check_table(a, layer, row->table, cpuid);
 }
 
 /* A sys table holds for any CPU of its architecture. */
@@ -284,8 +356,10 @@ bool audit(struct arena *arena, const struct audit_request *request, struct audi
 	*totals = (struct audit_totals){ 0 };
 	if (!catalog_layers(&layering, request->paths, &a.all, error))
 		return false;
-	a.cpuid = request->cpu_model ? catalog_model_id(arena, a.all, request->cpu_model, error)
-				     : machine_of_host(arena)->cpuid;
+	if (request->cpu_model)
+		a.cpuid = catalog_model_id(arena, a.all, request->cpu_model, error);
+	else
+		a.cpuid = machine_of_host(arena)->cpuid;
 	if (!a.cpuid)
 		return false;
 	EACH(layer, a.all)

@@ -189,6 +189,17 @@ long machine_paranoia(struct machine *machine)
 	return machine_number(machine, 2, "proc/sys/kernel/perf_event_paranoid");
 }
 
+bool machine_kernel_is_before(struct machine *machine, unsigned major, unsigned minor)
+{
+	const char *release = machine_read(machine, "proc/sys/kernel/osrelease");
+	uint64_t its_major, its_minor;
+	const char *dot = release ? scan_u64(release, &its_major) : NULL;
+
+	if (!dot || *dot != '.' || !scan_u64(dot + 1, &its_minor))
+		return false;
+	return its_major < major || (its_major == major && its_minor < minor);
+}
+
 static uint64_t frequency_in_model_name(struct machine *machine)
 {
 	const char *info = machine_read(machine, "proc/cpuinfo");

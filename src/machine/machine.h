@@ -73,4 +73,6 @@ cpuset machine_siblings(struct machine *machine, int cpu);
 bool machine_smt_on(struct machine *machine);
 bool machine_watchdog_on(struct machine *machine);
 long machine_paranoia(struct machine *machine);
+/* False if the kernel's version is not known. */
+bool machine_kernel_is_before(struct machine *machine, unsigned major, unsigned minor);
 uint64_t machine_tsc_frequency(struct machine *machine);

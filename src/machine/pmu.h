@@ -23,8 +23,9 @@ struct pmu {
 	strings event_files;
 	struct map formats; /* those that have been asked for */
 	bool loaded, listed;
-	unsigned general; /* for the resolver: one more than the tables' number of counters, once
-			     known */
+	/* The resolver keeps here the number of general counters that the tables give. */
+	unsigned general;
+	bool general_known;
 };
 
 typedef VEC(struct pmu *) pmu_list;

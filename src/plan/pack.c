@@ -1,4 +1,5 @@
 #include "plan/pack.h"
+#include "machine/core_pmu.h"
 
 #include <linux/perf_event.h>
 #include <string.h>
@@ -46,8 +47,7 @@ const struct event *pack_helper(const struct packer *p, members events, const st
 		[DUTY_INSTRUCTIONS] = { "instructions", PERF_COUNT_HW_INSTRUCTIONS },
 		[DUTY_SLOTS] = { "slots", 0 },
 	};
-	struct machine *machine = p->request->machine;
-	uint64_t code = machine->arch->code_for ? machine->arch->code_for(machine->cpuid, duty) : 0;
+	uint64_t code = core_code_for(like->pmu, duty);
 	struct event helper = { .name = helpers[duty].name,
 				.index = NO_INDEX,
 				.pmu = like->pmu,
@@ -66,7 +66,7 @@ const struct event *pack_helper(const struct packer *p, members events, const st
 	EACH(event, events)
 		if ((*event)->rule.duty == duty && same_levels(*event, like))
 			return *event;
-	helper.rule = arch_rule(machine->arch, machine->cpuid, helper.type, helper.config[0]);
+	helper.rule = core_rule(like->pmu, helper.type, helper.config[0]);
 	event_identify(p->arena, &helper);
 	return CLONE(p->arena, &helper);
 }

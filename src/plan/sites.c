@@ -1,5 +1,6 @@
 #include "plan/sites.h"
 
+#include "machine/uncore.h"
 #include "resolve/tool.h"
 
 enum source source_of(const struct event *event, const struct target *target)
@@ -13,59 +14,22 @@ enum source source_of(const struct event *event, const struct target *target)
 	return event->flags & EVENT_SHARED ? SOURCE_BPF_SHARED : SOURCE_PERF;
 }
 
-static int nearness(struct machine *machine, int a, int b)
+static bool share_die(struct machine *machine, int a, int b)
 {
-	static const enum level levels[] = { LEVEL_SOCKET, LEVEL_DIE, LEVEL_NODE, LEVEL_CLUSTER,
-					     LEVEL_CORE };
-	int shared = 0, level = 0;
-
-	for (size_t i = 0; i < LENGTH(levels); i++) {
-		if (machine_place(machine, a, levels[i]) != machine_place(machine, b, levels[i]))
-			break;
-		shared += 2;
-	}
-	return shared +
-	       (shared && machine_cache(machine, a, &level) == machine_cache(machine, b, &level));
+	return machine_place(machine, a, LEVEL_SOCKET) == machine_place(machine, b, LEVEL_SOCKET) &&
+	       machine_place(machine, a, LEVEL_DIE) == machine_place(machine, b, LEVEL_DIE);
 }
 
-/* Each CPU of an uncore mask stands for a domain, which is read once however many are chosen. */
-static cpuset uncore_cpus(struct arena *arena, const struct pmu *pmu, cpuset chosen)
-{
-	bool *taken = NEW_ARRAY(arena, bool, pmu->cpus.count);
-	cpuset cpus = { 0 };
-
-	if (!pmu->cpus.count || chosen.count == machine_online(pmu->machine).count)
-		return pmu->cpus;
-	EACH(cpu, chosen) {
-		size_t owner = 0;
-		int best = -1;
-
-		for (size_t i = 0; i < pmu->cpus.count; i++) {
-			int near = nearness(pmu->machine, *cpu, pmu->cpus.at[i]);
-
-			owner = near > best ? i : owner;
-			best = MAX(best, near);
-		}
-		if (!taken[owner])
-			PUSH(arena, cpus, *cpu);
-		taken[owner] = true;
-	}
-	return cpus;
-}
-
-static cpuset first_of_each_package(struct arena *arena, struct machine *machine, cpuset all)
+static cpuset first_of_each_die(struct arena *arena, struct machine *machine, cpuset all)
 {
 	cpuset cpus = { 0 };
 
 	EACH(cpu, all) {
-		bool first = true;
+		bool covered = false;
 
 		EACH(kept, cpus)
-			first &= machine_place(machine, *cpu, LEVEL_SOCKET) !=
-					 machine_place(machine, *kept, LEVEL_SOCKET) ||
-				 machine_place(machine, *cpu, LEVEL_DIE) !=
-					 machine_place(machine, *kept, LEVEL_DIE);
-		if (first)
+			covered |= share_die(machine, *cpu, *kept);
+		if (!covered)
 			PUSH(arena, cpus, *cpu);
 	}
 	return cpus;
@@ -81,18 +45,24 @@ static cpuset cpus_of(struct arena *arena, const struct event *event, cpuset cpu
 		return uncore_cpus(arena, pmu, cpus);
 	if (pmu->cpus.count)
 		cpus = cpuset_intersect(arena, cpus, pmu->cpus);
-	return event->per_pkg ? first_of_each_package(arena, pmu->machine, cpus) : cpus;
+	if (event->per_pkg)
+		return first_of_each_die(arena, pmu->machine, cpus);
+	return cpus;
 }
 
 static site_list sites_on(struct arena *arena, const struct event *event,
 			  const struct target *target, cpuset cpus)
 {
-	bool each = event->cgroup == EACH_CGROUP && target->cgroups.count;
 	site_list sites = { 0 };
+	int first = MAX(event->cgroup, -1), last = first;
 
-	for (size_t i = 0; i < (each ? target->cgroups.count : 1); i++)
+	if (event->cgroup == EACH_CGROUP && target->cgroups.count) {
+		first = 0;
+		last = (int)target->cgroups.count - 1;
+	}
+	for (int cgroup = first; cgroup <= last; cgroup++)
 		EACH(cpu, cpus)
-			PUSH(arena, sites, { *cpu, -1, each ? (int)i : MAX(event->cgroup, -1) });
+			PUSH(arena, sites, { .cpu = *cpu, .thread = -1, .cgroup = cgroup });
 	return sites;
 }
 
@@ -120,21 +90,29 @@ static site_list tool_sites(struct arena *arena, const struct event *event,
 	return sites;
 }
 
+static site_list thread_sites(struct arena *arena, size_t threads, cpuset cpus)
+{
+	site_list sites = { 0 };
+
+	for (size_t i = 0; i < threads; i++)
+		EACH(cpu, cpus)
+			PUSH(arena, sites, { .cpu = *cpu, .thread = (int)i, .cgroup = -1 });
+	return sites;
+}
+
 site_list sites_of(struct arena *arena, const struct event *event, const struct target *target)
 {
 	enum source source = source_of(event, target);
-	site_list sites = { 0 };
-	int any = -1;
-	cpuset cpus = event->cpus.count ? event->cpus : (cpuset){ &any, 1, 1 };
+	int any_cpu = -1;
 
 	if (source == SOURCE_TOOL || source == SOURCE_LATENCY)
 		return tool_sites(arena, event, target);
 	if (target_has_cpus(target))
 		return sites_on(arena, event, target, cpus_of(arena, event, target->cpus));
 	if (source == SOURCE_BPF_SHARED) /* one counter a CPU, credited to the threads together */
-		cpus = cpus_of(arena, event, machine_online(event->pmu->machine));
-	for (size_t i = 0; i < (source == SOURCE_BPF_SHARED ? 1 : target->threads.count); i++)
-		EACH(cpu, cpus)
-			PUSH(arena, sites, { *cpu, (int)i, -1 });
-	return sites;
+		return thread_sites(arena, 1,
+				    cpus_of(arena, event, machine_online(event->pmu->machine)));
+	if (event->cpus.count)
+		return thread_sites(arena, target->threads.count, event->cpus);
+	return thread_sites(arena, target->threads.count, (cpuset){ .at = &any_cpu, .count = 1 });
 }

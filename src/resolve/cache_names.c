@@ -19,36 +19,50 @@ static const char *const operations[] = {
 };
 static const char *const outcomes[] = { "access refs Reference ops", "misses miss" };
 
-/* Take a word of `rows` from the front of `*name`. Returns its row, or -1. */
+enum {
+	NO_WORD = -1
+};
+
+/* Take a word of `rows`, and the hyphen after it, from the front of `*name`. Returns its row. */
 static int take_word(struct arena *arena, const char **name, const char *const *rows, size_t count)
 {
 	for (size_t row = 0; row < count; row++) {
 		strings words = text_split(arena, rows[row], " ");
 
 		EACH(word, words) {
-			size_t length = strlen(*word);
+			const char *rest;
 
-			if (name_starts_with(*name, *word) && strchr("-", (*name)[length])) {
-				*name += length + ((*name)[length] && (*name)[length + 1]);
-				return (int)row;
-			}
+			if (!name_starts_with(*name, *word))
+				continue;
+			rest = *name + strlen(*word);
+			if (*rest && *rest != '-')
+				continue;
+			if (*rest &&
+			    rest[1]) /* a hyphen at the very end stays, and spoils the name */
+				rest++;
+			*name = rest;
+			return (int)row;
 		}
 	}
-	return -1;
+	return NO_WORD;
 }
 
 const char *cache_event_name(struct arena *arena, const char *name)
 {
-	static const char *const endings[][2] = { { "loads", "load-misses" },
-						  { "stores", "store-misses" },
-						  { "prefetches", "prefetch-misses" } };
-	int cache = take_word(arena, &name, caches, LENGTH(caches)), operation, outcome;
+	static const char *const endings[LENGTH(operations)][LENGTH(outcomes)] = {
+		{ "loads", "load-misses" },
+		{ "stores", "store-misses" },
+		{ "prefetches", "prefetch-misses" },
+	};
+	int cache = take_word(arena, &name, caches, LENGTH(caches));
+	int operation, outcome;
 
-	if (cache < 0)
+	if (cache == NO_WORD)
 		return NULL;
+	/* The operation and the outcome stand in either order, and default to the first rows. */
 	operation = take_word(arena, &name, operations, LENGTH(operations));
 	outcome = take_word(arena, &name, outcomes, LENGTH(outcomes));
-	if (operation < 0)
+	if (operation == NO_WORD)
 		operation = take_word(arena, &name, operations, LENGTH(operations));
 	if (*name)
 		return NULL;

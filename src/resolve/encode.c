@@ -1,8 +1,10 @@
 /* Terms and modifiers to the numbers that perf_event_open takes. */
+#include <assert.h>
 #include <linux/hw_breakpoint.h>
 #include <linux/perf_event.h>
 
 #include "base/text.h"
+#include "machine/core_pmu.h"
 #include "resolve/resolver.h"
 
 /* These say how to sample, and mean nothing to a count. */
@@ -10,50 +12,82 @@
 	"period;freq;time;call-graph;stack-size;max-stack;nr;inherit;no-inherit;overwrite;" \
 	"no-overwrite;branch_type;aux-output;aux-action;aux-sample-size;metric-id"
 
+struct letter {
+	char letter;
+	unsigned flag;
+};
+
+/* Naming one of a set, such as the privilege levels, excludes those that are not named. */
+static unsigned exclude_unnamed(const char *text, const struct letter *set, size_t count)
+{
+	unsigned flags = 0;
+
+	for (size_t i = 0; i < count; i++)
+		if (!strchr(text, set[i].letter))
+			flags |= set[i].flag;
+	return flags;
+}
+
 bool modifiers_parse(const char *text, struct modifiers *modifiers)
 {
-	static const struct {
-		char letter;
-		unsigned flag;
-	} flags[] = { { 'I', EXCLUDE_IDLE },
-		      { 'D', EVENT_PINNED },
-		      { 'e', EVENT_EXCLUSIVE },
-		      { 'b', EVENT_SHARED },
-		      { 'R', EVENT_LATENCY } };
+	static const struct letter levels[] = { { 'u', EXCLUDE_USER },
+						{ 'k', EXCLUDE_KERNEL },
+						{ 'h', EXCLUDE_HYPERVISOR } };
+	static const struct letter sides[] = { { 'G', EXCLUDE_GUEST }, { 'H', EXCLUDE_HOST } };
+	static const struct letter switches[] = { { 'I', EXCLUDE_IDLE },
+						  { 'D', EVENT_PINNED },
+						  { 'e', EVENT_EXCLUSIVE },
+						  { 'b', EVENT_SHARED },
+						  { 'R', EVENT_LATENCY } };
 
 	*modifiers = (struct modifiers){ 0 };
 	if (!text || !*text)
 		return true;
-	*modifiers = (struct modifiers){ .weak = strchr(text, 'W'),
-					 .names_levels = strpbrk(text, "ukh"),
-					 .names_guest = strpbrk(text, "GH") };
+	modifiers->weak = strchr(text, 'W');
+	modifiers->names_levels = strpbrk(text, "ukh");
+	modifiers->names_guest = strpbrk(text, "GH");
 	if (modifiers->names_levels)
-		modifiers->flags |= (strchr(text, 'u') ? 0 : EXCLUDE_USER) |
-				    (strchr(text, 'k') ? 0 : EXCLUDE_KERNEL) |
-				    (strchr(text, 'h') ? 0 : EXCLUDE_HYPERVISOR);
+		modifiers->flags |= exclude_unnamed(text, levels, LENGTH(levels));
 	if (modifiers->names_guest)
-		modifiers->flags |= (strchr(text, 'G') ? 0 : EXCLUDE_GUEST) |
-				    (strchr(text, 'H') ? 0 : EXCLUDE_HOST);
-	for (size_t i = 0; i < LENGTH(flags); i++)
-		modifiers->flags |= strchr(text, flags[i].letter) ? flags[i].flag : 0;
+		modifiers->flags |= exclude_unnamed(text, sides, LENGTH(sides));
+	for (size_t i = 0; i < LENGTH(switches); i++)
+		if (strchr(text, switches[i].letter))
+			modifiers->flags |= switches[i].flag;
 	/* p, P and S say how to sample, and X how perf may regroup: a count ignores them. */
 	return !text[strspn(text, "ukhGHIpPSDeWbRX")];
 }
 
+/* "config", "config1" and so on are terms of every PMU. */
 static bool whole_word_format(const char *name, struct format *format)
 {
-	const char *digit = starts_with(name, "config") ? name + strlen("config") : "x";
+	const char *digit;
 
-	*format = (struct format){ *digit ? (unsigned)(*digit - '0') : 0, UINT64_MAX };
-	return (!*digit || !digit[1]) && format->word < CONFIG_WORDS;
+	if (!starts_with(name, "config"))
+		return false;
+	digit = name + strlen("config");
+	*format = (struct format){ .bits = UINT64_MAX };
+	if (!*digit)
+		return true;
+	format->word = (unsigned)(*digit - '0');
+	return !digit[1] && format->word < CONFIG_WORDS;
 }
 
 /* A later term replaces an earlier one. Fails if the value is too wide. */
 static bool deposit(struct event *event, struct format format, uint64_t value)
 {
-	event->config[format.word] &= ~format.bits;
-	for (uint64_t bits = format.bits; bits && value; bits &= bits - 1, value >>= 1)
-		event->config[format.word] |= value & 1 ? bits & -bits : 0;
+	uint64_t *word = &event->config[format.word];
+	uint64_t unfilled = format.bits;
+
+	assert(format.word < CONFIG_WORDS);
+	*word &= ~format.bits;
+	while (unfilled && value) {
+		uint64_t lowest = unfilled & -unfilled;
+
+		if (value & 1)
+			*word |= lowest;
+		unfilled ^= lowest;
+		value >>= 1;
+	}
 	return !value;
 }
 
@@ -69,7 +103,9 @@ static bool set_cpus(struct resolver *r, const char *value, struct event *event,
 		return FAIL(error, ERROR_USAGE,
 			    "cpu=%s names neither CPUs nor a PMU of this machine", value);
 	event->cpus = cpuset_intersect(r->arena, cpus, machine_online(r->machine));
-	return event->cpus.count || FAIL(error, ERROR_USAGE, "cpu=%s names no online CPU", value);
+	if (!event->cpus.count)
+		return FAIL(error, ERROR_USAGE, "cpu=%s names no online CPU", value);
+	return true;
 }
 
 static bool set_field(struct resolver *r, struct event *event, struct term term, uint64_t value,
@@ -87,42 +123,53 @@ static bool set_field(struct resolver *r, struct event *event, struct term term,
 		return FAIL(error, ERROR_USAGE, "the PMU %s has no term '%s' (it has: %s)",
 			    pmu->name, term.name, text_join(r->arena, pmu_format_names(pmu), ", "));
 	}
-	if (!term.value && format.bits & (format.bits - 1))
+	if (!term.value && __builtin_popcountll(format.bits) > 1)
 		return FAIL(error, ERROR_USAGE, "the term '%s' needs a value", term.name);
-	return deposit(event, format, value) ||
-	       FAIL(error, ERROR_USAGE, "%s=%s is too large: on %s the field has %d bits",
-		    term.name, term.value, pmu->name, __builtin_popcountll(format.bits));
+	if (!deposit(event, format, value))
+		return FAIL(error, ERROR_USAGE, "%s=%s is too large: on %s the field has %d bits",
+			    term.name, term.value, pmu->name, __builtin_popcountll(format.bits));
+	return true;
 }
 
+/* Such as r1a8 or r0x1a8. */
 static bool raw_code(const char *name, uint64_t *code)
 {
 	char hex[24] = "0x";
+	const char *digits;
 
-	if (!name || *name++ != 'r' || strlen(name) > sizeof(hex) - 3)
+	if (!name || *name != 'r')
 		return false;
-	strncat(hex, name_starts_with(name, "0x") ? name + 2 : name, sizeof(hex) - 3);
+	digits = name + 1;
+	if (strlen(digits) > sizeof(hex) - sizeof("0x"))
+		return false;
+	if (name_starts_with(digits, "0x"))
+		digits += strlen("0x");
+	strncat(hex, digits, sizeof(hex) - sizeof("0x"));
 	return parse_u64(hex, code);
 }
 
-/* With several core types the code names its PMU, which Arm's driver understands only from 6.6. */
-static void set_legacy(struct machine *machine, struct event *event, uint32_t type, uint64_t code)
+static void set_legacy(struct event *event, uint32_t type, uint64_t code)
 {
-	bool hybrid = pmus_core(machine).count > 1;
-	enum duty duty = arch_rule(machine->arch, machine->cpuid, type, code).duty;
-	uint64_t raw = hybrid && machine->arch == &arch_arm64
-			       ? machine->arch->code_for(machine->cpuid, duty)
-			       : 0;
+	struct pmu *pmu = event->pmu;
+	uint64_t raw = type == PERF_TYPE_HARDWARE ? core_code_for_legacy(pmu, code) : 0;
 
-	event->type = raw ? event->pmu->type : type;
-	event->config[0] = raw ? raw : code | (hybrid ? (uint64_t)event->pmu->type << 32 : 0);
+	if (raw) {
+		event->type = pmu->type;
+		event->config[0] = raw;
+		return;
+	}
+	event->type = type;
+	event->config[0] = code;
+	if (pmus_core(pmu->machine).count > 1) /* the upper half names the core type */
+		event->config[0] |= (uint64_t)pmu->type << 32;
 }
 
 static bool apply(struct resolver *r, struct event *event, struct term term, struct error *error)
 {
-	bool cache = same(term.name, "legacy-cache-config");
 	struct format format;
 	uint64_t value = 1;
 
+	/* A PMU's own field comes before a general term of the same name. */
 	if (parse_u64(term.value, &value) && !same(term.name, "cpu") &&
 	    pmu_format(event->pmu, term.name, &format))
 		return set_field(r, event, term, value, error);
@@ -132,18 +179,21 @@ static bool apply(struct resolver *r, struct event *event, struct term term, str
 	}
 	if (same(term.name, "cpu") && term.value)
 		return set_cpus(r, term.value, event, error);
-	if (same(term.name, "percore"))
-		return !r->selection->split_instances ||
-		       FAIL(error, ERROR_USAGE,
+	if (same(term.name, "percore") && r->selection->split_instances)
+		return FAIL(error, ERROR_USAGE,
 			    "the term 'percore' is not supported with -A; use --per-core");
-	if (list_has_name(SAMPLING_TERMS, term.name) ||
-	    (!term.value && raw_code(term.name, event->config)))
+	if (same(term.name, "percore") || list_has_name(SAMPLING_TERMS, term.name))
+		return true;
+	if (!term.value && raw_code(term.name, &event->config[0]))
 		return true;
 	if (term.value && !parse_u64(term.value, &value))
 		return FAIL(error, ERROR_USAGE, "%s=%s is not a number", term.name, term.value);
-	if (!cache && !same(term.name, "legacy-hardware-config"))
+	if (same(term.name, "legacy-cache-config"))
+		set_legacy(event, PERF_TYPE_HW_CACHE, value);
+	else if (same(term.name, "legacy-hardware-config"))
+		set_legacy(event, PERF_TYPE_HARDWARE, value);
+	else
 		return set_field(r, event, term, value, error);
-	set_legacy(r->machine, event, cache ? PERF_TYPE_HW_CACHE : PERF_TYPE_HARDWARE, value);
 	return true;
 }
 
@@ -155,20 +205,26 @@ static bool is_given(const struct event_spec *spec, const char *name)
 	return false;
 }
 
+/* Apply the terms that a table or sysfs gives. A value of "?" is left for `spec` to give. */
 static bool apply_definition(struct resolver *r, const struct event_spec *spec, struct event *event,
 			     const char *text, struct error *error)
 {
-	for (char *rest = text_copy(r->arena, text), *name; (name = strsep(&rest, ", \n"));) {
-		char *value = name;
-		struct term term = { .name = strsep(&value, "=") };
+	char *rest = text_copy(r->arena, text);
 
-		term.value = value;
+	while (rest) {
+		char *value = strsep(&rest, ", \n");
+		const char *name = strsep(&value, "=");
+
 		if (same(value, "?") && !is_given(spec, name))
 			return FAIL(error, ERROR_USAGE, "the term '%s' needs a value from you",
 				    name);
-		if (*name && !same(value, "?") && !apply(r, event, term, error))
+		if (!*name || same(value, "?"))
+			continue;
+		if (!apply(r, event, (struct term){ .name = name, .value = value }, error))
 			return false;
 	}
+	if (event->pmu->kind == PMU_CORE && event->type == event->pmu->type)
+		event->config[0] = core_code_for_kernel(event->pmu, event->config[0]);
 	return true;
 }
 
@@ -177,11 +233,11 @@ static const struct term *named_event(struct resolver *r, const struct event_spe
 				      struct pmu *pmu, struct definition *definition)
 {
 	EACH(term, spec->terms) {
-		const char *name = !term->value		       ? term->name
-				   : same(term->name, "event") ? term->value
-							       : NULL;
+		const char *name = term->value ? term->value : term->name;
 
-		if (name && !is_digit(*name) && lookup_on(r, pmu, name, definition))
+		if (term->value && !same(term->name, "event"))
+			continue;
+		if (!is_digit(*name) && lookup_on(r, pmu, name, definition))
 			return term;
 	}
 	return NULL;
@@ -190,11 +246,12 @@ static const struct term *named_event(struct resolver *r, const struct event_spe
 bool encode_terms(struct resolver *r, const struct event_spec *spec, struct event *event,
 		  struct definition *definition, struct error *error)
 {
-	const struct term *named =
-		definition->terms ? NULL : named_event(r, spec, event->pmu, definition);
+	const struct term *named = NULL;
 	struct format format;
 	uint64_t code;
 
+	if (!definition->terms)
+		named = named_event(r, spec, event->pmu, definition);
 	if (definition->terms && !apply_definition(r, spec, event, definition->terms, error))
 		return false;
 	EACH(term, spec->terms) {
@@ -214,34 +271,72 @@ bool encode_terms(struct resolver *r, const struct event_spec *spec, struct even
 bool encode_breakpoint(const struct event_spec *spec, struct event *event, struct error *error)
 {
 	const char *access = or_else(spec->access, "rw");
-	bool executes = strchr(access, 'x');
+	uint64_t default_length = HW_BREAKPOINT_LEN_4;
 
-	event->breakpoint_access = (strchr(access, 'r') ? HW_BREAKPOINT_R : 0) |
-				   (strchr(access, 'w') ? HW_BREAKPOINT_W : 0) |
-				   (executes ? HW_BREAKPOINT_X : 0);
+	event->breakpoint_access = 0;
+	if (strchr(access, 'r'))
+		event->breakpoint_access |= HW_BREAKPOINT_R;
+	if (strchr(access, 'w'))
+		event->breakpoint_access |= HW_BREAKPOINT_W;
+	if (strchr(access, 'x'))
+		event->breakpoint_access |= HW_BREAKPOINT_X;
 	/* x86 wants the size of a long for an instruction. */
-	event->config[2] = executes && event->pmu->machine->arch == &arch_x86 ? sizeof(long) : 4;
+	if (strchr(access, 'x') && event->pmu->machine->arch == &arch_x86)
+		default_length = sizeof(long);
+	event->config[2] = default_length;
 	if (!parse_u64(spec->address, &event->config[1]) ||
 	    (spec->length && !parse_u64(spec->length, &event->config[2])))
 		return FAIL(error, ERROR_USAGE, "the breakpoint's address or length is too large");
 	return true;
 }
 
-static unsigned general_counters(struct resolver *r, const struct pmu *pmu)
+/* What counter.json says of a Unit, or 0. */
+static unsigned counters_of_unit(struct resolver *r, const char *unit)
 {
-	const char *family = pmu_family(r->arena, pmu->name);
-	const char *names[] = { pmu->name, pmu->kind == PMU_CORE
-						   ? CORE_PMU
-						   : arena_printf(r->arena, "uncore_%s", family) };
+	entries found = catalog_find(r->catalog, KIND_COUNTERS, unit);
 	uint64_t count;
 
-	for (size_t i = 0; i < LENGTH(names); i++) {
-		entries found = catalog_find(r->catalog, KIND_COUNTERS, names[i]);
+	if (!found.count || !parse_u64(found.at[0]->field[FIELD_GENERAL], &count))
+		return 0;
+	return (unsigned)MIN(count, 64);
+}
 
-		if (found.count && parse_u64(found.at[0]->field[FIELD_GENERAL], &count))
-			return (unsigned)MIN(count, 64);
+/* How many general counters the tables give a PMU, or 0. */
+static unsigned general_counters(struct resolver *r, struct pmu *pmu)
+{
+	const char *unit = CORE_PMU;
+
+	if (pmu->general_known)
+		return pmu->general;
+	if (pmu->kind != PMU_CORE)
+		unit = arena_printf(r->arena, "uncore_%s", pmu_family(r->arena, pmu->name));
+	pmu->general = counters_of_unit(r, pmu->name);
+	if (!pmu->general)
+		pmu->general = counters_of_unit(r, unit);
+	pmu->general_known = true;
+	return pmu->general;
+}
+
+/* Of a list such as "0,1,2,3". Tables number the fixed counters in several ways: rules decide. */
+static uint64_t counter_mask(const char *list)
+{
+	uint64_t mask = 0, counter;
+
+	while ((list = scan_u64(list, &counter))) {
+		if (counter < 64)
+			mask |= 1ULL << counter;
+		list += strspn(list, ", ");
 	}
-	return 0;
+	return mask;
+}
+
+static unsigned list_length(const char *list)
+{
+	unsigned length = 1;
+
+	for (; *list; list++)
+		length += *list == ',';
+	return length;
 }
 
 void encode_constraints(struct resolver *r, const struct entry *entry, struct event *event)
@@ -249,35 +344,28 @@ void encode_constraints(struct resolver *r, const struct entry *entry, struct ev
 	const char *counters = entry ? entry->field[FIELD_COUNTERS] : NULL;
 	const char *registers = entry ? entry->field[FIELD_REGISTERS] : NULL;
 	enum pmu_kind kind = event->pmu->kind;
-	uint64_t counter;
 
 	event->rule = (struct counter_rule){ .fixed = NO_FIXED };
 	if (kind != PMU_CORE && kind != PMU_UNCORE)
 		return;
-	if (!event->pmu->general)
-		event->pmu->general = general_counters(r, event->pmu) + 1;
-	event->general = event->pmu->general - 1;
+	event->general = general_counters(r, event->pmu);
 	if (kind == PMU_CORE && !event->config[1] && !event->config[2])
-		event->rule = arch_rule(r->machine->arch, r->machine->cpuid, event->type,
-					event->config[0]);
-	/* Tables number the fixed counters in several ways, so for those the rules decide. */
-	while (counters && (counters = scan_u64(counters, &counter))) {
-		event->counters |= counter < 64 ? 1ULL << counter : 0;
-		counters += strspn(counters, ", ");
-	}
+		event->rule = core_rule(event->pmu, event->type, event->config[0]);
+	if (counters)
+		event->counters = counter_mask(counters);
 	if (registers && scan_u64(registers, &event->shared_register))
-		for (event->shared_capacity = 1; (registers = strchr(registers, ',')); registers++)
-			event->shared_capacity++;
+		event->shared_capacity = list_length(registers);
 }
 
 bool resolve_check_event(struct resolver *r, const struct entry *entry, struct error *error)
 {
 	const char *unit = entry->field[FIELD_PMU];
 	pmu_list pmus = unit ? pmus_matching(r->machine, unit) : r->cores;
-	struct event event = { .pmu = pmus.count ? pmus.at[0] : NULL };
+	struct event event = { 0 };
 
-	if (!event.pmu)
+	if (!pmus.count)
 		return FAIL(error, ERROR_INVALID, "%s", resolve_why_no_pmu(r, unit));
+	event.pmu = pmus.at[0];
 	return apply_definition(r, &(struct event_spec){ 0 }, &event,
 				or_else(entry->field[FIELD_TERMS], ""), error);
 }

@@ -1,5 +1,6 @@
 /* Which PMUs know a name: tables first, then sysfs, then the kernel's legacy events. */
 #include "base/text.h"
+#include "machine/uncore.h"
 #include "resolve/resolver.h"
 
 static bool is_legacy(const struct entry *entry)
@@ -10,32 +11,49 @@ static bool is_legacy(const struct entry *entry)
 static entries entries_named(struct resolver *r, const char *name)
 {
 	entries found = catalog_find(r->catalog, KIND_EVENT, name);
-	/* Tables write names with dots or underscores; only short ones can be a cache alone. */
-	bool may_be_cache = !found.count && !strpbrk(name, "._") && !starts_with(name, "topdown-");
-	const char *canonical = may_be_cache ? cache_event_name(r->arena, name) : NULL;
+	const char *canonical;
 
-	return canonical ? catalog_find(r->catalog, KIND_EVENT, canonical) : found;
+	/* No spelling of a legacy cache event has a dot or an underscore. */
+	if (found.count || strpbrk(name, "._") || starts_with(name, "topdown-"))
+		return found;
+	canonical = cache_event_name(r->arena, name);
+	if (!canonical)
+		return found;
+	return catalog_find(r->catalog, KIND_EVENT, canonical);
 }
 
 static bool entry_is_for(struct resolver *r, const struct entry *entry, const struct pmu *pmu)
 {
 	const char *unit = entry->field[FIELD_PMU];
 
-	if (unit ? !pmu_name_matches(unit, pmu->name) : pmu->kind != PMU_CORE)
+	if (unit && !pmu_name_matches(unit, pmu->name))
+		return false;
+	if (!unit && pmu->kind != PMU_CORE)
 		return false;
 	return pmu_is_compatible(r->machine, pmu, entry->field[FIELD_COMPAT]);
 }
 
-bool lookup_on(struct resolver *r, struct pmu *pmu, const char *name, struct definition *found)
+/* A legacy event gives way to one that sysfs names. */
+static const struct entry *best_entry(struct resolver *r, const struct pmu *pmu, const char *name,
+				      bool in_sysfs)
 {
 	entries all = entries_named(r, name);
-	const struct entry *entry = NULL;
+
+	EACH(entry, all) {
+		if (in_sysfs && is_legacy(*entry))
+			continue;
+		if (entry_is_for(r, *entry, pmu))
+			return *entry;
+	}
+	return NULL;
+}
+
+bool lookup_on(struct resolver *r, struct pmu *pmu, const char *name, struct definition *found)
+{
 	struct alias alias;
 	bool in_sysfs = pmu_alias(pmu, name, &alias);
+	const struct entry *entry = best_entry(r, pmu, name, in_sysfs);
 
-	for (size_t i = 0; i < all.count && !entry; i++)
-		if (entry_is_for(r, all.at[i], pmu) && !(in_sysfs && is_legacy(all.at[i])))
-			entry = all.at[i];
 	*found = (struct definition){ .entry = entry, .scale = 1, .unit = "" };
 	if (entry) {
 		found->terms = entry->field[FIELD_TERMS];
@@ -77,41 +95,78 @@ static pmu_list without_cores(struct resolver *r, pmu_list pmus)
 	return others;
 }
 
+/*
+ * Without the instances that belong to other CPUs than those that are counted. If that is all of
+ * them they stay, so that their events can be refused with that reason.
+ */
+static pmu_list without_remote(struct resolver *r, pmu_list pmus)
+{
+	pmu_list near = { 0 };
+
+	if (pmus.count < 2 || !target_has_cpus(r->target))
+		return pmus;
+	EACH(pmu, pmus)
+		if (!uncore_is_elsewhere(r->arena, *pmu, r->target->cpus))
+			PUSH(r->arena, near, *pmu);
+	return near.count ? near : pmus;
+}
+
+/* Whether the name is a software or tool event's, which needs no look at sysfs. */
+static bool needs_no_hardware(struct resolver *r, entries all, const char *name)
+{
+	const char *unit = all.count ? all.at[0]->field[FIELD_PMU] : NULL;
+
+	if (!same_name(unit, "software") && !same_name(unit, "tool"))
+		return false;
+	/* "slots" is a constant on arm64, and a core event on Intel. */
+	return !same_name(name, "slots") || r->machine->arch == &arch_arm64;
+}
+
+/* Those that the tables name for the event; or, unless it is a core's, those that sysfs does. */
+static pmu_list other_pmus(struct resolver *r, entries all, const char *name)
+{
+	pmu_list found = { 0 };
+	bool for_cores = false;
+
+	EACH(entry, all) {
+		const char *unit = (*entry)->field[FIELD_PMU];
+
+		if (!unit) {
+			for_cores = true;
+			continue;
+		}
+		add_if_known(r, &found, without_cores(r, pmus_matching(r->machine, unit)), name);
+	}
+	if (!found.count && !for_cores)
+		add_if_known(r, &found, without_cores(r, pmus_matching(r->machine, "*")), name);
+	return without_remote(r, found);
+}
+
 pmu_list lookup_bare(struct resolver *r, const struct context *context, const char *name)
 {
 	entries all = entries_named(r, name);
 	struct pmu *core = context->core;
-	pmu_list found = { 0 };
-	bool for_cores = false;
+	pmu_list cores = r->cores, found = { 0 };
 
-	/* "slots" is a constant on arm64, and a core event on Intel. */
-	if (all.count &&
-	    list_has_name("software;tool", or_else(all.at[0]->field[FIELD_PMU], "cpu")) &&
-	    (!same_name(name, "slots") || r->machine->arch == &arch_arm64)) {
+	if (needs_no_hardware(r, all, name)) {
 		PUSH(r->arena, found, pmu_named(r->machine, all.at[0]->field[FIELD_PMU]));
 		return found;
 	}
-	add_if_known(r, &found, core ? (pmu_list){ &core, 1, 1 } : r->cores, name);
+	if (core)
+		cores = (pmu_list){ .at = &core, .count = 1 };
+	add_if_known(r, &found, cores, name);
 	if (found.count) /* so an uncore PMU's "cycles" is never added to the cores' */
 		return found;
-	EACH(entry, all) {
-		const char *unit = (*entry)->field[FIELD_PMU];
-
-		for_cores |= !unit;
-		if (unit)
-			add_if_known(r, &found, without_cores(r, pmus_matching(r->machine, unit)),
-				     name);
-	}
-	if (!found.count && !for_cores)
-		add_if_known(r, &found, without_cores(r, pmus_matching(r->machine, "*")), name);
-	return found;
+	return other_pmus(r, all, name);
 }
 
 pmu_list lookup_prefix(struct resolver *r, const char *prefix)
 {
 	pmu_list found = pmus_matching(r->machine, prefix);
 
-	return !found.count && list_has_name("cpu;" CORE_PMU, prefix) ? r->cores : found;
+	if (!found.count && list_has_name("cpu;" CORE_PMU, prefix))
+		return r->cores;
+	return without_remote(r, found);
 }
 
 bool is_core_unit(const char *unit)
@@ -121,21 +176,33 @@ bool is_core_unit(const char *unit)
 
 const char *resolve_why_no_pmu(struct resolver *r, const char *unit)
 {
+	const char *module;
+
 	if (is_core_unit(unit) && !pmus_core(r->machine).count)
 		return NO_COUNTERS;
 	if (!unit || (is_core_unit(unit) && pmus_matching(r->machine, unit).count))
 		return "the core type that has it is not being measured";
+	module = uncore_missing_module(r->arena, r->machine, unit);
+	if (module)
+		return arena_printf(
+			r->arena,
+			"needs the PMU %s, whose driver is not loaded; unless this is a virtual machine, run 'sudo modprobe %s'",
+			unit, module);
 	return arena_printf(r->arena, "needs the PMU %s, which this machine does not have", unit);
 }
 
 const char *lookup_why_absent(struct resolver *r, const char *name)
 {
 	entries all = entries_named(r, name);
+	bool only_in_sysfs = name_starts_with(name, "topdown-") || same_name(name, "slots");
 
-	if (name_starts_with(name, "topdown-") || same_name(name, "slots"))
-		return pmus_core(r->machine).count ? "this machine's PMU does not have this event"
-						   : NO_COUNTERS;
-	return all.count ? resolve_why_no_pmu(r, all.at[0]->field[FIELD_PMU]) : NULL;
+	if (only_in_sysfs && !pmus_core(r->machine).count)
+		return NO_COUNTERS;
+	if (only_in_sysfs)
+		return "this machine's PMU does not have this event";
+	if (!all.count)
+		return NULL;
+	return resolve_why_no_pmu(r, all.at[0]->field[FIELD_PMU]);
 }
 
 const char *lookup_suggestions(struct resolver *r, const char *name)

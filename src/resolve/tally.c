@@ -3,6 +3,7 @@
 #include <linux/perf_event.h>
 
 #include "base/text.h"
+#include "machine/uncore.h"
 #include "resolve/resolver.h"
 #include "resolve/tool.h"
 
@@ -46,6 +47,8 @@ static const char *refusal_of(const struct resolver *r, const struct event *even
 	if (kind == PMU_UNCORE &&
 	    (target->kind != TARGET_CPUS || (target->cgroups.count && event->cgroup != NO_CGROUP)))
 		return "is measured for the whole machine, not for a process or a cgroup, and needs -a";
+	if (uncore_is_elsewhere(r->arena, event->pmu, target->cpus))
+		return "is measured for other CPUs than those of -C";
 	if (verdicts->user_only && kind != PMU_TOOL &&
 	    (!(event->flags & EXCLUDE_KERNEL) || happens_only_in_kernel(event)))
 		return NEEDS_KERNEL_MODE;

@@ -1,6 +1,7 @@
 #include "resolve/tool.h"
 
 #include "base/text.h"
+#include "machine/core_pmu.h"
 
 static const char *const literals[] = {
 	[TOOL_HAS_PMEM] = "has_pmem",
@@ -118,8 +119,7 @@ static double slots_of(struct machine *machine, const struct pmu *core)
 	pmu_list cores = pmus_core(machine);
 
 	core = core ? core : cores.count ? cores.at[0] : NULL;
-	return core ? (double)machine_number(machine, 0, PMU_FOLDER "/%s/caps/slots", core->name)
-		    : 0;
+	return core ? core_slots(core) : 0;
 }
 
 static size_t counted(struct machine *machine, const struct target *target, enum tool code)
