@@ -34,6 +34,10 @@ cli_sources = files(
   'cli/main.c', 'cli/report.c', 'cli/stat.c', 'cli/stat_options.c', 'cli/test.c',
 )
 
+# Linked together, so that the other commands page none of it in.
+subdir('selftest')
+cli_sources += selftest_sources
+
 subdir('count/bpf')
 
 configure_file(output: 'config.h', configuration: {

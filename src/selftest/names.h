@@ -1,0 +1,39 @@
+/* What the vendors' tables call each thing that is checked. */
+#pragma once
+
+#include "selftest/probe.h"
+
+enum quantity {
+	/* Events. */
+	INSTRUCTIONS,
+	BRANCHES,
+	CYCLES,
+	REFERENCE_CYCLES,
+
+	FIRST_METRIC,
+	IPC = FIRST_METRIC,
+	RETIRING,
+	BAD_SPECULATION,
+	FRONTEND_BOUND,
+	BACKEND_BOUND,
+	SMT_CONTENTION,
+	LIGHT_OPERATIONS,
+	BRANCH_MISPREDICTS,
+	FETCH_LATENCY,
+	MEMORY_BOUND,
+	CORE_BOUND,
+	BRANCH_MISS_RATIO,
+	L1_MISSES, /* these five are per thousand instructions */
+	L2_MISSES,
+	LLC_MISSES,
+	DTLB_MISSES,
+	ITLB_MISSES,
+	MEMORY_BANDWIDTH,
+	QUANTITY_COUNT
+};
+
+/* Those of its names that the tables define for a core type, which may be NULL. */
+strings names_of(struct arena *arena, const struct tables *tables, enum quantity quantity,
+		 const struct pmu *core);
+/* Why a check is skipped if there are none. */
+const char *names_missing(struct arena *arena, enum quantity quantity);
