@@ -1,6 +1,6 @@
 /*
  * Short routines whose effect on a core is known, for `hwmetric test --hardware`. They are in
- * assembly, so that no compiler changes their counts. The build takes the file for its host.
+ * assembly, so that no compiler changes their counts. Each architecture has a file of them.
  *
  * `turns` and `lines` must not be 0.
  */

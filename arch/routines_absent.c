@@ -3,6 +3,8 @@
 
 #include "arch/routines.h"
 
+#if !(defined(__x86_64__) || defined(__aarch64__)) || !defined(__LP64__)
+
 const bool host_has_routines = false;
 
 void routine_count(uint64_t turns)
@@ -46,3 +48,5 @@ void routine_write_line(void *line, const void *next)
 	(void)line, (void)next;
 	abort();
 }
+
+#endif

@@ -2,6 +2,8 @@
 
 #include "arch/routines.h"
 
+#if defined(__aarch64__) && defined(__LP64__)
+
 const bool host_has_routines = true;
 
 /* clang-format off */
@@ -153,3 +155,5 @@ void routine_write_line(void *line, const void *next)
 		*last = htole32(RETURN);
 	__builtin___clear_cache(line, (char *)line + ROUTINE_LINE);
 }
+
+#endif

@@ -2,6 +2,8 @@
 
 #include "arch/routines.h"
 
+#if defined(__x86_64__) && defined(__LP64__)
+
 const bool host_has_routines = true;
 
 /* clang-format off */
@@ -164,3 +166,5 @@ void routine_write_line(void *line, const void *next)
 	distance = (int32_t)((const uint8_t *)next - (at + sizeof(distance)));
 	memcpy(at, &distance, sizeof(distance));
 }
+
+#endif

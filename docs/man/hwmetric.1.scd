@@ -12,7 +12,7 @@ hwmetric - turn hardware counters into answers
 *hwmetric report* [_options_] [_recording_]++
 *hwmetric compare* [_options_] _a_ _b_++
 *hwmetric doctor*++
-*hwmetric test* [_path_]...
+*hwmetric test* [*--hardware*] [_options_] [_path_]...
 
 *hwmetric* _command_ *--help* lists every option of a command.
 
@@ -41,7 +41,11 @@ hwmetric - turn hardware counters into answers
 	Say what can be measured here, and the smallest fix for each obstacle.
 
 *test*
-	Check the compiled tables and any drop-in.
+	Check the compiled tables and any drop-in. With *--hardware*, count routines
+	whose behaviour is known, and check this machine's events and metrics
+	against them. That takes a few seconds and no privileges, and the status is
+	1 if a check fails. *--only* chooses families of checks, and *--format=json*
+	gives a report to attach to a bug.
 
 # THE MAIN OPTIONS OF STAT
 

@@ -230,6 +230,7 @@ int command_doctor(struct program *program, int argc, char **argv)
 	out_raw(d.out, d.obstacles.count ? "\nObstacles\n" : "\nNo obstacles.\n");
 	EACH(text, d.obstacles)
 		out_paragraph(d.out, "  - ", 4, *text);
+	out_raw(d.out, "\n'hwmetric test --hardware' checks that what can be measured is right.\n");
 	program_warn_all(program, &warnings);
 	return 0;
 }

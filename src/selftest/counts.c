@@ -1,17 +1,10 @@
 /* Instructions and branches, in a loop whose counts are known. */
 #include "arch/routines.h"
-#include "base/text.h"
 #include "selftest/suite.h"
 
 #define TURNS 1000000
 /* An x86 core counts an instruction and a branch too many for each interrupt. */
 #define MARGIN 0.001
-
-/* Some kernels give the generic event a code that an Arm core may count for taken branches only. */
-static bool may_count_taken_only(const struct suite *suite, const char *name)
-{
-	return suite->tables.machine->arch == &arch_arm64 && same(name, "branches");
-}
 
 /* Each name is counted alone, so that it has a counter throughout. */
 static void check_exact(struct suite *suite, const char *id, enum quantity quantity,
@@ -32,7 +25,7 @@ static void check_exact(struct suite *suite, const char *id, enum quantity quant
 		struct observation observation =
 			near_to("in count", figure.value, (double)in_turn * TURNS, MARGIN);
 
-		if (may_count_taken_only(suite, *name))
+		if (name_may_omit_untaken(&suite->tables, *name))
 			observation.low = (1 - MARGIN) * COUNT_TAKEN_BRANCHES * TURNS;
 		if (check_uses(suite, check, figure))
 			check_observe(suite, check, observation);

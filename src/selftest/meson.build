@@ -1,10 +1,9 @@
-routines = 'absent'
-if cc.sizeof('void *') == 8
-  routines = {'x86_64': 'x86_64', 'aarch64': 'arm64'}.get(host_machine.cpu_family(), routines)
-endif
+routine_sources = files(
+  '../../arch/routines_absent.c', '../../arch/routines_arm64.c', '../../arch/routines_x86_64.c',
+  'buffers.c',
+)
 
-selftest_sources = files(
-  '../../arch/routines_@0@.c'.format(routines), '../render/selftest.c',
-  'bandwidth.c', 'buffers.c', 'check.c', 'clocks.c', 'counts.c', 'misses.c', 'multiplexing.c',
-  'names.c', 'probe.c', 'selftest.c', 'software.c', 'topdown.c', 'work.c',
+selftest_sources = routine_sources + files(
+  'bandwidth.c', 'check.c', 'clocks.c', 'counts.c', 'misses.c', 'multiplexing.c', 'names.c',
+  'probe.c', 'selftest.c', 'software.c', 'topdown.c', 'work.c', '../render/selftest.c',
 )

@@ -76,12 +76,15 @@ static void check_rate(struct suite *suite, const struct rate *rate, const char 
 					   "names: an event's code is wrong for this CPU, or "
 					   "a hypervisor filters it." });
 	const char *obstacle = obstacle_to(suite, rate->quantity);
+	double most = rate->most;
 
 	if (obstacle) {
 		check_skip(check, obstacle);
 		return;
 	}
-	observe(suite, check, rate->missing, rate->least, rate->most);
+	if (name_may_omit_untaken(&suite->tables, name))
+		most = INFINITY;
+	observe(suite, check, rate->missing, rate->least, most);
 	observe(suite, check, rate->hitting, -INFINITY, rate->most_when_hitting);
 }
 

@@ -61,3 +61,10 @@ const char *names_missing(struct arena *arena, enum quantity quantity)
 			    quantity < FIRST_METRIC ? "event" : "metric",
 			    text_split(arena, names[quantity], " ").at[0]);
 }
+
+/* Some kernels give the generic event the code of PC_WRITE_RETIRED, for which Arm allows that. */
+bool name_may_omit_untaken(const struct tables *tables, const char *name)
+{
+	return tables->machine->arch == &arch_arm64 &&
+	       list_has_name("branches;branch_miss_rate", name);
+}

@@ -37,3 +37,5 @@ strings names_of(struct arena *arena, const struct tables *tables, enum quantity
 		 const struct pmu *core);
 /* Why a check is skipped if there are none. */
 const char *names_missing(struct arena *arena, enum quantity quantity);
+/* Whether an event, or the one that a metric divides by, may leave out branches not taken. */
+bool name_may_omit_untaken(const struct tables *tables, const char *name);

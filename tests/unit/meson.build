@@ -17,3 +17,12 @@ foreach name : ['cpuset', 'estimate', 'events', 'formula', 'layers', 'matching',
        suite: 'unit',
        timeout: 300)
 endforeach
+
+test('buffers',
+     executable('test-buffers', 'test_buffers.c', routine_sources,
+                link_with: unit_support,
+                dependencies: [engine_dep, cmocka]),
+     env: unit_environment,
+     protocol: 'tap',
+     suite: 'unit',
+     timeout: 300)
