@@ -177,6 +177,7 @@ def schema_header() -> str:
         HEADER, "#pragma once\n",
         f"#define MAX_FILE_SIZE {schema.MAX_FILE_SIZE}\n",
         f"#define MAX_FORMULA_LENGTH {schema.MAX_FORMULA_LENGTH}\n",
+        f"#define INCLUDE_LIST {literal(schema.INCLUDE_LIST)}\n",
         f"#define CORE_PMU {literal(schema.CORE_PMU)}\n",
         f"#define COMPILED_OFFSET_BITS {OFFSET_BITS}\n",
         f"#define COMPILED_LAST {LAST}U\n",

@@ -12,6 +12,7 @@ sys.dont_write_bytecode = True
 
 import emit  # noqa: E402
 import load  # noqa: E402
+from source import BadFile  # noqa: E402
 
 
 def catalog_root(path: Path) -> Path:
@@ -19,7 +20,7 @@ def catalog_root(path: Path) -> Path:
     for root in (path / "tools/perf/pmu-events/arch", path / "arch", path):
         if any(root.glob("*/mapfile.csv")):
             return root
-    raise load.BadFile(path, 1, "expected a pmu-events/arch folder, with ARCH/mapfile.csv in it")
+    raise BadFile(path, 1, "expected a pmu-events/arch folder, with ARCH/mapfile.csv in it")
 
 
 def depfile(output: Path, inputs: list[Path]) -> str:
@@ -64,7 +65,7 @@ def main() -> int:
             options.output.write_text(source, encoding="ascii")
         else:
             write_tables(options)
-    except (load.BadFile, OverflowError, OSError) as error:
+    except (BadFile, OverflowError, OSError) as error:
         print(f"error: {error}", file=sys.stderr)
         return 1
     return 0

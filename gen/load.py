@@ -13,11 +13,8 @@ from pathlib import Path
 import entry
 import schema
 from entry import Entry, Fault, Raw
-
-
-class BadFile(Exception):
-    def __init__(self, path: Path, line: int, cause: str) -> None:
-        super().__init__(f"{path}:{line}: {cause}")
+from folder import Folder
+from source import BadFile, read_text
 
 
 @dataclass
@@ -41,18 +38,6 @@ class Tree:
     rows: list[Row] = field(default_factory=list)
     inputs: list[Path] = field(default_factory=list)  # files and folders: what ninja watches
     warnings: list[str] = field(default_factory=list)
-
-
-def read_text(path: Path) -> str:
-    try:
-        if path.stat().st_size > schema.MAX_FILE_SIZE:
-            raise BadFile(path, 1, f"the file is larger than {schema.MAX_FILE_SIZE >> 20} MiB")
-        return path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise BadFile(path, line, "the text is not UTF-8") from error
-    except OSError as error:
-        raise BadFile(path, 1, error.strerror or "cannot be read") from error
 
 
 class Pairs(dict[str, object]):
@@ -151,11 +136,10 @@ class File:
                 raise self.fault(index, raw, error) from error
 
 
-def json_files(folder: Path, tree: Tree) -> Iterator[File]:
-    tree.inputs.append(folder)
-    for path in sorted(folder.iterdir()):
-        if path.suffix.lower() == ".json" and not path.name.startswith("."):
-            yield File(path, tree)
+def json_files(path: Path, tree: Tree) -> list[File]:
+    folder = Folder(path)
+    tree.inputs += folder.inputs
+    return [File(file, tree) for file in folder.files()]
 
 
 def load_table(folder: Path, arch: Path, scope: str, standard: dict[str, Raw], tree: Tree) -> Table:

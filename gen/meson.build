@@ -1,5 +1,6 @@
 generate = [python, files('generate.py')]
-generator_sources = files('emit.py', 'entry.py', 'generate.py', 'load.py', 'schema.py')
+generator_sources = files('emit.py', 'entry.py', 'folder.py', 'generate.py', 'load.py',
+                          'schema.py', 'source.py')
 
 schema_h = custom_target('schema.h',
                          output: 'schema.h',

@@ -8,6 +8,9 @@ from typing import NamedTuple
 MAX_FILE_SIZE = 32 << 20
 MAX_FORMULA_LENGTH = 65536
 
+# In a table's folder: the files and folders that it shares with others, a line each.
+INCLUDE_LIST = "include.txt"
+
 KINDS = ("event", "metric", "group", "counters")
 
 # What an entry holds. Recordings store these names, so none may be renamed.

@@ -6,6 +6,7 @@
 #include "base/json.h"
 #include "base/text.h"
 #include "catalog/convert.h"
+#include "catalog/folder.h"
 #include "catalog/skim.h"
 
 /* A file that someone may have typed is checked whole; a larger one, as its entries are used. */
@@ -42,6 +43,30 @@ const char *dropin_text(struct arena *arena, const char *path, size_t *size, str
 		return text + strlen(BYTE_ORDER_MARK);
 	}
 	return text;
+}
+
+bool dropin_lines(struct arena *arena, const char *path, strings *lines, struct error *error)
+{
+	size_t size;
+	const char *text = dropin_text(arena, path, &size, error);
+
+	*lines = (strings){ 0 };
+	if (!text)
+		return false;
+	if (strlen(text) < size)
+		return FAIL(error, ERROR_INVALID,
+			    "%s: the file holds a NUL byte, so it is not text", path);
+	while (*text) {
+		size_t length = strcspn(text, "\r\n");
+
+		PUSH(arena, *lines, text_trim(arena, text, length));
+		text += length;
+		if (*text == '\r')
+			text++;
+		if (*text == '\n')
+			text++;
+	}
+	return true;
 }
 
 static const char *object_place(const struct object *object)
@@ -243,15 +268,13 @@ static bool load_file(struct table *table, const struct table_file *file, struct
 
 bool dropin_load(struct table *table, struct error *error)
 {
-	strings names = { 0 };
+	strings paths = { 0 };
 
 	memset(table->stubs, 0, sizeof(table->stubs));
-	if (!table->files.count && !file_list(table->arena, table->folder, &names))
-		return FAIL(error, ERROR_INVALID, "%s: %m", table->folder);
-	EACH(name, names)
-		if (name_ends_with(*name, ".json"))
-			PUSH(table->arena, table->files,
-			     { .path = file_join(table->arena, table->folder, *name) });
+	if (!table->files.count && !folder_files(table->arena, table->folder, &paths, error))
+		return false;
+	EACH(path, paths)
+		PUSH(table->arena, table->files, { .path = *path });
 	EACH(file, table->files)
 		if (!load_file(table, file, error))
 			return false;

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "catalog/compiled.h"
 #include "catalog/dropin.h"
+#include "catalog/folder.h"
 
 enum {
 	EXAMPLES_TRIED = 32
@@ -253,7 +254,7 @@ static bool is_wanted_arch(const struct walk *walk, const char *name, const char
 
 static bool add_folder(struct walk walk, const char *folder, struct error *error)
 {
-	strings names, loose = { 0 };
+	strings names, loose;
 
 	if (has(&walk, folder, "mapfile.csv"))
 		return add_arch(walk, folder, NULL, error);
@@ -264,13 +265,15 @@ static bool add_folder(struct walk walk, const char *folder, struct error *error
 		const char *path = file_join(walk.arena, folder, *name);
 
 		if (name_ends_with(*name, ".json"))
-			PUSH(walk.arena, loose, path);
-		else if (same(*name, "common") && has(&walk, path, "common"))
+			continue;
+		if (same(*name, "common") && has(&walk, path, "common"))
 			PUSH(walk.arena, walk.layer->tables,
 			     new_table(&walk, file_join(walk.arena, path, "common"), SCOPE_COMMON));
 		else if (is_wanted_arch(&walk, *name, path) && !add_arch(walk, path, *name, error))
 			return false;
 	}
+	if (!folder_files(walk.arena, folder, &loose, error))
+		return false;
 	if (loose.count)
 		add_loose(walk, folder, loose);
 	find_sys_tables(&walk, folder, 0);
