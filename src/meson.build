@@ -16,7 +16,7 @@ engine_sources = files(
   'result/digest.c', 'result/estimate.c', 'result/evaluate.c', 'result/statistics.c',
   'result/topdown.c',
   'measure/control.c', 'measure/drill.c', 'measure/measure.c', 'measure/notes.c', 'measure/run.c',
-  'measure/verdict.c', 'measure/watch.c',
+  'measure/input.c', 'measure/relay.c', 'measure/verdict.c', 'measure/watch.c',
   'inspect/audit.c', 'inspect/listing.c', 'inspect/survey.c',
 )
 
@@ -26,7 +26,7 @@ program_sources = files(
   'render/perf_json.c', 'render/plan.c', 'render/render.c', 'render/rows.c', 'render/schema.c',
   'render/text.c', 'render/timeline.c', 'render/tree.c',
   'program/options.c', 'program/output.c', 'program/process.c', 'program/program.c',
-  'program/what.c',
+  'program/destination.c', 'program/inputs.c', 'program/what.c',
 )
 
 cli_sources = files(
@@ -61,7 +61,8 @@ program_dep = declare_dependency(
   link_with: static_library('program', program_sources, dependencies: core_dep),
   dependencies: core_dep)
 
-exporter_sources = files('exporter/main.c', 'exporter/page.c', 'exporter/server.c')
+exporter_sources = files('exporter/main.c', 'exporter/page.c', 'exporter/server.c',
+                         'exporter/textfile.c')
 
 if not is_static
   subdir('lib')

@@ -11,6 +11,11 @@ int command_explain(struct program *program, int argc, char **argv);
 int command_doctor(struct program *program, int argc, char **argv);
 int command_test(struct program *program, int argc, char **argv);
 
+/* Catch signals, and fill in the hooks that any command needs to run a workload. */
+bool prepare_to_run(struct program *program, struct run_hooks *hooks, struct error *error);
+/* `status`, unless a signal ended the run. */
+int status_or_signal(int status);
+
 struct replay *open_replay(struct program *program, const char *path, const struct what *what,
 			   struct error *error);
 

@@ -24,6 +24,8 @@ struct compare {
 	strings condition_texts, notes;
 	VEC(struct condition) conditions;
 	struct comparison comparison;
+	struct inputs inputs;
+	struct destination output;
 };
 
 static char **parse(struct compare *c, int argc, char **argv, int *status)
@@ -58,23 +60,33 @@ static char **parse(struct compare *c, int argc, char **argv, int *status)
 	return options_parse(c->program, &line, argc, argv, status);
 }
 
+static bool parse_condition(struct arena *arena, const char *text, struct condition *condition)
+{
+	const char *sign = strpbrk(text, "<>"), *number, *end;
+	double percent;
+
+	if (!sign || sign == text)
+		return false;
+	number = sign + 1 + strspn(sign + 1, " +-");
+	end = scan_double(number, &percent);
+	if (end == number || !same(text_trim(arena, end, strlen(end)), "%"))
+		return false;
+	*condition = (struct condition){ .text = text,
+					 .name = text_trim(arena, text, (size_t)(sign - text)),
+					 .sign = *sign == '>' ? 1 : -1,
+					 .limit = percent / 100 };
+	return true;
+}
+
 static bool read_conditions(struct compare *c, struct error *error)
 {
-	struct arena *arena = c->program->arena;
-
 	EACH(text, c->condition_texts) {
-		const char *sign = strpbrk(*text, "<>"),
-			   *number = sign ? sign + 1 + strspn(sign + 1, " +-") : "";
-		double limit;
-		const char *end = scan_double(number, &limit);
+		struct condition condition;
 
-		if (!sign || sign == *text || end == number ||
-		    !same(text_trim(arena, end, strlen(end)), "%"))
+		if (!parse_condition(c->program->arena, *text, &condition))
 			return FAIL(error, ERROR_USAGE,
 				    "--fail-if takes NAME>N%% or NAME<N%%, not '%s'", *text);
-		PUSH(arena, c->conditions,
-		     { *text, text_trim(arena, *text, (size_t)(sign - *text)),
-		       *sign == '>' ? 1 : -1, limit / 100 });
+		PUSH(c->program->arena, c->conditions, condition);
 	}
 	return true;
 }
@@ -100,75 +112,125 @@ static void restore_and_silence(void)
 	dup2(open("/dev/null", O_WRONLY | O_CLOEXEC), STDOUT_FILENO);
 }
 
-static bool keep_time(void *elapsed, const struct sample *sample, struct error *error)
+static bool keep_time(void *elapsed, const struct sample *sample)
 {
-	(void)error;
 	*(double *)elapsed = sample->times.elapsed;
 	return true;
 }
 
-/* A B B A A B ...: each side goes first as often as second, so that drift hits both alike. */
-static bool run_commands(struct compare *c, char **titles, struct error *error)
+static bool open_output(struct compare *c, struct error *error)
 {
-	double elapsed = 0;
-	struct run_hooks hooks = { &elapsed,
-				   process_catch_signals(error),
-				   c->show_output ? process_restore : restore_and_silence,
-				   NULL,
-				   keep_time,
-				   NULL };
+	if (c->path)
+		return open_result_file(&c->output, &c->inputs, c->path, false, error);
+	c->output = destination_of(c->program->out, STDOUT_FILENO, "standard output");
+	return true;
+}
+
+static struct measurement *plan_side(struct compare *c, const char *text, struct error *error)
+{
+	struct arena *arena = c->program->arena;
+	struct measure_request *request = &c->what.request;
+	strings words = text_split(arena, text, " \t" SHELL_CHARACTERS);
+	struct measurement *m;
+
+	request->command = command_of(arena, text);
+	m = measure_new(arena, request, error);
+	if (!m)
+		return NULL;
+	inputs_add_tables(&c->inputs, m->catalog, request->events_path);
+	inputs_add_workload(&c->inputs, request->command[0]);
+	if (words.count) /* what a shell would run */
+		inputs_add_workload(&c->inputs, words.at[0]);
+	return m;
+}
+
+/* A B B A A B ...: each side goes first as often as second, so that drift hits both alike. */
+static bool run_in_turns(struct compare *c, struct measurement *const sides[2], char **titles,
+			 struct run_hooks hooks, struct error *error)
+{
 	unsigned total = 2 * (c->warmups + c->runs);
-	struct measurement *sides[2];
+	double elapsed = 0;
 
-	process_raise_descriptor_limit();
-	for (int side = 0; side < 2; side++) {
-		c->what.request.command = command_of(c->program->arena, titles[side]);
-		if (hooks.stop_fd < 0 ||
-		    !(sides[side] = measure_new(c->program->arena, &c->what.request, error)))
-			return false;
-	}
-	for (unsigned i = 0; i < total && !process_signal(); i++) {
+	hooks.context = &elapsed;
+	hooks.sample = keep_time;
+	for (unsigned i = 0; i < total; i++) {
 		int side = (int)((i + 1) / 2 % 2);
+		bool is_warmup = i < 2 * c->warmups;
 
-		display_progress(c->program, i < 2 * c->warmups ? "warm-up, run" : "run", i, total);
+		display_progress(c->program, is_warmup ? "warm-up, run" : "run", i, total);
 		if (!measure_run(sides[side], &hooks, error))
 			return false;
-		if (sides[side]->status && !c->ignore_failure && !process_signal())
+		if (process_signal()) /* this run was cut short */
+			break;
+		if (sides[side]->status && !c->ignore_failure)
 			return FAIL(
 				error, ERROR_FAILED,
 				"'%s' ended with status %d; --ignore-failure compares it all the same",
 				titles[side], sides[side]->status);
-		if (i >= 2 * c->warmups && !process_signal())
+		if (!is_warmup)
 			comparison_add(&c->comparison, side, digest_interval(sides[side]->digest),
 				       elapsed);
 	}
-	c->notes = sides[0]->notes;
+	return true;
+}
+
+static bool run_commands(struct compare *c, char **titles, struct error *error)
+{
+	struct run_hooks hooks = { 0 };
+	struct measurement *sides[2];
+
+	if (!prepare_to_run(c->program, &hooks, error))
+		return false;
+	if (!c->show_output)
+		hooks.before_exec = restore_and_silence;
+	for (int side = 0; side < 2; side++) {
+		sides[side] = plan_side(c, titles[side], error);
+		if (!sides[side])
+			return false;
+	}
+	if (!open_output(c, error) || !run_in_turns(c, sides, titles, hooks, error))
+		return false;
+	for (int side = 0; side < 2; side++)
+		EACH(note, sides[side]->notes)
+			strings_add_once(c->program->arena, &c->notes, *note);
 	return true;
 }
 
 /* Only whole runs are compared: a run's intervals are not independent of each other. */
+static bool read_recording(struct compare *c, int side, const char *path, struct error *error)
+{
+	struct replay *replay = open_replay(c->program, path, &c->what, error);
+	struct sample sample;
+
+	if (!replay)
+		return false;
+	inputs_add(&c->inputs, "the recording", path);
+	inputs_add_tables(&c->inputs, replay->catalog, c->what.request.events_path);
+	while (replay_next(replay, &sample)) {
+		const struct results *run;
+
+		if (!sample.ends_run)
+			continue;
+		if (replay->recording->header.has_repeats)
+			run = digest_interval(replay->digest);
+		else
+			run = digest_total(replay->digest);
+		comparison_add(&c->comparison, side, run, sample.times.elapsed);
+	}
+	if (!c->comparison.runs[side])
+		return FAIL(error, ERROR_FAILED, "%s holds no whole run", path);
+	if (!replay->recording->complete)
+		PUSH(c->program->arena, c->notes, replay_damage(replay));
+	return true;
+}
+
 static bool read_recordings(struct compare *c, char **paths, struct error *error)
 {
 	c->what.aggregation_given = true;
-	for (int side = 0; side < 2; side++) {
-		struct replay *replay = open_replay(c->program, paths[side], &c->what, error);
-		struct sample sample;
-
-		if (!replay)
+	for (int side = 0; side < 2; side++)
+		if (!read_recording(c, side, paths[side], error))
 			return false;
-		while (replay_next(replay, &sample))
-			if (sample.ends_run)
-				comparison_add(&c->comparison, side,
-					       (replay->recording->header.has_repeats
-							? digest_interval
-							: digest_total)(replay->digest),
-					       sample.times.elapsed);
-		if (!c->comparison.runs[side])
-			return FAIL(error, ERROR_FAILED, "%s holds no whole run", paths[side]);
-		if (!replay->recording->complete)
-			PUSH(c->program->arena, c->notes, replay_damage(replay));
-	}
-	return true;
+	return open_output(c, error);
 }
 
 static bool is_named(const struct compared *row, const char *name)
@@ -200,23 +262,30 @@ static bool check_condition(const struct compare *c, const struct condition *con
 				    "failed: %s changed by %+.1f%%, and --fail-if is '%s'",
 				    (*row)->name, 100 * change.share, condition->text);
 	}
-	return found ||
-	       FAIL(error, ERROR_UNKNOWN_METRIC, "--fail-if names %s, which was not measured%s",
+	if (found)
+		return true;
+	return FAIL(error, ERROR_UNKNOWN_METRIC, "--fail-if names %s, which was not measured%s",
 		    condition->name, suggest_names(c->program->arena, condition->name, names));
+}
+
+static enum comparison_format chosen_format(const struct compare *c)
+{
+	if (c->json || same_name(c->format, "json"))
+		return COMPARISON_JSON;
+	if (c->markdown || same_name(c->format, "markdown"))
+		return COMPARISON_MARKDOWN;
+	return COMPARISON_TEXT;
 }
 
 static bool print(struct compare *c, char **titles, struct error *error)
 {
-	struct out *out = c->path ? output_to_file(c->program->arena, c->path, false, error)
-				  : c->program->out;
-
-	if (!out)
-		return false;
-	render_comparison(out, &c->comparison, (const char *const *)titles,
-			  c->json || same_name(c->format, "json")	    ? COMPARISON_JSON
-			  : c->markdown || same_name(c->format, "markdown") ? COMPARISON_MARKDOWN
-									    : COMPARISON_TEXT);
-	if (!output_finish(out, or_else(c->path, "standard output"), error))
+	if (!c->comparison.runs[0] || !c->comparison.runs[1]) {
+		program_say(c->program, "", "stopped before both commands had been measured");
+		return true;
+	}
+	render_comparison(c->output.out, &c->comparison, (const char *const *)titles,
+			  chosen_format(c));
+	if (!destination_flush(&c->output, error))
 		return false;
 	EACH(note, c->notes)
 		program_say(c->program, "note: ", *note);
@@ -244,10 +313,14 @@ static bool compare(struct compare *c, char **words, struct error *error)
 		return false;
 	good = recordings ? read_recordings(c, words, error) : run_commands(c, words, error);
 	display_end_progress(c->program);
-	good = good && print(c, words, error);
+	if (!good || !print(c, words, error))
+		return false;
+	if (process_signal())
+		return true;
 	EACH(condition, c->conditions)
-		good = good && (process_signal() || check_condition(c, condition, error));
-	return good;
+		if (!check_condition(c, condition, error))
+			return false;
+	return true;
 }
 
 int command_compare(struct program *program, int argc, char **argv)
@@ -256,12 +329,13 @@ int command_compare(struct program *program, int argc, char **argv)
 			     .what = { .arena = program->arena, .request.timing.repeats = 1 },
 			     .runs = 10,
 			     .warmups = 1,
-			     .comparison.arena = program->arena };
+			     .comparison.arena = program->arena,
+			     .inputs.arena = program->arena };
 	struct error error;
 	int status;
 	char **words = parse(&c, argc, argv, &status);
 
 	if (words && !compare(&c, words, &error))
 		return program_fail(program, &error);
-	return process_signal() ? STATUS_SIGNAL + process_signal() : status;
+	return status_or_signal(status);
 }

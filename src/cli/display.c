@@ -52,6 +52,17 @@ void display_add_options(struct display *d, struct program *program, option_list
 	OPTIONS_ADD(program->arena, options, specs);
 }
 
+static enum output_format chosen_format(const struct display *d)
+{
+	if (d->render.separator)
+		return FORMAT_PERF_CSV;
+	if (d->json)
+		return FORMAT_PERF_JSON;
+	if (same_name(d->format, "json"))
+		return FORMAT_JSON;
+	return same_name(d->format, "csv") ? FORMAT_CSV : FORMAT_TEXT;
+}
+
 bool display_check(struct display *d, struct error *error)
 {
 	struct render_options *render = &d->render;
@@ -67,11 +78,7 @@ bool display_check(struct display *d, struct error *error)
 		return FAIL(error, ERROR_FAILED, "--log-fd %u: %m", d->log_fd);
 	if (same(render->separator, "\\t"))
 		render->separator = "\t";
-	render->format = render->separator		? FORMAT_PERF_CSV
-			 : d->json			? FORMAT_PERF_JSON
-			 : same_name(d->format, "json") ? FORMAT_JSON
-			 : same_name(d->format, "csv")	? FORMAT_CSV
-							: FORMAT_TEXT;
+	render->format = chosen_format(d);
 	render->verbose = d->verbosity;
 	return true;
 }
@@ -84,37 +91,53 @@ static void write_start_time(struct out *out)
 	out_printf(out, "# started on %s\n", or_else(ctime_r(&now, text), "\n"));
 }
 
-bool display_open(struct display *d, int fd, struct error *error)
+static bool open_file(struct display *d, const struct inputs *inputs, struct error *error)
+{
+	enum output_format format = d->render.format;
+
+	if (!open_result_file(&d->output, inputs, d->path, d->append, error))
+		return false;
+	if (!d->quiet && (format == FORMAT_TEXT || format == FORMAT_PERF_CSV))
+		write_start_time(d->output.out);
+	return true;
+}
+
+static void open_stream(struct display *d, int fd)
 {
 	struct render_options *render = &d->render;
-	struct arena *arena = d->program->arena;
+	struct out *out;
+
+	if (d->log_fd != NOT_GIVEN)
+		fd = (int)d->log_fd;
+	if (fd == STDOUT_FILENO && d->log_fd == NOT_GIVEN)
+		out = d->program->out;
+	else if (fd == STDERR_FILENO)
+		out = d->program->messages;
+	else
+		out = output_to_fd(d->program->arena, fd, true);
+	d->output = destination_of(out, fd, "the output");
+	render->terminal = render->format == FORMAT_TEXT && isatty(fd);
+	render->inline_notes = fd == STDERR_FILENO;
+}
+
+bool display_open(struct display *d, int fd, const struct inputs *inputs, struct error *error)
+{
+	struct render_options *render = &d->render;
 	const char *no_colour = getenv("NO_COLOR");
 
-	if (same(d->path, "-"))
-		d->path = NULL;
-	fd = d->path ? -1 : d->log_fd == NOT_GIVEN ? fd : (int)d->log_fd;
-	d->name = or_else(d->path, "the output");
-	if (fd == STDOUT_FILENO && d->log_fd == NOT_GIVEN)
-		d->out = d->program->out;
-	else if (fd == STDERR_FILENO)
-		d->out = d->program->messages;
-	else
-		d->out = d->path ? output_to_file(arena, d->path, d->append, error)
-				 : output_to_fd(arena, fd, true);
-	render->terminal = render->format == FORMAT_TEXT && fd >= 0 && isatty(fd);
+	if (!d->path || same(d->path, "-"))
+		open_stream(d, fd);
+	else if (!open_file(d, inputs, error))
+		return false;
 	render->colour =
 		render->terminal && !(no_colour && *no_colour) && !same(getenv("TERM"), "dumb");
 	render->grouped_digits = d->big_numbers_given ? d->big_numbers : render->terminal;
-	render->inline_notes = fd == STDERR_FILENO;
-	if (d->out && d->path && !d->quiet &&
-	    (render->format == FORMAT_TEXT || render->format == FORMAT_PERF_CSV))
-		write_start_time(d->out);
-	return d->out;
+	return true;
 }
 
 void display_start(struct display *d, const struct graph *graph, const strings *notes)
 {
-	d->renderer = renderer_new(d->program->arena, d->out, &d->render, graph, notes);
+	d->renderer = renderer_new(d->program->arena, d->output.out, &d->render, graph, notes);
 }
 
 static void comment(struct display *d, const char *text)
@@ -141,9 +164,9 @@ bool display_show(struct display *d, const struct results *results, struct error
 	strings notes;
 
 	if (d->quiet)
-		return true;
+		return destination_flush(&d->output, error);
 	render(d->renderer, results);
-	if (!output_finish(d->out, d->name, error))
+	if (!destination_flush(&d->output, error))
 		return false;
 	notes = renderer_take_notes(d->renderer);
 	EACH(note, notes)

@@ -1,6 +1,8 @@
 /* Where results go and in what format: the options and the printing that stat and report share. */
 #pragma once
 
+#include "program/destination.h"
+#include "program/inputs.h"
 #include "program/options.h"
 #include "render/render.h"
 
@@ -13,8 +15,7 @@ struct display {
 	unsigned log_fd, verbosity;
 	bool json, append, quiet, summary, big_numbers, big_numbers_given;
 
-	struct out *out;
-	const char *name; /* of the output, for messages */
+	struct destination output;
 	struct renderer *renderer;
 };
 
@@ -22,7 +23,8 @@ void display_add_options(struct display *display, struct program *program, optio
 /* Settle the format. */
 bool display_check(struct display *display, struct error *error);
 /* Open the output, which is `fd` unless an option says otherwise. */
-bool display_open(struct display *display, int fd, struct error *error);
+bool display_open(struct display *display, int fd, const struct inputs *inputs,
+		  struct error *error);
 void display_start(struct display *display, const struct graph *graph, const strings *notes);
 bool display_show(struct display *display, const struct results *results, struct error *error);
 /* On a terminal, a line that the next output overwrites. `total` may be 0 for unknown. */

@@ -18,6 +18,7 @@ struct drilling {
 	VEC(struct trail) trails;
 	unsigned level;
 	int status;
+	bool has_sample; /* of the level in hand */
 };
 
 static struct trail *trail_of(struct drilling *d, const char *pmu)
@@ -56,18 +57,24 @@ static void extend(struct drilling *d, const struct topdown *tree)
 static bool level_done(void *context, struct measurement *m, struct error *error)
 {
 	struct drilling *d = context;
-	const struct results *results = digest_total(m->digest);
-	topdown_list trees = topdown_trees(m->arena, results, 0);
-	struct render_options *render = &d->options->display.renderer->options;
+	struct renderer *renderer = d->options->display.renderer;
+	const struct results *results;
+	topdown_list trees;
 
+	if (!d->has_sample) /* a signal came before the level started */
+		return true;
+	d->has_sample = false;
+	results = digest_total(m->digest);
+	trees = topdown_trees(m->arena, results, 0);
 	d->level++;
 	d->status = m->status;
 	EACH(tree, trees)
 		extend(d, tree);
-	render->title = arena_printf(m->arena, "%s, level %u", render->title, d->level);
-	render->no_verdict = true;
-	d->options->display.renderer->blocks =
-		d->level > 1 && !render->metric_only; /* one header is enough */
+	renderer->options.title =
+		arena_printf(m->arena, "%s, level %u", renderer->options.title, d->level);
+	renderer->options.no_verdict = true;
+	/* One header is enough. */
+	renderer->blocks = d->level > 1 && !renderer->options.metric_only;
 	return display_show(&d->options->display, results, error);
 }
 
@@ -83,18 +90,20 @@ static const char *sample_event(struct arena *arena, const struct entry *entry)
 		return entry->field[FIELD_SAMPLE_EVENT];
 	name += strlen("Sample with: ");
 	length = strcspn(name, "; ,");
-	length -= length && name[length - 1] == '.';
-	length -= length > 3 && !strncmp(name + length - 3, "_PS", 3) ? 3 : 0;
+	if (length && name[length - 1] == '.')
+		length--;
+	if (length > strlen("_PS") && starts_with(name + length - strlen("_PS"), "_PS"))
+		length -= strlen("_PS");
 	return arena_text(arena, name, length);
 }
 
 static void write_trail(struct drilling *d, struct out *out, const struct trail *trail)
 {
 	struct arena *arena = d->program->arena;
-	const char *label = trail->pmu ? arena_printf(arena, " Path on %s: ", trail->pmu)
-				       : " Path: ",
-		   *event;
+	const char *label = " Path: ", *event;
 
+	if (trail->pmu)
+		label = arena_printf(arena, " Path on %s: ", trail->pmu);
 	if (!trail->last) {
 		out_paragraph(out, label, 3,
 			      arena_printf(arena, "none; %s",
@@ -118,24 +127,39 @@ static bool on_start(void *context, struct measurement *m, struct error *error)
 	return d->stat.start(d->stat.context, m, error);
 }
 
+static bool on_sample(void *context, const struct sample *sample)
+{
+	struct drilling *d = context;
+
+	(void)sample;
+	d->has_sample = true;
+	return true;
+}
+
+static bool write_trails(struct drilling *d, struct error *error)
+{
+	struct display *display = &d->options->display;
+	bool is_text = display->render.format == FORMAT_TEXT;
+
+	if (!d->level || display->quiet)
+		return true;
+	EACH(trail, d->trails)
+		write_trail(d, is_text ? display->output.out : d->program->out, trail);
+	return destination_flush(&display->output, error);
+}
+
 int stat_drill(struct program *program, struct stat_options *options, const struct run_hooks *hooks)
 {
 	struct drilling d = { .program = program, .options = options, .stat = *hooks };
-	struct drill_hooks drilling = {
-		{ &d, hooks->stop_fd, hooks->before_exec, on_start, NULL, NULL }, level_done
-	};
-	struct display *display = &options->display;
+	struct drill_hooks drilling = { .run = *hooks, .level_done = level_done };
 	struct error error;
 
-	if (!measure_drill(program->arena, &options->what.request, &drilling, &error))
+	drilling.run.context = &d;
+	drilling.run.start = on_start;
+	drilling.run.sample = on_sample;
+	drilling.run.progress = NULL;
+	if (!measure_drill(program->arena, &options->what.request, &drilling, &error) ||
+	    !write_trails(&d, &error))
 		return program_fail(program, &error);
-	EACH(trail, d.trails)
-		if (!display->quiet)
-			write_trail(&d,
-				    display->render.format == FORMAT_TEXT ? display->out
-									  : program->out,
-				    trail);
-	if (!output_finish(display->out, display->name, &error))
-		return program_fail(program, &error);
-	return process_signal() ? STATUS_SIGNAL + process_signal() : d.status;
+	return status_or_signal(d.status);
 }

@@ -1,5 +1,8 @@
+#include <unistd.h>
+
 #include "base/text.h"
 #include "cli/cli.h"
+#include "program/inputs.h"
 #include "render/listing.h"
 
 static const struct {
@@ -75,25 +78,32 @@ static bool list(struct program *program, struct list_options *o, strings *warni
 		 struct error *error)
 {
 	struct arena *arena = program->arena;
-	struct catalog *catalog =
-		catalog_open(arena, events_path_of(arena, o->paths), o->cpu_model, warnings, error);
-	struct survey *survey =
-		catalog ? survey_new(arena, catalog, &(struct selection){ .no_threshold = true },
-				     error)
-			: NULL;
-	item_list items = survey ? listing_make(survey, &o->request) : (item_list){ 0 };
-	struct out *out;
+	const char *events_path = events_path_of(arena, o->paths);
+	struct catalog *catalog = catalog_open(arena, events_path, o->cpu_model, warnings, error);
+	struct destination output = destination_of(program->out, STDOUT_FILENO, "standard output");
+	struct survey *survey;
+	item_list items;
 
-	if (!survey || !catalog_check(catalog, error))
+	if (!catalog)
 		return false;
-	out = o->path ? output_to_file(arena, o->path, false, error) : program->out;
-	if (!out)
+	survey = survey_new(arena, catalog, &(struct selection){ .no_threshold = true }, error);
+	if (!survey)
 		return false;
+	items = listing_make(survey, &o->request);
+	if (!catalog_check(catalog, error))
+		return false;
+	if (o->path) {
+		struct inputs inputs = { .arena = arena };
+
+		inputs_add_tables(&inputs, catalog, events_path);
+		if (!open_result_file(&output, &inputs, o->path, false, error))
+			return false;
+	}
 	o->style.names_only = o->request.names_only;
-	render_listing(arena, out, items, &o->style);
+	render_listing(arena, output.out, items, &o->style);
 	if (!items.count && !o->style.json && !o->style.names_only)
 		program_say(program, "", "nothing matches");
-	return output_finish(out, or_else(o->path, "standard output"), error);
+	return destination_flush(&output, error);
 }
 
 int command_list(struct program *program, int argc, char **argv)

@@ -1,4 +1,3 @@
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/text.h"
@@ -12,6 +11,7 @@ struct report {
 	struct display display;
 	const char *input, *html;
 	bool total;
+	struct inputs inputs;
 };
 
 static char **parse(struct program *program, int argc, char **argv, struct report *o, int *status)
@@ -39,43 +39,57 @@ static char **parse(struct program *program, int argc, char **argv, struct repor
 struct replay *open_replay(struct program *program, const char *path, const struct what *what,
 			   struct error *error)
 {
-	struct replay_request request = { what->request.selection.metrics,
-					  events_path_of(program->arena, what->paths),
-					  what->request.result, what->aggregation_given,
-					  what->request.selection.hybrid_merge };
+	struct replay_request request = { .metrics = what->request.selection.metrics,
+					  .events_path =
+						  events_path_of(program->arena, what->paths),
+					  .result = what->request.result,
+					  .aggregation_given = what->aggregation_given,
+					  .hybrid_merge = what->request.selection.hybrid_merge };
 	struct recording *recording = recording_open(program->arena, path, error);
 	struct replay *replay;
 
+	if (!recording)
+		return NULL;
 	request.result.time_scaling = what->request.plan.time_scaling;
-	replay = recording ? replay_new(program->arena, recording, &request, error) : NULL;
+	replay = replay_new(program->arena, recording, &request, error);
 	if (replay)
 		program_warn_all(program, &replay->warnings);
 	return replay;
+}
+
+static bool fail_for_no_reading(const struct report *o, struct error *error)
+{
+	return FAIL(error, ERROR_FAILED,
+		    "%s: the recording is cut off before its first whole reading", o->input);
 }
 
 static bool write_page(struct program *program, struct report *o, struct replay *replay,
 		       struct error *error)
 {
 	struct timeline *timeline = NULL;
+	struct destination page;
 	struct sample sample;
-	struct out *out;
+	bool any = false;
 
-	while (replay_next(replay, &sample)) {
-		const struct results *interval =
-			o->display.render.has_intervals ? digest_interval(replay->digest) : NULL;
-
-		if (interval && !timeline)
-			timeline = timeline_new(program->arena, interval);
-		if (interval)
-			timeline_add(timeline, interval);
-	}
-	out = output_to_file(program->arena, o->html, false, error);
-	if (!out)
+	if (!open_result_file(&page, &o->inputs, o->html, false, error))
 		return false;
-	render_html(renderer_new(program->arena, out, &o->display.render, replay->graph,
+	while (replay_next(replay, &sample)) {
+		const struct results *interval;
+
+		any = true;
+		if (!o->display.render.has_intervals)
+			continue;
+		interval = digest_interval(replay->digest);
+		if (!timeline)
+			timeline = timeline_new(program->arena, interval);
+		timeline_add(timeline, interval);
+	}
+	if (!any)
+		return fail_for_no_reading(o, error);
+	render_html(renderer_new(program->arena, page.out, &o->display.render, replay->graph,
 				 &replay->recording->header.notes),
 		    digest_total(replay->digest), timeline);
-	return output_finish(out, o->html, error);
+	return destination_flush(&page, error);
 }
 
 static bool print(struct report *o, struct replay *replay, struct error *error)
@@ -86,25 +100,36 @@ static bool print(struct report *o, struct replay *replay, struct error *error)
 	bool any = false;
 
 	display->render.has_intervals &= !o->total;
-	if (!display_open(display, STDOUT_FILENO, error))
+	if (!display_open(display, STDOUT_FILENO, &o->inputs, error))
 		return false;
 	display_start(display, replay->graph, &header->notes);
-	for (; replay_next(replay, &sample); any = true)
+	while (replay_next(replay, &sample)) {
+		any = true;
 		if (display->render.has_intervals &&
 		    !display_show(display, digest_interval(replay->digest), error))
 			return false;
-	if (any && (!display->render.has_intervals || display->summary || header->has_summary))
+	}
+	if (!any)
+		return fail_for_no_reading(o, error);
+	if (!display->render.has_intervals || display->summary || header->has_summary)
 		return display_show(display, digest_total(replay->digest), error);
-	return any || FAIL(error, ERROR_FAILED,
-			   "%s: the recording is cut off before its first whole reading", o->input);
+	return true;
 }
 
-static bool names_same_file(const char *a, const char *b)
+static bool choose_input(struct program *program, struct report *o, char **words,
+			 struct error *error)
 {
-	struct stat x, y;
-
-	return a && b && !stat(a, &x) && !stat(b, &y) && x.st_dev == y.st_dev &&
-	       x.st_ino == y.st_ino;
+	if (*words && (o->input || words[1]))
+		return FAIL(error, ERROR_USAGE, "report takes one recording");
+	o->input = or_else(o->input, *words);
+	/* 'report --html FILE' makes FILE.html. */
+	if (!o->input && o->html && holds_recording(o->html)) {
+		o->input = o->html;
+		o->html = arena_printf(program->arena, "%s.html", o->input);
+		program_say(program, "writing ", o->html);
+	}
+	o->input = or_else(o->input, DEFAULT_RECORDING);
+	return true;
 }
 
 static bool report(struct program *program, struct report *o, char **words, struct error *error)
@@ -112,43 +137,36 @@ static bool report(struct program *program, struct report *o, char **words, stru
 	struct render_options *render = &o->display.render;
 	const struct header *header;
 	struct replay *replay;
+	bool good;
 
-	if (*words && (o->input || words[1]))
-		return FAIL(error, ERROR_USAGE, "report takes one recording");
-	o->input = or_else(o->input, *words);
-	if (!o->input && o->html &&
-	    is_recording(o->html)) { /* 'report --html FILE' makes FILE.html */
-		o->input = o->html;
-		o->html = arena_printf(program->arena, "%s.html", o->input);
-		program_say(program, "writing ", o->html);
-	}
-	o->input = or_else(o->input, DEFAULT_RECORDING);
-	if (names_same_file(o->input, o->html) || names_same_file(o->input, o->display.path))
-		return FAIL(error, ERROR_INVALID, "the output would overwrite the recording %s",
-			    o->input);
-	if (!display_check(&o->display, error) ||
-	    !(replay = open_replay(program, o->input, &o->what, error)))
+	if (!choose_input(program, o, words, error) || !display_check(&o->display, error))
 		return false;
+	replay = open_replay(program, o->input, &o->what, error);
+	if (!replay)
+		return false;
+	inputs_add(&o->inputs, "the recording", o->input);
+	inputs_add_tables(&o->inputs, replay->catalog,
+			  events_path_of(program->arena, o->what.paths));
 	header = &replay->recording->header;
 	render->title = header->title;
 	render->cpuid = header->catalog->machine->cpuid;
 	render->has_intervals = header->has_intervals;
 	render->has_repeats = header->has_repeats;
 	render->has_cgroups = header->target.cgroups.count;
-	if (!(o->html ? write_page(program, o, replay, error) : print(o, replay, error)))
-		return false;
-	if (!replay->recording->complete)
+	good = o->html ? write_page(program, o, replay, error) : print(o, replay, error);
+	if (good && !replay->recording->complete)
 		program_say(program, "warning: ", replay_damage(replay));
-	return true;
+	return good;
 }
 
 int command_report(struct program *program, int argc, char **argv)
 {
-	struct report options = { .what.arena = program->arena };
+	struct report options = { .what.arena = program->arena, .inputs.arena = program->arena };
 	struct error error;
 	int status;
 	char **words = parse(program, argc, argv, &options, &status);
 
-	return !words || report(program, &options, words, &error) ? status
-								  : program_fail(program, &error);
+	if (words && !report(program, &options, words, &error))
+		return program_fail(program, &error);
+	return status;
 }

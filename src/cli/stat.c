@@ -8,37 +8,93 @@
 #include "measure/notes.h"
 #include "record/record.h"
 
+/* The display and the recording fail apart from each other, and neither ends the workload. */
 struct session {
 	struct program *program;
 	struct stat_options *options;
 	struct measurement *m;
-	struct out *recording;
+	struct destination recording;
 	size_t notes_saved;
 	bool progressing, has_samples;
+	bool is_saving, display_failed, recording_failed;
+	struct error unsaid; /* why the display failed, if standard error could not take that */
 };
+
+bool prepare_to_run(struct program *program, struct run_hooks *hooks, struct error *error)
+{
+	process_raise_descriptor_limit();
+	hooks->stop_fd = process_catch_signals(error);
+	if (hooks->stop_fd < 0)
+		return false;
+	process_catch_hangups();
+	hooks->take_signal = process_take_signal;
+	hooks->before_exec = process_restore;
+	hooks->input = NEW(program->arena, struct series_input);
+	return true;
+}
+
+int status_or_signal(int status)
+{
+	return process_signal() ? STATUS_SIGNAL + process_signal() : status;
+}
 
 static void save_header(struct session *s)
 {
 	const struct measurement *m = s->m;
 	const struct display *display = &s->options->display;
-	struct header header = { display->render.title,
-				 m->catalog,
-				 m->target,
-				 m->request.selection,
-				 m->verdicts,
-				 m->plan,
-				 m->request.result,
-				 display->render.has_intervals,
-				 display->render.has_repeats,
-				 display->summary,
-				 measure_covers_workload(m),
-				 m->notes };
+	struct header header = { .title = display->render.title,
+				 .catalog = m->catalog,
+				 .target = m->target,
+				 .selection = m->request.selection,
+				 .verdicts = m->verdicts,
+				 .plan = m->plan,
+				 .result = m->request.result,
+				 .has_intervals = display->render.has_intervals,
+				 .has_repeats = display->render.has_repeats,
+				 .has_summary = display->summary,
+				 .counts_whole_workload = measure_covers_workload(m),
+				 .notes = m->notes };
 
-	record_header(m->arena, s->recording, &header, m->graph);
+	record_header(m->arena, s->recording.out, &header, m->graph);
 	s->notes_saved = m->notes.count;
 }
 
-/* Files are opened only now that the run is sure to start, so that a mistake overwrites none. */
+/* Finding them takes system calls, which a run that writes no file is spared. */
+static struct inputs inputs_at_risk(const struct session *s)
+{
+	const struct measure_request *request = &s->m->request;
+	struct inputs inputs = { .arena = s->program->arena };
+
+	if (!s->options->display.path && !s->options->save)
+		return inputs;
+	inputs_add_tables(&inputs, s->m->catalog, request->events_path);
+	if (request->command)
+		inputs_add_workload(&inputs, request->command[0]);
+	return inputs;
+}
+
+static bool open_outputs(struct session *s, struct error *error)
+{
+	struct stat_options *o = s->options;
+	struct inputs inputs = inputs_at_risk(s);
+
+	if (!display_open(&o->display, STDERR_FILENO, &inputs, error))
+		return false;
+	if (!o->save)
+		return true;
+	if (!inputs_check(&inputs, o->save, error))
+		return false;
+	if (!destination_open(&s->recording, s->program->arena, o->save, false, error))
+		return false;
+	if (!o->display.quiet && destinations_collide(&s->recording, &o->display.output))
+		return FAIL(error, ERROR_INVALID, "--save and the output name the same file, %s",
+			    o->save);
+	save_header(s);
+	s->is_saving = true;
+	return true;
+}
+
+/* Under --drill this comes once for each level. */
 static bool on_start(void *context, struct measurement *m, struct error *error)
 {
 	struct session *s = context;
@@ -49,15 +105,10 @@ static bool on_start(void *context, struct measurement *m, struct error *error)
 	if (o->display.render.metric_only && !m->graph->outputs.count)
 		return FAIL(error, ERROR_INVALID, "--metric-only has no metrics to show; add -M");
 	o->display.render.cpuid = m->machine->cpuid;
-	if (!o->display.out && !display_open(&o->display, STDERR_FILENO, error))
+	if (!o->display.output.out && !open_outputs(s, error))
 		return false;
 	display_start(&o->display, m->graph, &m->notes);
-	if (!o->save)
-		return true;
-	s->recording = output_to_file(m->arena, o->save, false, error);
-	if (s->recording)
-		save_header(s);
-	return s->recording && output_finish(s->recording, o->save, error);
+	return true;
 }
 
 static void end_progress(struct session *s)
@@ -67,21 +118,49 @@ static void end_progress(struct session *s)
 	s->progressing = false;
 }
 
-static bool on_sample(void *context, const struct sample *sample, struct error *error)
+static void flush_recording(struct session *s)
+{
+	struct error error;
+
+	if (destination_flush(&s->recording, &error))
+		return;
+	s->is_saving = false;
+	s->recording_failed = true;
+	program_say(s->program, "", error.message);
+}
+
+static void save_sample(struct session *s, const struct sample *sample)
+{
+	while (s->notes_saved < s->m->notes.count)
+		record_note(s->recording.out, s->m->notes.at[s->notes_saved++]);
+	record_sample(s->recording.out, s->m->plan, sample);
+	flush_recording(s);
+}
+
+static void show(struct session *s, const struct results *results)
+{
+	struct error error;
+
+	if (s->display_failed || display_show(&s->options->display, results, &error))
+		return;
+	s->display_failed = true;
+	if (s->program->messages->failure)
+		s->unsaid = error;
+	else
+		program_say(s->program, "", error.message);
+}
+
+static bool on_sample(void *context, const struct sample *sample)
 {
 	struct session *s = context;
-	struct stat_options *o = s->options;
 
 	end_progress(s);
 	s->has_samples = true;
-	if (s->recording) {
-		for (; s->notes_saved < s->m->notes.count; s->notes_saved++)
-			record_note(s->recording, s->m->notes.at[s->notes_saved]);
-		record_sample(s->recording, s->m->plan, sample);
-		if (!output_finish(s->recording, o->save, error))
-			return false;
-	}
-	return !o->interval || display_show(&o->display, digest_interval(s->m->digest), error);
+	if (s->is_saving)
+		save_sample(s, sample);
+	if (s->options->interval)
+		show(s, digest_interval(s->m->digest));
+	return !s->display_failed && !s->recording_failed;
 }
 
 static void on_progress(void *context, unsigned done, unsigned total)
@@ -120,37 +199,49 @@ static bool print_plan(struct session *s, struct error *error)
 {
 	struct display *display = &s->options->display;
 	enum output_format format = display->render.format;
+	struct inputs inputs = inputs_at_risk(s);
 
-	if (!display_open(display, STDOUT_FILENO, error))
+	if (!display_open(display, STDOUT_FILENO, &inputs, error))
 		return false;
 	notes_add(s->m);
-	render_plan(s->m->arena, display->out, s->m->graph, s->m->plan, s->m->notes,
+	render_plan(s->m->arena, display->output.out, s->m->graph, s->m->plan, s->m->notes,
 		    format == FORMAT_JSON || format == FORMAT_PERF_JSON);
-	return output_finish(display->out, display->name, error);
+	return destination_flush(&display->output, error);
 }
 
-static bool run(struct session *s, const struct run_hooks *hooks, struct error *error)
+static int run(struct session *s, const struct run_hooks *hooks)
 {
 	struct stat_options *o = s->options;
-	struct error later;
-	bool good = (!o->smi_cost || freeze_on_smi(s->m, error)) && measure_run(s->m, hooks, error);
+	struct error error;
+	bool good;
 
+	if (o->smi_cost && !freeze_on_smi(s->m, &error))
+		return program_fail(s->program, &error);
+	good = measure_run(s->m, hooks, &error);
 	end_progress(s);
 	/* What was measured before a failure is still shown. */
 	if (s->has_samples && (!o->interval || o->display.summary))
-		good &= display_show(&o->display, digest_total(s->m->digest),
-				     good ? error : &later);
-	if (!good || !s->recording)
-		return good;
-	record_end(s->recording);
-	return output_finish(s->recording, o->save, error);
+		show(s, digest_total(s->m->digest));
+	if (good && s->has_samples && s->is_saving) {
+		record_end(s->recording.out);
+		flush_recording(s);
+	}
+	if (*s->unsaid.message)
+		program_say(s->program, "", s->unsaid.message);
+	if (!good)
+		return program_fail(s->program, &error);
+	if (s->display_failed || s->recording_failed)
+		return STATUS_FAILED;
+	return status_or_signal(s->m->status);
 }
 
 int command_stat(struct program *program, int argc, char **argv)
 {
 	struct stat_options options;
 	struct session s = { .program = program, .options = &options };
-	struct run_hooks hooks = { &s, -1, process_restore, on_start, on_sample, on_progress };
+	struct run_hooks hooks = {
+		.context = &s, .start = on_start, .sample = on_sample, .progress = on_progress
+	};
 	strings warnings = { 0 };
 	struct error error;
 	int status;
@@ -160,15 +251,17 @@ int command_stat(struct program *program, int argc, char **argv)
 	if (!stat_options_parse(program, argc, argv, &options, &status))
 		return status;
 	options.what.request.warnings = &warnings;
-	process_raise_descriptor_limit();
-	hooks.stop_fd = process_catch_signals(&error);
-	if (hooks.stop_fd < 0)
+	if (!prepare_to_run(program, &hooks, &error))
 		return program_fail(program, &error);
 	if (options.drill)
 		return stat_drill(program, &options, &hooks);
 	s.m = measure_new(program->arena, &options.what.request, &error);
 	program_warn_all(program, &warnings);
-	if (!s.m || !(options.dry_run ? print_plan(&s, &error) : run(&s, &hooks, &error)))
+	if (!s.m)
 		return program_fail(program, &error);
-	return process_signal() ? STATUS_SIGNAL + process_signal() : s.m->status;
+	if (!options.dry_run)
+		return run(&s, &hooks);
+	if (!print_plan(&s, &error))
+		return program_fail(program, &error);
+	return status_or_signal(0);
 }

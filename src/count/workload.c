@@ -150,6 +150,13 @@ static const char *find_program(struct arena *arena, const char *command, struct
 	return NULL;
 }
 
+const char *command_path(struct arena *arena, const char *command)
+{
+	struct stat status;
+
+	return find_program(arena, command, &status);
+}
+
 static bool is_script(struct arena *arena, const char *path)
 {
 	int fd = arena_own_fd(arena, open(path, O_RDONLY | O_CLOEXEC));

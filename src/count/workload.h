@@ -24,6 +24,8 @@ bool workload_release(struct workload *workload, struct error *error);
 bool workload_reap(struct workload *workload, bool block);
 /* Ask it to end, then insist. */
 void workload_terminate(struct workload *workload);
+/* The file that running a command would execute, or NULL. */
+const char *command_path(struct arena *arena, const char *command);
 /* Whether running a command changes the user or group, which makes the kernel stop counting it. */
 bool command_changes_identity(struct arena *arena, const char *command);
 /* A descriptor that is readable once the process has ended, or -1. */

@@ -1,13 +1,13 @@
 /* hwmetric-exporter: counts for a part of each window, and serves the result to Prometheus. */
 #include <poll.h>
-#include <stdio.h>
 #include <sys/random.h>
-#include <unistd.h>
 
 #include "base/text.h"
 #include "exporter/page.h"
 #include "exporter/server.h"
+#include "exporter/textfile.h"
 #include "measure/watch.h"
+#include "program/inputs.h"
 #include "program/what.h"
 
 #define DEFAULT_ADDRESS "127.0.0.1:9877"
@@ -101,41 +101,25 @@ static void say_once(struct exporter *e, const char *label, const char *text)
 	program_say(e->program, label, text);
 }
 
-/* A reader sees the old file or the new one, never a part. */
-static bool write_textfile(struct exporter *e, const char *page, struct error *error)
-{
-	const char *draft = arena_printf(e->scratch, "%s.%d.tmp", e->textfile, getpid());
-	struct out *out = output_to_file(e->scratch, draft, false, error);
-
-	if (!out)
-		return false;
-	out_raw(out, page);
-	if (output_finish(out, draft, error) &&
-	    (!rename(draft, e->textfile) ||
-	     FAIL(error, ERROR_FAILED, "cannot replace %s: %m", e->textfile)))
-		return true;
-	unlink(draft);
-	return false;
-}
-
-static bool publish(struct exporter *e, struct error *error)
+/* Returns the page. */
+static const char *publish(struct exporter *e)
 {
 	struct out *out = out_gathering(e->scratch);
 
 	page_write(e->scratch, out, &e->last, &e->totals);
 	if (e->server)
 		server_publish(e->server, out_gathered(out));
-	return !e->textfile || write_textfile(e, out_gathered(out), error);
+	return out_gathered(out);
 }
 
 static void serve_until(struct exporter *e, uint64_t deadline, bool counting)
 {
-	for (uint64_t now; !process_signal() && (now = system_now()) < deadline;) {
+	for (uint64_t now = system_now(); now < deadline && !process_signal(); now = system_now()) {
 		int timeout = (int)MIN((deadline - now + MILLISECOND - 1) / MILLISECOND,
 				       LONGEST_SLEEP_MS);
-		struct pollfd fds[] = { { e->stop_fd, POLLIN, 0 },
-					{ e->server ? server_wait_fd(e->server, &timeout) : -1,
-					  POLLIN, 0 } };
+		int server_fd = e->server ? server_wait_fd(e->server, &timeout) : -1;
+		struct pollfd fds[] = { { .fd = e->stop_fd, .events = POLLIN },
+					{ .fd = server_fd, .events = POLLIN } };
 
 		poll(fds, LENGTH(fds), timeout);
 		if (e->server)
@@ -150,7 +134,9 @@ static uint64_t random_below(uint64_t limit)
 {
 	uint64_t bits = 0;
 
-	return limit && getrandom(&bits, sizeof(bits), GRND_NONBLOCK) > 0 ? bits % limit : 0;
+	if (!limit || getrandom(&bits, sizeof(bits), GRND_NONBLOCK) <= 0)
+		return 0;
+	return bits % limit;
 }
 
 static bool count_window(struct exporter *e, struct error *error)
@@ -158,6 +144,7 @@ static bool count_window(struct exporter *e, struct error *error)
 	uint64_t start = e->accounted;
 	uint64_t length = e->window * MILLISECOND, counted = length / 100 * e->duty, before, end;
 	bool pause = e->duty < 100, good;
+	const char *page;
 
 	serve_until(e, start + (e->last.number ? random_below(length - counted) : 0), false);
 	good = watch_resume(&e->watch, e->scratch, error);
@@ -175,12 +162,34 @@ static bool count_window(struct exporter *e, struct error *error)
 	e->last.number++;
 	for (size_t i = 0; e->watch.m && i < e->watch.m->notes.count; i++)
 		say_once(e, "note: ", e->watch.m->notes.at[i]);
-	return publish(e, error) && good;
+	page = publish(e);
+	if (e->textfile && !textfile_replace(e->scratch, e->textfile, page, error))
+		return false;
+	return good;
+}
+
+static bool start_textfile(struct exporter *e, const char *page, struct error *error)
+{
+	struct inputs inputs = { .arena = e->scratch };
+	const char *events_path = e->what.request.events_path;
+	strings warnings = { 0 };
+	/* The watch has no catalog of its own while no cgroup matches. */
+	struct catalog *catalog = catalog_open(e->scratch, events_path, NULL, &warnings, error);
+
+	if (!catalog)
+		return false;
+	inputs_add_tables(&inputs, catalog, events_path);
+	if (!inputs_check(&inputs, e->textfile, error) ||
+	    !check_is_no_recording(e->textfile, error))
+		return false;
+	e->textfile = textfile_start(e->program->arena, e->textfile, page, error);
+	return e->textfile;
 }
 
 static bool start(struct exporter *e, struct error *error)
 {
 	struct arena *arena = e->program->arena;
+	const char *page;
 
 	process_raise_descriptor_limit();
 	e->stop_fd = process_catch_signals(error);
@@ -204,7 +213,10 @@ static bool start(struct exporter *e, struct error *error)
 	program_say(e->program, "",
 		    arena_printf(arena, "counting for %u%% of each %u ms", e->duty, e->window));
 	watch_take(&e->watch, true);
-	return publish(e, error);
+	page = publish(e);
+	if (e->textfile)
+		return start_textfile(e, page, error);
+	return true;
 }
 
 static int run(struct program *program, int argc, char **argv)
@@ -213,7 +225,7 @@ static int run(struct program *program, int argc, char **argv)
 			      .what.arena = program->arena,
 			      .window = 10000,
 			      .duty = 10,
-			      .limits = { 128, 10 } };
+			      .limits = { .connections = 128, .idle_seconds = 10 } };
 	struct error error;
 	int status;
 	char **words = parse(&e, argc, argv, &status);
@@ -225,7 +237,8 @@ static int run(struct program *program, int argc, char **argv)
 	if (!check_options(&e, words, &error) || !start(&e, &error))
 		return program_fail(program, &error);
 	/* Once it is up, a failure costs one window. */
-	for (e.accounted = system_now(); !process_signal();) {
+	e.accounted = system_now();
+	while (!process_signal()) {
 		if (!count_window(&e, &error))
 			say_once(&e, "warning: ", error.message);
 		arena_reset(e.scratch);

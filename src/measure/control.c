@@ -21,25 +21,31 @@ static bool open_end(struct arena *arena, bool fifo, const char *text, int *fd, 
 		*fd = (int)number;
 	else
 		errno = EBADF;
-	return *fd >= 0 || FAIL(error, ERROR_USAGE, "--control: cannot use '%s': %m", text);
+	if (*fd < 0)
+		return FAIL(error, ERROR_USAGE, "--control: cannot use '%s': %m", text);
+	return true;
 }
 
 bool control_open(struct arena *arena, const char *spec, struct control *control,
 		  struct error *error)
 {
-	bool fifo = spec && starts_with(spec, "fifo:");
-	strings ends = text_split(
-		arena, spec && (fifo || starts_with(spec, "fd:")) ? strchr(spec, ':') + 1 : NULL,
-		",");
+	strings ends = { 0 };
+	bool fifo;
 
 	*control = (struct control){ .fd = -1, .ack_fd = -1 };
 	if (!spec)
 		return true;
+	fifo = starts_with(spec, "fifo:");
+	if (fifo || starts_with(spec, "fd:"))
+		ends = text_split(arena, strchr(spec, ':') + 1, ",");
 	if (!ends.count || ends.count > 2)
 		return FAIL(error, ERROR_USAGE,
 			    "--control takes fd:N[,ACK] or fifo:PATH[,ACK], not '%s'", spec);
-	return open_end(arena, fifo, ends.at[0], &control->fd, error) &&
-	       (ends.count < 2 || open_end(arena, fifo, ends.at[1], &control->ack_fd, error));
+	if (!open_end(arena, fifo, ends.at[0], &control->fd, error))
+		return false;
+	if (ends.count == 1)
+		return true;
+	return open_end(arena, fifo, ends.at[1], &control->ack_fd, error);
 }
 
 static void carry_out(struct control *control, struct counters *counters)

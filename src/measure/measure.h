@@ -6,6 +6,8 @@
 
 #include "count/count.h"
 #include "count/workload.h"
+#include "measure/input.h"
+#include "measure/relay.h"
 #include "resolve/resolve.h"
 #include "result/results.h"
 
@@ -67,17 +69,27 @@ struct counters *measure_open(struct measurement *m, struct arena *arena, unsign
 /* Whether a workload is counted with its children, from its start to its end. */
 bool measure_covers_workload(const struct measurement *m);
 
-/* Each function may be NULL. One that returns false ends the run, having filled the error. */
 struct run_hooks {
 	void *context;
-	int stop_fd;		   /* readable when the user wants the run to end; -1 for none */
+	struct series_input *input;
+	/* Readable while there is a signal to take, which means that the user wants the run to end.
+	 */
+	int stop_fd;
+	bool (*take_signal)(struct stop_signal *signal);
+
+	/* Each of the rest may be NULL. */
 	void (*before_exec)(void); /* in a child: undo what the program did to signals and limits */
+	/* Before the first workload is let go. False ends the run, with the error filled. */
 	bool (*start)(void *context, struct measurement *m, struct error *error);
-	bool (*sample)(void *context, const struct sample *sample, struct error *error);
+	/* False asks for the end. A running workload still finishes, and its samples still come. */
+	bool (*sample)(void *context, const struct sample *sample);
 	void (*progress)(void *context, unsigned done, unsigned total);
 };
 
-/* All the repeats, passes and intervals. Each sample goes to the digest, then to the hook. */
+/*
+ * All the repeats, passes and intervals. Each sample goes to the digest, then to the hook. There is
+ * none if a signal comes before the first workload starts.
+ */
 bool measure_run(struct measurement *m, const struct run_hooks *hooks, struct error *error);
 
 /* One step down the top-down tree. */

@@ -12,10 +12,6 @@
 #define NEVER UINT64_MAX
 /* How often an end is looked for that no descriptor announces. */
 #define CHECK_PERIOD (100 * MILLISECOND)
-/* Ctrl-C reaches the workload too; it gets this long to end by itself and be counted whole. */
-enum {
-	STOP_GRACE_MS = 100
-};
 
 struct run {
 	struct measurement *m;
@@ -23,33 +19,37 @@ struct run {
 	struct error *error;
 	struct control control;
 	bool changes_identity;
+	bool end_is_asked; /* by the sample hook */
 
 	/* Of the pass in hand. */
 	struct arena *arena;
 	unsigned pass, intervals;
 	struct workload *workload;
-	struct counters *counters;
-	size_t living; /* the first of the target's threads that may not have ended */
+	struct relay relay;
+	struct counters *counters; /* NULL while a --pre or --post command runs */
+	size_t living;		   /* the first of the target's threads that may not have ended */
 	uint64_t start, enable_at, interval_at, poll_at, poll_step, end_at;
 };
 
-static struct workload *fork_command(struct run *run, char *const *argv)
+static bool fork_command(struct run *run, char *const *argv)
 {
-	return workload_fork(run->arena, argv, run->hooks->before_exec, run->error);
+	run->workload = workload_fork(run->arena, argv, run->hooks->before_exec, run->error);
+	return run->workload;
 }
 
-static bool run_shell(struct run *run, const char *option, const char *command)
+/* Closes the counters, and forgets the workload. */
+static void clear_pass(struct run *run)
 {
-	char *argv[] = { "/bin/sh", "-c", (char *)command, NULL };
-	struct workload *shell = command ? fork_command(run, argv) : NULL;
+	arena_reset(run->arena);
+	run->workload = NULL;
+	run->counters = NULL;
+	run->relay = (struct relay){ 0 };
+}
 
-	if (!command)
-		return true;
-	if (!shell || !workload_release(shell, run->error))
-		return false;
-	workload_reap(shell, true);
-	return !shell->status || FAIL(run->error, ERROR_FAILED,
-				      "the %s command ended with status %d", option, shell->status);
+static void mark_readings(uint64_t *cells, const struct group *group, uint64_t state)
+{
+	for (size_t site = 0; site < group->sites.count; site++)
+		cells[reading_at(group, site) + CELL_STATE] = state;
 }
 
 static void read_cells(struct run *run)
@@ -57,36 +57,36 @@ static void read_cells(struct run *run)
 	const struct measurement *m = run->m;
 
 	counters_read(run->counters, m->cells);
-	EACH(group, m->plan->groups)
-		for (size_t site = 0; site < group->sites.count; site++)
-			if (group->pass > run->pass ||
-			    (run->changes_identity && group->source == SOURCE_PERF))
-				m->cells[reading_at(group, site) + CELL_STATE] =
-					group->pass > run->pass ? READING_SKIPPED
-								: READING_PRIVILEGED;
+	EACH(group, m->plan->groups) {
+		if (group->pass > run->pass)
+			mark_readings(m->cells, group, READING_SKIPPED);
+		else if (run->changes_identity && group->source == SOURCE_PERF)
+			mark_readings(m->cells, group, READING_PRIVILEGED);
+	}
 }
 
-static bool deliver(struct run *run, const struct sample *sample)
+static void deliver(struct run *run, const struct sample *sample)
 {
 	digest_add(run->m->digest, sample);
-	return !run->hooks->sample || run->hooks->sample(run->hooks->context, sample, run->error);
+	if (run->hooks->sample && !run->hooks->sample(run->hooks->context, sample))
+		run->end_is_asked = true;
 }
 
 /* A process that has ended may linger as a zombie until its parent waits for it. */
 static bool is_alive(struct run *run, const struct thread *thread)
 {
 	struct arena *scratch = run->m->scratch;
-	const char *path = arena_printf(scratch, "%s/%d/stat", run->m->machine->procfs,
-					thread->with_process ? thread->pid : thread->tid);
-	const char *stat = file_read(scratch, path, 4096, NULL),
-		   *state = stat ? strrchr(stat, ')') : NULL;
+	const char *folder = arena_printf(scratch, "%s/%d", run->m->machine->procfs,
+					  thread->with_process ? thread->pid : thread->tid);
+	const char *stat = file_read(scratch, file_join(scratch, folder, "stat"), 4096, NULL);
+	const char *state = stat ? strrchr(stat, ')') : NULL;
 	bool alive = state && !starts_with(state, ") Z") && !starts_with(state, ") X");
 	strings threads;
 
-	if (state && !alive && thread->with_process) /* its first thread can end before the rest */
-		alive = file_list(scratch, file_join(scratch, file_folder(scratch, path), "task"),
-				  &threads) &&
-			threads.count > 1;
+	/* A process's first thread can end before the rest. */
+	if (state && !alive && thread->with_process &&
+	    file_list(scratch, file_join(scratch, folder, "task"), &threads))
+		alive = threads.count > 1;
 	arena_reset(scratch);
 	return alive;
 }
@@ -110,95 +110,161 @@ static bool target_has_ended(struct run *run)
 	return run->living == target->threads.count;
 }
 
+/* Returns whether the user has asked for the end, now or before. */
+static bool take_signals(struct run *run)
+{
+	struct measurement *m = run->m;
+	struct stop_signal signal;
+
+	while (run->hooks->take_signal(&signal)) {
+		m->stopped = true;
+		if (run->workload)
+			relay_signal(&run->relay, m->scratch, m->machine, run->workload, signal);
+		arena_reset(m->scratch);
+	}
+	return m->stopped;
+}
+
+/* Until `deadline` at the latest. Signals and control commands are dealt with on the way. */
 static bool sleep_until(struct run *run, uint64_t deadline)
 {
-	struct pollfd fds[] = { { run->hooks->stop_fd, POLLIN, 0 },
-				{ run->control.fd, POLLIN, 0 },
-				{ run->workload ? run->workload->exit_fd : -1, POLLIN, 0 } };
+	enum {
+		STOP,
+		CONTROL,
+		EXIT
+	};
+	struct pollfd fds[] = {
+		[STOP] = { .fd = run->hooks->stop_fd, .events = POLLIN },
+		[CONTROL] = { .fd = run->counters ? run->control.fd : -1, .events = POLLIN },
+		[EXIT] = { .fd = run->workload ? run->workload->exit_fd : -1, .events = POLLIN },
+	};
 	bool must_check = run->workload ? run->workload->exit_fd < 0 : watches_threads(run);
-	uint64_t now = system_now(), span = deadline > now ? deadline - now : 0;
+	uint64_t now = system_now(), span;
 	struct timespec timeout;
 
+	if (run->relay.terminate_at)
+		deadline = MIN(deadline, run->relay.terminate_at);
 	/* The longer a run has lasted, the less it matters to see its end at once. */
-	if (must_check)
-		span = MIN(span,
-			   MIN(MILLISECOND + (now - MIN(now, run->start)) / 100, CHECK_PERIOD));
-	timeout = (struct timespec){ (time_t)(span / SECOND), (long)(span % SECOND) };
-	if (ppoll(fds, LENGTH(fds), deadline == NEVER && !must_check ? NULL : &timeout, NULL) < 0 &&
+	if (must_check) {
+		uint64_t lasted = now - MIN(now, run->start);
+
+		deadline = MIN(deadline, now + MIN(MILLISECOND + lasted / 100, CHECK_PERIOD));
+	}
+	span = deadline - MIN(deadline, now);
+	timeout = (struct timespec){ .tv_sec = (time_t)(span / SECOND),
+				     .tv_nsec = (long)(span % SECOND) };
+	if (ppoll(fds, LENGTH(fds), deadline == NEVER ? NULL : &timeout, NULL) < 0 &&
 	    errno != EINTR)
 		return FAIL(run->error, ERROR_FAILED, "cannot wait: %m");
-	if (fds[1].revents)
+	if (fds[CONTROL].revents)
 		control_serve(&run->control, run->counters);
-	if (fds[0].revents && run->workload)
-		poll(&fds[2], 1, STOP_GRACE_MS);
-	run->m->stopped |= fds[0].revents;
+	if (take_signals(run) && run->workload)
+		relay_tick(&run->relay, run->workload, system_now());
 	return true;
 }
 
-static bool stop_is_asked(struct run *run)
+/* A --pre or --post command gets signals as the workload does. `command` may be NULL. */
+static bool run_shell(struct run *run, const char *option, const char *command)
 {
-	struct pollfd stop = { run->hooks->stop_fd, POLLIN, 0 };
+	char *argv[] = { "/bin/sh", "-c", (char *)command, NULL };
+	int status;
 
-	run->m->stopped |= poll(&stop, 1, 0) > 0;
-	return run->m->stopped;
+	if (!command || take_signals(run))
+		return true;
+	if (!fork_command(run, argv) || !workload_release(run->workload, run->error))
+		return false;
+	run->start = system_now();
+	while (!workload_reap(run->workload, false) && !relay_insists(&run->relay))
+		if (!sleep_until(run, NEVER))
+			return false;
+	workload_terminate(run->workload);
+	status = run->workload->status;
+	clear_pass(run);
+	if (status && !take_signals(run))
+		return FAIL(run->error, ERROR_FAILED, "the %s command ended with status %d", option,
+			    status);
+	return true;
 }
 
 /* Intervals end at multiples of their length from the start, so lateness does not add up. */
-static bool end_interval(struct run *run, uint64_t now)
+static void end_interval(struct run *run, uint64_t now)
 {
 	uint64_t length = run->m->request.timing.interval;
 
 	read_cells(run);
 	run->interval_at += ((now - run->interval_at) / length + 1) * length;
-	return deliver(run, &(struct sample){ .cells = run->m->cells, .time = now - run->start });
+	deliver(run, &(struct sample){ .cells = run->m->cells, .time = now - run->start });
+}
+
+/* Often at first, so that a short run is seen too. */
+static void poll_counters(struct run *run)
+{
+	counters_poll(run->counters);
+	run->poll_step = MIN(2 * run->poll_step + MILLISECOND, counters_poll_period(run->counters));
+	run->poll_at = system_now() + run->poll_step;
+}
+
+/* A workload is cut short only if the user has said so: not for a signal, nor for our own trouble.
+ */
+static bool pass_is_over(struct run *run, uint64_t now)
+{
+	if (target_has_ended(run) || run->control.stop || now >= run->end_at)
+		return true;
+	if (run->workload)
+		return relay_insists(&run->relay);
+	return run->m->stopped;
 }
 
 static bool wait_for_end(struct run *run)
 {
 	const struct timing *timing = &run->m->request.timing;
 
-	for (;;) {
+	while (run->workload || !run->end_is_asked) {
 		uint64_t now;
 
 		if (!sleep_until(run, MIN(MIN(run->enable_at, run->interval_at),
 					  MIN(run->poll_at, run->end_at))))
 			return false;
 		now = system_now();
-		if (target_has_ended(run) || run->m->stopped || run->control.stop ||
-		    now >= run->end_at)
-			return true;
+		if (pass_is_over(run, now))
+			break;
 		if (now >= run->enable_at) {
 			counters_enable(run->counters, true);
 			run->enable_at = NEVER;
 		}
-		if (now >= run->interval_at && ++run->intervals == timing->interval_count)
-			return true;
-		if (now >= run->interval_at && !end_interval(run, now))
-			return false;
-		if (now >= run->poll_at) { /* often at first, so that a short run is seen too */
-			counters_poll(run->counters);
-			run->poll_step = MIN(2 * run->poll_step + MILLISECOND,
-					     counters_poll_period(run->counters));
-			run->poll_at = system_now() + run->poll_step;
+		if (now >= run->interval_at) {
+			if (++run->intervals == timing->interval_count)
+				break;
+			end_interval(run, now);
 		}
+		if (now >= run->poll_at)
+			poll_counters(run);
 	}
+	return true;
 }
 
 static bool open_pass(struct run *run)
 {
 	struct measurement *m = run->m;
-	bool first = !m->digest;
+	bool first = !m->digest, counts_workload = m->target.kind == TARGET_WORKLOAD;
 
-	run->workload = m->request.command ? fork_command(run, m->request.command) : NULL;
-	if (m->request.command && !run->workload)
-		return false;
-	if (run->workload && m->target.kind == TARGET_WORKLOAD)
-		m->target.threads.at[0].tid = m->target.threads.at[0].pid = run->workload->pid;
+	if (m->request.command) {
+		series_input_prepare(run->hooks->input, m->arena, &m->notes);
+		if (!fork_command(run, m->request.command))
+			return false;
+		if (counts_workload)
+			m->target.threads.at[0].tid = m->target.threads.at[0].pid =
+				run->workload->pid;
+	}
 	run->counters = measure_open(m, run->arena, run->pass,
-				     m->target.kind == TARGET_WORKLOAD && !m->request.timing.delay,
-				     run->error);
-	return run->counters && (!first || !run->hooks->start ||
-				 run->hooks->start(run->hooks->context, m, run->error));
+				     counts_workload && !m->request.timing.delay, run->error);
+	if (!run->counters)
+		return false;
+	if (first && run->hooks->start && !run->hooks->start(run->hooks->context, m, run->error))
+		return false;
+	if (m->request.sync)
+		sync();
+	return true;
 }
 
 static bool start_pass(struct run *run)
@@ -206,8 +272,6 @@ static bool start_pass(struct run *run)
 	const struct timing *timing = &run->m->request.timing;
 	uint64_t delay = timing->delay == START_DISABLED ? 0 : timing->delay;
 
-	if (run->m->request.sync)
-		sync();
 	if (!timing->delay)
 		counters_enable(run->counters, true);
 	run->start = system_now();
@@ -228,37 +292,51 @@ static double seconds(struct timeval time)
 	return (double)time.tv_sec + (double)time.tv_usec * 1e-6;
 }
 
-/* Adds the pass's times to `sample`. */
-static bool run_pass(struct run *run, struct sample *sample)
+/* Reads the counters, adds the pass's times to `sample`, and ends a workload that still runs. */
+static void finish_pass(struct run *run, struct sample *sample)
 {
-	struct measurement *m = run->m;
-	uint64_t now;
-	bool whole;
+	struct workload *workload = run->workload;
+	uint64_t now = system_now();
+	bool whole = workload && workload->ended;
 
-	arena_reset(run->arena);
-	if (!run_shell(run, "--pre", m->request.pre) || !open_pass(run) || !start_pass(run) ||
-	    !wait_for_end(run))
-		return false;
-	now = system_now();
-	whole = run->workload && run->workload->ended;
 	if (whole)
-		counters_set_usage(run->counters, &run->workload->usage);
+		counters_set_usage(run->counters, &workload->usage);
 	read_cells(run);
 	sample->time += now - MIN(now, run->start);
-	if (run->workload) {
-		workload_terminate(run->workload);
-		sample->times.user += seconds(run->workload->usage.ru_utime);
-		sample->times.system += seconds(run->workload->usage.ru_stime);
-		sample->times.has_usage = whole;
-		m->status = whole || now >= run->end_at ? run->workload->status : 0;
-	}
-	arena_reset(run->arena);
-	return stop_is_asked(run) || run_shell(run, "--post", m->request.post);
+	if (!workload)
+		return;
+	workload_terminate(workload);
+	sample->times.user += seconds(workload->usage.ru_utime);
+	sample->times.system += seconds(workload->usage.ru_stime);
+	sample->times.has_usage = whole;
+	run->m->status = whole || now >= run->end_at ? workload->status : 0;
 }
 
-static bool is_stopped(const struct run *run)
+/* Goes on to the next pass, unless a signal comes before this one's workload is let go. */
+static bool run_pass(struct run *run, struct sample *sample)
 {
-	return run->m->stopped || run->control.stop;
+	const struct measure_request *request = &run->m->request;
+
+	if (!run_shell(run, "--pre", request->pre))
+		return false;
+	if (take_signals(run))
+		return true;
+	if (!open_pass(run))
+		return take_signals(run) &&
+		       run->workload; /* the signal ended it while it was held */
+	if (take_signals(run) && run->workload)
+		return true;
+	if (!start_pass(run) || !wait_for_end(run))
+		return false;
+	finish_pass(run, sample);
+	clear_pass(run);
+	run->pass++;
+	return run_shell(run, "--post", request->post);
+}
+
+static bool is_stopped(struct run *run)
+{
+	return take_signals(run) || run->control.stop || run->end_is_asked;
 }
 
 static bool run_once(struct run *run, unsigned repeat)
@@ -267,23 +345,24 @@ static bool run_once(struct run *run, unsigned repeat)
 	struct measurement *m = run->m;
 	struct sample sample = { .ends_run = true };
 
-	for (run->pass = 0; !run->pass || (run->pass < m->plan->passes && !is_stopped(run));
-	     run->pass++) {
+	run->pass = 0;
+	do {
 		if (hooks->progress)
 			hooks->progress(hooks->context, repeat * m->plan->passes + run->pass,
 					m->request.timing.repeats * m->plan->passes);
 		if (!run_pass(run, &sample))
 			return false;
-	}
-	if (is_stopped(run) &&
-	    repeat) /* a run that was cut short would spoil the mean of the others */
+	} while (run->pass < m->plan->passes && !is_stopped(run));
+	/* A run that was cut short would spoil the mean of the others. */
+	if (!run->pass || (is_stopped(run) && repeat))
 		return true;
 	sample.cells = m->cells;
 	sample.time /= run->pass;
 	sample.times.elapsed = (double)sample.time * 1e-9;
 	sample.times.user /= run->pass;
 	sample.times.system /= run->pass;
-	return deliver(run, &sample);
+	deliver(run, &sample);
+	return true;
 }
 
 bool measure_run(struct measurement *m, const struct run_hooks *hooks, struct error *error)
@@ -295,9 +374,11 @@ bool measure_run(struct measurement *m, const struct run_hooks *hooks, struct er
 
 	run.changes_identity = m->target.kind == TARGET_WORKLOAD &&
 			       command_changes_identity(arena, m->request.command[0]);
-	for (unsigned repeat = 0; good && !is_stopped(&run) && (!repeats || repeat < repeats);
-	     repeat++)
+	for (unsigned repeat = 0; good && !is_stopped(&run); repeat++) {
 		good = run_once(&run, repeat);
+		if (repeat + 1 == repeats)
+			break;
+	}
 	arena_free(arena);
 	return good;
 }

@@ -1,5 +1,4 @@
 #include <errno.h>
-#include <fcntl.h>
 #include <limits.h>
 #include <poll.h>
 #include <sys/stat.h>
@@ -16,50 +15,64 @@ struct sink {
 	bool impatient, examined;
 };
 
-/* A pipe that is ready takes PIPE_BUF bytes without blocking. */
+static bool has_reader(int fd)
+{
+	struct stat status;
+
+	return !fstat(fd, &status) && (S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode));
+}
+
+/* Returns 0 once the descriptor can take more, or an errno. */
+static int wait_for_room(const struct sink *sink)
+{
+	struct pollfd ready = { .fd = sink->fd, .events = POLLOUT };
+
+	for (;;) {
+		int polled = poll(&ready, 1, sink->impatient ? PATIENCE_SECONDS * 1000 : -1);
+
+		if (polled > 0)
+			return 0;
+		if (!polled)
+			return ETIMEDOUT;
+		if (errno != EINTR)
+			return errno;
+	}
+}
+
 static int write_all(void *context, const char *data, size_t size)
 {
 	struct sink *sink = context;
-	struct pollfd ready = { sink->fd, POLLOUT, 0 };
-	struct stat status;
+	bool must_wait;
 
 	if (sink->impatient && !sink->examined)
-		sink->impatient = !fstat(sink->fd, &status) &&
-				  (S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode));
+		sink->impatient = has_reader(sink->fd);
 	sink->examined = true;
-	for (bool wait = sink->impatient; size;) {
-		int polled =
-			wait ? poll(&ready, 1, sink->impatient ? PATIENCE_SECONDS * 1000 : -1) : 1;
-		ssize_t written = polled > 0 ? write(sink->fd, data,
-						     sink->impatient ? MIN(size, PIPE_BUF) : size)
-					     : -1;
+	must_wait = sink->impatient;
+	while (size) {
+		int cause = must_wait ? wait_for_room(sink) : 0;
+		ssize_t written;
 
-		if (!polled)
-			return ETIMEDOUT;
-		if (written < 0 && errno != EINTR && errno != EAGAIN)
+		if (cause)
+			return cause;
+		/* A pipe that is ready takes PIPE_BUF bytes without blocking. */
+		written = write(sink->fd, data, sink->impatient ? MIN(size, PIPE_BUF) : size);
+		if (written >= 0) {
+			data += written;
+			size -= (size_t)written;
+		} else if (errno == EINTR || errno == EAGAIN) {
+			must_wait = true;
+		} else {
 			return errno;
-		wait |= written < 0;
-		data += MAX(written, 0);
-		size -= (size_t)MAX(written, 0);
+		}
 	}
 	return 0;
 }
 
 struct out *output_to_fd(struct arena *arena, int fd, bool impatient)
 {
-	struct sink sink = { fd, impatient, false };
+	struct sink sink = { .fd = fd, .impatient = impatient };
 
 	return out_new(arena, write_all, CLONE(arena, &sink));
-}
-
-struct out *output_to_file(struct arena *arena, const char *path, bool append, struct error *error)
-{
-	int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC | (append ? O_APPEND : O_TRUNC), 0666);
-
-	if (fd >= 0)
-		return output_to_fd(arena, arena_own_fd(arena, fd), true);
-	error_set(error, ERROR_FAILED, "cannot write %s: %m", path);
-	return NULL;
 }
 
 bool output_finish(struct out *out, const char *name, struct error *error)
@@ -69,5 +82,7 @@ bool output_finish(struct out *out, const char *name, struct error *error)
 		return FAIL(error, ERROR_FAILED,
 			    "cannot write %s: its reader has taken nothing for %d seconds", name,
 			    PATIENCE_SECONDS);
-	return !errno || FAIL(error, ERROR_FAILED, "cannot write %s: %m", name);
+	if (errno)
+		return FAIL(error, ERROR_FAILED, "cannot write %s: %m", name);
+	return true;
 }

@@ -1,48 +1,108 @@
 /* Signals and limits belong to the process, so their state is the one thing kept at file scope. */
+#include <assert.h>
 #include <errno.h>
 #include <signal.h>
 #include <sys/eventfd.h>
 #include <sys/resource.h>
 
+#include "measure/relay.h"
 #include "program/program.h"
 
-static const int signals[] = { SIGINT, SIGTERM, SIGPIPE, SIGXFSZ, SIGCHLD };
+enum {
+	MAX_CHANGED = 7,
+	QUEUE_LENGTH = 16
+};
 
 static struct {
-	struct sigaction actions[LENGTH(signals)];
+	struct {
+		int number;
+		struct sigaction callers;
+	} changed[MAX_CHANGED];
+	size_t changed_count;
 	struct rlimit descriptors;
-	bool catching, raised;
+	bool raised;
+
+	/* The handler adds to this ring, and raises `stop_fd` by one for each signal. */
+	volatile struct stop_signal queue[QUEUE_LENGTH];
+	volatile sig_atomic_t head, tail, caught;
 	int stop_fd;
-	volatile sig_atomic_t caught;
 } process;
 
-static void on_stop(int number)
+static void on_stop(int number, siginfo_t *info, void *context)
 {
-	int saved = errno;
+	int saved = errno, next = (process.head + 1) % QUEUE_LENGTH;
 
+	(void)context;
 	process.caught = number;
+	if (next == process.tail)
+		return;
+	process.queue[process.head].number = number;
+	/* The kernel also sends SIGHUP when a terminal closes, but to the session's leader alone.
+	 */
+	process.queue[process.head].from_terminal = info->si_code == SI_KERNEL && number != SIGHUP;
+	process.head = next;
 	eventfd_write(process.stop_fd, 1);
 	errno = saved;
 }
 
+static void change_action(int number, const struct sigaction *action)
+{
+	size_t i = process.changed_count++;
+
+	assert(i < MAX_CHANGED);
+	process.changed[i].number = number;
+	sigaction(number, action, &process.changed[i].callers);
+}
+
+static void catch_signal(int number)
+{
+	struct sigaction action = { .sa_sigaction = on_stop, .sa_flags = SA_SIGINFO };
+
+	sigfillset(&action.sa_mask);
+	change_action(number, &action);
+}
+
 int process_catch_signals(struct error *error)
 {
-	process.stop_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+	process.stop_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK | EFD_SEMAPHORE);
 	if (process.stop_fd < 0) {
 		error_set(error, ERROR_FAILED, "cannot wait for signals: %m");
 		return -1;
 	}
+	catch_signal(SIGINT);
+	catch_signal(SIGTERM);
 	/* A failed write is to be reported, and a child to be waited for. */
-	for (size_t i = 0; i < LENGTH(signals); i++) {
-		struct sigaction action = { .sa_handler =
-						    signals[i] == SIGCHLD ? SIG_DFL : SIG_IGN };
-
-		if (signals[i] == SIGINT || signals[i] == SIGTERM)
-			action.sa_handler = on_stop;
-		sigaction(signals[i], &action, &process.actions[i]);
-	}
-	process.catching = true;
+	change_action(SIGPIPE, &(struct sigaction){ .sa_handler = SIG_IGN });
+	change_action(SIGXFSZ, &(struct sigaction){ .sa_handler = SIG_IGN });
+	change_action(SIGCHLD, &(struct sigaction){ .sa_handler = SIG_DFL });
 	return process.stop_fd;
+}
+
+/* Under nohup, a hangup must go on meaning nothing. */
+static void catch_unless_ignored(int number)
+{
+	struct sigaction callers;
+
+	if (!sigaction(number, NULL, &callers) && callers.sa_handler != SIG_IGN)
+		catch_signal(number);
+}
+
+void process_catch_hangups(void)
+{
+	catch_unless_ignored(SIGHUP);
+	catch_unless_ignored(SIGQUIT);
+}
+
+bool process_take_signal(struct stop_signal *signal)
+{
+	eventfd_t one;
+
+	if (process.tail == process.head)
+		return false;
+	eventfd_read(process.stop_fd, &one);
+	*signal = process.queue[process.tail];
+	process.tail = (process.tail + 1) % QUEUE_LENGTH;
+	return true;
 }
 
 int process_signal(void)
@@ -52,17 +112,18 @@ int process_signal(void)
 
 void process_raise_descriptor_limit(void)
 {
-	struct rlimit *own = &process.descriptors;
+	struct rlimit *callers = &process.descriptors, raised;
 
-	process.raised =
-		!getrlimit(RLIMIT_NOFILE, own) && own->rlim_cur < own->rlim_max &&
-		!setrlimit(RLIMIT_NOFILE, &(struct rlimit){ own->rlim_max, own->rlim_max });
+	if (getrlimit(RLIMIT_NOFILE, callers) || callers->rlim_cur >= callers->rlim_max)
+		return;
+	raised = (struct rlimit){ .rlim_cur = callers->rlim_max, .rlim_max = callers->rlim_max };
+	process.raised = !setrlimit(RLIMIT_NOFILE, &raised);
 }
 
 void process_restore(void)
 {
-	for (size_t i = 0; process.catching && i < LENGTH(signals); i++)
-		sigaction(signals[i], &process.actions[i], NULL);
+	for (size_t i = 0; i < process.changed_count; i++)
+		sigaction(process.changed[i].number, &process.changed[i].callers, NULL);
 	if (process.raised)
 		setrlimit(RLIMIT_NOFILE, &process.descriptors);
 }

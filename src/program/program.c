@@ -1,5 +1,6 @@
 #include "program/program.h"
 
+#include <errno.h>
 #include <malloc.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -14,6 +15,12 @@ void program_say(struct program *program, const char *label, const char *text)
 {
 	struct out *out = program->messages;
 
+	/* A reader that kept us waiting may be back, and should learn why the output broke off. */
+	if (out->failure == ETIMEDOUT) {
+		out->failure = 0;
+		out->used = 0;
+		out_char(out, '\n');
+	}
 	out_printf(out, "%s: %s", program->name, label);
 	out_lines(out, text);
 	out_flush(out);
@@ -85,9 +92,9 @@ static int run_body(struct program *program, int (*body)(struct program *, int, 
 #endif
 	status = body(program, argc, argv);
 	out_flush(program->messages);
-	return output_finish(program->out, "standard output", &error) || status
-		       ? status
-		       : program_fail(program, &error);
+	if (!output_finish(program->out, "standard output", &error) && !status)
+		return program_fail(program, &error);
+	return status;
 }
 
 int program_main(const char *name, int (*body)(struct program *, int, char **), int argc,

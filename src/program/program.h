@@ -31,12 +31,17 @@ void program_version(struct program *program);
 
 /* With `impatient`, a pipe that takes nothing for five seconds is an error, not a wait. */
 struct out *output_to_fd(struct arena *arena, int fd, bool impatient);
-struct out *output_to_file(struct arena *arena, const char *path, bool append, struct error *error);
 bool output_finish(struct out *out, const char *name, struct error *error);
+
+struct stop_signal;
 
 /* Catch the signals that end a run. Returns a descriptor that is readable after one, or -1. */
 int process_catch_signals(struct error *error);
-/* The signal that was caught, or 0. */
+/* After that, catch SIGHUP and SIGQUIT too, so that a workload does not outlive us. */
+void process_catch_hangups(void);
+/* The oldest signal that has not been taken yet. False if there is none. */
+bool process_take_signal(struct stop_signal *signal);
+/* The last signal that was caught, or 0. */
 int process_signal(void);
 void process_raise_descriptor_limit(void);
 /* In a child, before its exec: give back the caller's signals and limits. */

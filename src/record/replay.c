@@ -102,6 +102,7 @@ struct replay *replay_new(struct arena *arena, struct recording *recording,
 		resolving.catalog = widen_catalog(arena, header->catalog, request->events_path,
 						  &replay->warnings, error);
 	}
+	replay->catalog = resolving.catalog;
 	replay->graph = resolving.catalog ? resolve(arena, &resolving, error) : NULL;
 	if (!replay->graph || (request->metrics.count && !check_measurable(replay->graph, error)))
 		return NULL;

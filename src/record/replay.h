@@ -12,6 +12,7 @@ struct replay_request {
 
 struct replay {
 	struct recording *recording;
+	struct catalog *catalog; /* the recording's, or a wider one for other metrics */
 	struct graph *graph;
 	struct digest *digest;
 	strings warnings; /* about the tables */

@@ -34,9 +34,9 @@ struct cell {
 		CELL_IS_NUMBER,
 		CELL_IS_TRUTH
 	} type;
+	bool truth;
 	const char *text;
 	double number;
-	bool truth;
 };
 
 static struct cell text(const char *value)

@@ -175,18 +175,6 @@ def pipe():
         yield ours, theirs
 
 
-def test_a_closed_pipe_is_an_error_and_ends_the_workload(hw, pipe):
-    pipe[0].close()
-    done = hw("stat -I 10 --log-fd 1 sleep 600", stdout=pipe[1], status=1)
-    assert "cannot write the output: Broken pipe" in done.stderr
-
-
-@pytest.mark.slow
-def test_a_reader_that_takes_nothing_is_an_error(hw, pipe):
-    done = hw("stat -I 1 -j --log-fd 1 sleep 600", stdout=pipe[1], status=1)
-    assert "its reader has taken nothing" in done.stderr
-
-
 def test_a_slow_reader_loses_nothing(hw, workload, pipe):
     with hw.start("stat -I 1 --summary --format=json --log-fd 1 -e faults",
                   workload("children 20 touch 100 sleep 3"), stdout=pipe[1]) as run:

@@ -98,10 +98,12 @@ def test_a_run_that_is_killed_keeps_what_it_printed(hw, tmp_path):
 def test_a_disk_that_fills_up_keeps_every_whole_interval(after_mounting, hw):
     os.mkdir("disk")
     small = after_mounting(f"mount -t tmpfs -o size=16k none {os.getcwd()}/disk")
-    script = '"$0" stat -I 1 -x, -e duration_time --save disk/r sleep 600 || cp disk/r saved'
-    live = small("stat -n --quiet sh -c", [script, *hw.command]).stderr
-    *printed, last = results(live)
-    assert last == "hwmetric: cannot write disk/r: No space left on device"
+    until_full = "until grep -q cannot live; do sleep 0.01; done"
+    script = (f'"$0" stat -I 1 -x, -e duration_time --save disk/r sh -c "{until_full}" 2>live'
+              ' || cp disk/r saved')
+    small("stat -n --quiet sh -c", [script, *hw.command])
+    live = results(Path("live").read_text())
+    printed = live[:live.index("hwmetric: cannot write disk/r: No space left on device")]
     done = hw("report saved -x,")
     assert results(done.stdout) == printed and "cut off" in done.stderr
 
@@ -115,13 +117,6 @@ def test_a_file_that_cannot_be_read_is_told_why(tool, change, message):
     Path("saved").write_text(
         json.dumps(json.loads(header) | change, separators=(",", ":")) + "\n" + rest)
     assert message in tool("report saved", status=1).stderr
-
-
-@pytest.mark.parametrize("option", ["-o", "--html"])
-def test_a_report_does_not_overwrite_its_recording(tool, option):
-    Path("saved").write_bytes((KEPT / "version-1.jsonl").read_bytes())
-    assert "would overwrite" in tool("report saved", option, "./saved", status=22).stderr
-    assert Path("saved").read_bytes() == (KEPT / "version-1.jsonl").read_bytes()
 
 
 def test_a_long_recording_is_reported_in_constant_memory(tool, build):

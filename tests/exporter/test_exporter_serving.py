@@ -157,6 +157,38 @@ def test_others_may_read_the_text_file(start, tmp_path):
     assert path.stat().st_mode & 0o777 == 0o644
 
 
+def test_an_earlier_text_file_stays_until_the_first_window(start, tmp_path):
+    path = tmp_path / "hwmetric.prom"
+    path.write_text("# earlier\n")
+    start(*CLOCK, "--textfile", path, window=600000).scrape()
+    assert path.read_text() == "# earlier\n" and not list(tmp_path.glob("*.tmp"))
+
+
+def test_the_text_file_keeps_its_link_its_mode_and_its_owner(start, tmp_path):
+    path, link = tmp_path / "hwmetric.prom", tmp_path / "link"
+    path.write_text("# earlier\n")
+    path.chmod(0o640)
+    owner = os.geteuid() or 65534
+    os.chown(path, owner, -1)
+    link.symlink_to(path.name)
+    start(*CLOCK, "--textfile", link)
+    wait_for(lambda: "hwmetric_" in path.read_text(), "the first window")
+    assert link.is_symlink()
+    assert (path.stat().st_mode & 0o777, path.stat().st_uid) == (0o640, owner)
+
+
+def test_the_text_file_replaces_no_fifo_table_or_recording(refusal, tmp_path):
+    fifo, table, recording = (tmp_path / name for name in ("fifo", "own.json", "saved"))
+    os.mkfifo(fifo)
+    table.write_text("[]")
+    recording.write_text('{"format":"hwmetric-recording","version":1}\n')
+    for path, message in ((fifo, "must be a regular file"), (table, "overwrite the table"),
+                          (recording, "overwrite a recording")):
+        before = path.stat()
+        assert message in refusal(*CLOCK, "--events-path", table, "--textfile", path)
+        assert path.stat().st_ino == before.st_ino
+
+
 def test_a_text_file_that_cannot_be_written(start, refusal, tmp_path):
     path = tmp_path / "out" / "hwmetric.prom"
     assert "No such file or directory" in refusal(*CLOCK, "--textfile", path)
