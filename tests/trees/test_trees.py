@@ -1,0 +1,150 @@
+"""Random trees of tasks under random options. Each value is right, or says why it is not.
+
+HWMETRIC_TREE_SEEDS chooses other cases: a range such as 0-999, or one seed.
+"""
+
+import math
+import os
+import signal
+from collections import Counter
+
+import pytest
+from cli_harness import bare
+from tree_cases import random_case
+from tree_runs import GETPPID, run_case
+
+MS = 10**6
+TICK = 10**9 // os.sysconf("SC_CLK_TCK")
+
+# What hwmetric is known to get wrong: a part of the names of the tests that fail, and the cases.
+KNOWN_FAULTS = {
+    "times do not cover the tasks that perf events do":
+        ("system_time", lambda case: case.target != "cgroup" and len(case.tasks) > 1),
+    "times are lost when what is attached to ends":
+        ("system_time", lambda case: case.target in ("-p", "-t") and case.root_exits),
+    "a command's threads share one row":
+        ("have_rows", lambda case: case.target == "command" and case.buckets == "--per-thread"),
+    "there is no --children":
+        ("test", lambda case: case.children),
+}
+
+
+def seeds():
+    first, _, last = os.environ.get("HWMETRIC_TREE_SEEDS", "0-39").partition("-")
+    return range(int(first), int(last or first) + 1)
+
+
+@pytest.fixture(scope="module", params=seeds())
+def case(request):
+    return random_case(request.param)
+
+
+@pytest.fixture(scope="module")
+def outcome(case, programs, tree_cgroup, tmp_path_factory):
+    if case.target == "cgroup" and not tree_cgroup:
+        pytest.skip("needs a version 2 cgroup that can be written and counted")
+    return run_case(case, programs, tmp_path_factory.mktemp("tree"), tree_cgroup)
+
+
+@pytest.fixture(autouse=True)
+def expect_known_faults(request, case):
+    for fault, (name, applies) in KNOWN_FAULTS.items():
+        if name in request.function.__name__ and applies(case):
+            request.applymarker(pytest.mark.xfail(reason=fault, strict=False))
+
+
+@pytest.fixture(autouse=True)
+def show_the_case(outcome):
+    print(outcome.command, f"the tree: {outcome.tree}", outcome.said, *outcome.notes, sep="\n")
+
+
+def tid_of(row):
+    return int(row["bucket"].rpartition("-")[2])
+
+
+def has_excuse(row):
+    """To say that the target was idle is to say that the count is 0."""
+    return bool(row["reason"]) and not row["reason"].startswith("idle")
+
+
+def tasks_by_row(case, outcome, rows):
+    """A task that has no row of its own is in that of the task that made it."""
+    if case.buckets != "--per-thread":
+        return {None: case.covered()}
+    with_rows = {tid_of(row) for row in rows}
+    owners = {}
+    for task in case.covered():
+        lineage = [outcome.tids.get(older) for older in task.lineage()]
+        owners.setdefault(next((tid for tid in lineage if tid in with_rows), 0), []).append(task)
+    return owners
+
+
+def check(case, outcome, events, quantity, margins, unit=1):
+    """The sum of the events is the truth, at each checkpoint and in each thread's row.
+
+    margins(truth, tasks) gives how far below and above it that may be.
+    """
+    for checkpoint in outcome.checkpoints:
+        rows = [row for row in checkpoint.rows
+                if row["kind"] == "event" and bare(row["name"]) in events]
+        if checkpoint is outcome.checkpoints[-1]:
+            assert rows, "there is no total"
+        for tid, tasks in tasks_by_row(case, outcome, rows).items():
+            own_rows = [row for row in rows if tid is None or tid_of(row) == tid]
+            if any(map(has_excuse, own_rows)):
+                continue
+            got = unit * sum(row["value"] or 0 for row in own_rows)
+            truth = sum((Counter(checkpoint.truth[task]) for task in tasks), Counter())[quantity]
+            below, above = margins(truth, len(tasks))
+            where = f"tasks {[task.number for task in tasks]}"
+            when = "in all" if checkpoint is outcome.checkpoints[-1] else "in the intervals so far"
+            assert truth - below <= got <= truth + above, f"{where} {when}: {got} for {truth}"
+
+
+def test_the_run_ends_well(case, outcome):
+    ends_the_command = case.target == "command" and case.timing == "--timeout"
+    assert not outcome.ended_early
+    assert outcome.status == (128 + signal.SIGTERM if ends_the_command else 0)
+
+
+def test_system_calls(case, outcome, programs):
+    if not programs.can_trace:
+        pytest.skip("needs tracepoints")
+    check(case, outcome, [GETPPID], "calls", lambda truth, tasks: (0, 0))
+
+
+def test_page_faults(case, outcome):
+    """A command's accounts begin before its exec, and no task's have the faults of its exit."""
+    check(case, outcome, ["page-faults"], "faults", lambda truth, tasks: (80 + 20 * tasks,) * 2)
+
+
+def test_task_clock(case, outcome):
+    def margins(truth, tasks):
+        margin = 0.05 * truth + 5 * MS * tasks
+        return margin, margin + outcome.unaccounted_ns + 2 * TICK
+
+    check(case, outcome, ["task-clock"], "ns", margins, unit=MS)
+
+
+def test_user_and_system_time(case, outcome):
+    """They have task-clock's truth. /proc rounds each of a task's two times down to a tick."""
+    def margins(truth, tasks):
+        windows = 2 if case.timing == "--control" else 1
+        margin = 0.05 * truth + 2 * TICK * math.sqrt(tasks * windows) + TICK
+        return margin, margin + outcome.unaccounted_ns
+
+    if any("user_time" in note or "system_time" in note for note in outcome.notes):
+        pytest.skip("a note says that they cannot be relied on")
+    check(case, outcome, ["user_time", "system_time"], "ns", margins)
+
+
+def test_the_threads_that_have_rows(case, outcome):
+    """With --per-thread: all of a command's, all that were attached to, and no stranger."""
+    total = outcome.checkpoints[-1]
+    rows = total.rows.named("page-faults")
+    if case.buckets != "--per-thread":
+        assert len(rows) == len({row["bucket"] for row in rows}) > 0
+        return
+    promised = case.covered() if case.target == "command" else case.attached()
+    busy = {outcome.tids[task] for task in promised if total.truth[task]["calls"]}
+    assert busy <= set(map(tid_of, rows)) <= {outcome.tids.get(task) for task in case.covered()}
