@@ -1,5 +1,6 @@
 #include "catalog/catalog.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 #include "base/file.h"
@@ -24,15 +25,32 @@ strings catalog_paths(struct arena *arena, const char *option)
 
 	if (list)
 		return text_split(arena, list, ":");
-	folders =
-		text_split(arena, shared && *shared ? shared : "/usr/local/share:/usr/share", ":");
-	while (folders.count) /* XDG lists the most important first, and a later layer wins */
-		add_data_folder(arena, &paths, folders.at[--folders.count]);
+	if (!shared || !*shared)
+		shared = "/usr/local/share:/usr/share";
+	folders = text_split(arena, shared, ":");
+	/* XDG lists the most important first, and a later layer wins. */
+	for (size_t i = folders.count; i--;)
+		add_data_folder(arena, &paths, folders.at[i]);
 	if (own && *own)
 		add_data_folder(arena, &paths, own);
 	else if (home)
 		add_data_folder(arena, &paths, file_join(arena, home, ".local/share"));
 	return paths;
+}
+
+/* The folder in `path` that leads to tables, or NULL. */
+static const char *inner_folder(struct arena *arena, const char *path)
+{
+	static const char *const names[] = { "tools/perf/pmu-events", "pmu-events", "events",
+					     "arch" };
+
+	for (size_t i = 0; i < LENGTH(names); i++) {
+		const char *inner = file_join(arena, path, names[i]);
+
+		if (file_is_folder(inner))
+			return inner;
+	}
+	return NULL;
 }
 
 /*
@@ -42,15 +60,9 @@ strings catalog_paths(struct arena *arena, const char *option)
 static bool add_path(const struct layer_request *request, const char *path, layers *all,
 		     struct error *error)
 {
-	static const char *const inner[] = { "tools/perf/pmu-events", "pmu-events", "events",
-					     "arch" };
-	const char *below = NULL;
+	const char *below = inner_folder(request->arena, path);
 	struct layer layer;
 
-	for (size_t i = 0; i < LENGTH(inner) && !below; i++) {
-		below = file_join(request->arena, path, inner[i]);
-		below = file_is_folder(below) ? below : NULL;
-	}
 	if (below && !add_path(request, below, all, error))
 		return false;
 	if (below && name_ends_with(below, "pmu-events"))
@@ -81,10 +93,12 @@ const char *catalog_model_id(struct arena *arena, layers all, const char *model,
 
 	for (size_t i = all.count; i--;) {
 		EACH(row, all.at[i].rows) {
-			const char *name = file_name(row->table->folder), *cpuid;
-			bool named = same_name(name, model) || same_name(row->table->folder, model);
+			const char *name = file_name(row->table->folder);
+			const char *cpuid = NULL;
 
-			if (named && (cpuid = layer_example(arena, &all.at[i], row)))
+			if (same_name(name, model) || same_name(row->table->folder, model))
+				cpuid = layer_example(arena, &all.at[i], row);
+			if (cpuid)
 				return cpuid;
 			PUSH(arena, known, name);
 		}
@@ -99,7 +113,10 @@ const char *catalog_model_id(struct arena *arena, layers all, const char *model,
 
 struct formulas *formulas_new(struct arena *arena)
 {
-	return CLONE(arena, (&(struct formulas){ .arena = arena }));
+	struct formulas *formulas = NEW(arena, struct formulas);
+
+	formulas->arena = arena;
+	return formulas;
 }
 
 struct catalog *catalog_new(struct arena *arena, struct machine *machine)
@@ -112,19 +129,28 @@ struct catalog *catalog_new(struct arena *arena, struct machine *machine)
 	return catalog;
 }
 
-/* What is common to all CPUs gives way to any layer's table for this one. */
+/* A later table goes first, but what is common to all CPUs gives way to any table for this one. */
+static size_t position_for(const struct catalog *catalog, const struct table *table)
+{
+	size_t position = catalog->shelves.count;
+
+	if (table->scope != SCOPE_COMMON)
+		return 0;
+	while (position && catalog->shelves.at[position - 1].table->scope == SCOPE_COMMON)
+		position--;
+	return position;
+}
+
 bool catalog_add_table(struct catalog *catalog, struct shelf shelf, struct error *error)
 {
-	size_t at = catalog->shelves.count;
+	size_t position = position_for(catalog, shelf.table);
 
 	if (!table_load(shelf.table, error))
 		return false;
 	PUSH(catalog->arena, catalog->shelves, shelf);
-	for (; at && (shelf.table->scope != SCOPE_COMMON ||
-		      catalog->shelves.at[at - 1].table->scope == SCOPE_COMMON);
-	     at--)
-		catalog->shelves.at[at] = catalog->shelves.at[at - 1];
-	catalog->shelves.at[at] = shelf;
+	for (size_t i = catalog->shelves.count - 1; i > position; i--)
+		catalog->shelves.at[i] = catalog->shelves.at[i - 1];
+	catalog->shelves.at[position] = shelf;
 	return true;
 }
 
@@ -138,51 +164,94 @@ static bool add_model(struct catalog *catalog, const struct layer *layer, const 
 	if (row->mapfile && !file_exists(row->table->folder))
 		return FAIL(error, ERROR_INVALID, "%s:%d: there is no folder %s", row->mapfile,
 			    row->line, row->table->folder);
-	return catalog_add_table(catalog, (struct shelf){ row->table, core_pmu }, error);
+	return catalog_add_table(
+		catalog, (struct shelf){ .table = row->table, .core_pmu = core_pmu }, error);
+}
+
+static bool add_models(struct catalog *catalog, const struct layer *layer, struct error *error)
+{
+	struct machine *machine = catalog->machine;
+	pmu_list cores = { 0 };
+
+	/* Only Arm gives each core type an id, and so a table, of its own. */
+	if (machine->arch == &arch_arm64 && layer->rows.count)
+		cores = pmus_core(machine);
+	if (cores.count < 2)
+		return add_model(catalog, layer, machine->cpuid, NULL, error);
+	EACH(core, cores) {
+		const char *cpuid = machine_cpuid_of(machine, (*core)->cpus.at[0]);
+
+		if (!add_model(catalog, layer, cpuid, (*core)->name, error))
+			return false;
+	}
+	return true;
 }
 
 bool catalog_add_layer(struct catalog *catalog, const struct layer *layer, struct error *error)
 {
-	struct machine *machine = catalog->machine;
-	/* Only Arm gives each core type an id, and so a table, of its own. */
-	pmu_list cores = machine->arch == &arch_arm64 && layer->rows.count ? pmus_core(machine)
-									   : (pmu_list){ 0 };
-
-	if (cores.count < 2 && !add_model(catalog, layer, machine->cpuid, NULL, error))
+	if (!add_models(catalog, layer, error))
 		return false;
-	for (size_t i = 0; cores.count > 1 && i < cores.count; i++)
-		if (!add_model(catalog, layer, machine_cpuid_of(machine, cores.at[i]->cpus.at[0]),
-			       cores.at[i]->name, error))
+	EACH(table, layer->tables) {
+		if ((*table)->arch && !same((*table)->arch, catalog->machine->arch->name))
+			continue;
+		if (!catalog_add_table(catalog, (struct shelf){ .table = *table }, error))
 			return false;
-	EACH(table, layer->tables)
-		if ((!(*table)->arch || same((*table)->arch, machine->arch->name)) &&
-		    !catalog_add_table(catalog, (struct shelf){ *table, NULL }, error))
-			return false;
+	}
 	return true;
+}
+
+static struct catalog *catalog_of_layers(struct arena *arena, struct machine *machine, layers all,
+					 struct error *error)
+{
+	struct catalog *catalog = catalog_new(arena, machine);
+
+	EACH(layer, all)
+		if (!catalog_add_layer(catalog, layer, error))
+			return NULL;
+	return catalog;
+}
+
+static struct catalog *open_for_host(struct layer_request request, strings paths,
+				     struct error *error)
+{
+	struct machine *host = machine_of_host(request.arena);
+	layers all;
+
+	request.arch = host->arch;
+	request.hybrid = paths.count && pmus_core(host).count > 1; /* only drop-ins ask */
+	if (!catalog_layers(&request, paths, &all, error))
+		return NULL;
+	return catalog_of_layers(request.arena, host, all, error);
+}
+
+static struct catalog *open_for_model(struct layer_request request, strings paths,
+				      const char *model, struct error *error)
+{
+	struct arena *arena = request.arena;
+	struct catalog *catalog;
+	const char *cpuid;
+	layers all;
+
+	if (!catalog_layers(&request, paths, &all, error))
+		return NULL;
+	cpuid = catalog_model_id(arena, all, model, error);
+	if (!cpuid)
+		return NULL;
+	catalog = catalog_of_layers(arena, machine_empty(arena, cpuid), all, error);
+	if (catalog)
+		stand_in_build(catalog);
+	return catalog;
 }
 
 struct catalog *catalog_open(struct arena *arena, const char *events_path, const char *cpu_model,
 			     strings *warnings, struct error *error)
 {
-	struct machine *host = cpu_model ? NULL : machine_of_host(arena);
+	struct layer_request request = { .arena = arena, .warnings = warnings };
 	strings paths = catalog_paths(arena, events_path);
-	struct layer_request request = { arena, host ? host->arch : NULL,
-					 host && paths.count && pmus_core(host).count > 1,
-					 warnings };
-	const char *cpuid = NULL;
-	struct catalog *catalog;
-	layers all;
 
-	if (!catalog_layers(&request, paths, &all, error) ||
-	    (!host && !(cpuid = catalog_model_id(arena, all, cpu_model, error))))
-		return NULL;
-	catalog = catalog_new(arena, host ? host : machine_empty(arena, cpuid));
-	EACH(layer, all)
-		if (!catalog_add_layer(catalog, layer, error))
-			return NULL;
-	if (!host)
-		stand_in_build(catalog);
-	return catalog;
+	if (cpu_model)
+		return open_for_model(request, paths, cpu_model, error);
+	return open_for_host(request, paths, error);
 }
 
 bool catalog_check(const struct catalog *catalog, struct error *error)
@@ -202,9 +271,11 @@ bool catalog_knows_cpu(const struct catalog *catalog)
 
 bool entry_replaces(const struct entry *a, const struct entry *b)
 {
-	return same(a->field[FIELD_PMU], b->field[FIELD_PMU]) &&
-	       same(a->field[FIELD_COMPAT], b->field[FIELD_COMPAT]) &&
-	       (a->table != b->table || same(a->field[FIELD_NAME], b->field[FIELD_NAME]));
+	if (!same(a->field[FIELD_PMU], b->field[FIELD_PMU]) ||
+	    !same(a->field[FIELD_COMPAT], b->field[FIELD_COMPAT]))
+		return false;
+	/* In one table, names that differ only in case are different metrics. */
+	return a->table != b->table || same(a->field[FIELD_NAME], b->field[FIELD_NAME]);
 }
 
 /* Adding a layer takes nothing away: the later entry keeps what only the earlier one says. */
@@ -218,9 +289,10 @@ static void merge(struct arena *arena, struct entry *later, struct entry *earlie
 	EACH(group, more)
 		if (!list_has_name(later->field[FIELD_GROUPS], *group))
 			PUSH(arena, groups, *group);
-	if (groups.count)
-		later->field[FIELD_GROUPS] = earlier->field[FIELD_GROUPS] =
-			text_join(arena, groups, ";");
+	if (groups.count) {
+		later->field[FIELD_GROUPS] = text_join(arena, groups, ";");
+		earlier->field[FIELD_GROUPS] = later->field[FIELD_GROUPS];
+	}
 	for (size_t i = 0; i < LENGTH(kept); i++)
 		later->field[kept[i]] = or_else(later->field[kept[i]], earlier->field[kept[i]]);
 	/* A threshold sees the unscaled value, so it carries over only with the scale. */
@@ -231,9 +303,10 @@ static void merge(struct arena *arena, struct entry *later, struct entry *earlie
 
 static void add_found(struct catalog *catalog, enum kind kind, entries *found, struct entry *entry)
 {
-	if (!entry->field[FIELD_NAME] ||
-	    (kind == KIND_METRIC &&
-	     !pmu_is_compatible(catalog->machine, NULL, entry->field[FIELD_COMPAT])))
+	if (!entry->field[FIELD_NAME])
+		return;
+	if (kind == KIND_METRIC &&
+	    !pmu_is_compatible(catalog->machine, NULL, entry->field[FIELD_COMPAT]))
 		return;
 	EACH(better, *found)
 		if ((*better)->table == entry->table && entry_replaces(*better, entry))
@@ -257,36 +330,47 @@ static size_t add_run(struct catalog *catalog, const struct shelf *shelf, enum k
 
 		if (next != name && !same_name(next, name))
 			break;
-		catalog->faulty =
-			catalog->faulty || !table_get(table, kind, index, &entry, &catalog->fault);
 		if (catalog->faulty)
 			continue;
+		if (!table_get(table, kind, index, &entry, &catalog->fault)) {
+			catalog->faulty = true;
+			continue;
+		}
 		entry.field[FIELD_PMU] = or_else(entry.field[FIELD_PMU], shelf->core_pmu);
 		add_found(catalog, kind, found, &entry);
 	}
 	return index;
 }
 
+static entries *search(struct catalog *catalog, enum kind kind, const char *name)
+{
+	entries *found = NEW(catalog->arena, entries);
+
+	EACH(shelf, catalog->shelves)
+		add_run(catalog, shelf, kind, table_seek(shelf->table, kind, name), name, found);
+	EACH(entry, *found)
+		PUSH(catalog->arena, catalog->used[kind], *entry);
+	return found;
+}
+
 entries catalog_find(struct catalog *catalog, enum kind kind, const char *name)
 {
-	entries *found = map_get(&catalog->found[kind], name);
-	const char *key = found ? NULL : text_lower(catalog->arena, name);
+	struct map *known = &catalog->found[kind];
+	entries *found;
+	const char *key;
 
+	assert(kind < KIND_COUNT);
+	found = map_get(known, name);
 	if (found)
 		return *found;
-	found = map_get(&catalog->found[kind], key);
+	key = text_lower(catalog->arena, name);
+	found = map_get(known, key);
 	if (!found) {
-		found = NEW(catalog->arena, entries);
-		EACH(shelf, catalog->shelves)
-			add_run(catalog, shelf, kind, table_seek(shelf->table, kind, key), key,
-				found);
-		EACH(entry, *found)
-			PUSH(catalog->arena, catalog->used[kind], *entry);
-		map_put(catalog->arena, &catalog->found[kind], key, found);
+		found = search(catalog, kind, key);
+		map_put(catalog->arena, known, key, found);
 	}
 	if (!same(key, name))
-		map_put(catalog->arena, &catalog->found[kind], text_copy(catalog->arena, name),
-			found);
+		map_put(catalog->arena, known, text_copy(catalog->arena, name), found);
 	return *found;
 }
 
@@ -312,30 +396,39 @@ entries catalog_best(struct catalog *catalog, enum kind kind, const char *name)
 	return best;
 }
 
+/* The least of the names that each shelf has at its index in `next`; NULL if all are at the end. */
+static const char *least_name(const struct catalog *catalog, enum kind kind, const size_t *next)
+{
+	const char *least = NULL;
+
+	for (size_t i = 0; i < catalog->shelves.count; i++) {
+		const struct table *table = catalog->shelves.at[i].table;
+		const char *name;
+
+		if (next[i] == table_size(table, kind))
+			continue;
+		name = table_name(table, kind, next[i]);
+		if (!least || compare_names(name, least) < 0)
+			least = name;
+	}
+	return least;
+}
+
 /* The tables are sorted, so they are merged rather than searched for each name. */
 entries catalog_all(struct catalog *catalog, enum kind kind)
 {
 	size_t *next = NEW_ARRAY(catalog->arena, size_t, catalog->shelves.count);
 	entries all = { 0 }, found = { 0 };
+	const char *name;
 
-	for (;; found.count = 0) {
-		const char *least = NULL;
-
-		for (size_t i = 0; i < catalog->shelves.count; i++) {
-			const struct table *table = catalog->shelves.at[i].table;
-			const char *name = next[i] < table_size(table, kind)
-						   ? table_name(table, kind, next[i])
-						   : NULL;
-
-			least = name && (!least || compare_names(name, least) < 0) ? name : least;
-		}
-		if (!least)
-			return all;
+	while ((name = least_name(catalog, kind, next))) {
+		found.count = 0;
 		for (size_t i = 0; i < catalog->shelves.count; i++)
-			next[i] = add_run(catalog, &catalog->shelves.at[i], kind, next[i], least,
+			next[i] = add_run(catalog, &catalog->shelves.at[i], kind, next[i], name,
 					  &found);
 		add_best(catalog->arena, found, &all);
 	}
+	return all;
 }
 
 static int by_name(const void *a, const void *b)

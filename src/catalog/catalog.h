@@ -6,6 +6,7 @@
 
 typedef VEC(struct layer) layers;
 
+/* A table as one machine's catalog holds it. */
 struct shelf {
 	struct table *table;
 	const char *core_pmu; /* the one core PMU that the table is for, or NULL for all */

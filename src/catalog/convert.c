@@ -12,17 +12,20 @@ static const struct key_rule {
 	unsigned kinds;
 } keys[KEY_COUNT] = { SCHEMA_KEYS };
 
-static const struct pair {
+struct pair {
 	const char *from, *to;
-} units[] = { SCHEMA_UNITS }, fixed_encodings[] = { SCHEMA_FIXED_ENCODINGS },
-  pseudo_codes[] = { SCHEMA_PSEUDO_CODES };
+};
+
+static const struct pair units[] = { SCHEMA_UNITS };
+static const struct pair fixed_encodings[] = { SCHEMA_FIXED_ENCODINGS };
+static const struct pair pseudo_codes[] = { SCHEMA_PSEUDO_CODES };
 
 static const struct {
 	uint64_t index;
 	const char *term;
 } registers[] = { SCHEMA_REGISTERS };
 
-static const struct {
+static const struct special_counter {
 	const char *key, *pmu, *terms;
 } special_counters[] = { SCHEMA_SPECIAL_COUNTERS };
 
@@ -35,17 +38,26 @@ struct conversion {
 	bool failed;
 };
 
-#define FAULT(c, ...) \
-	((c)->failed || (error_set((c)->error, ERROR_INVALID, __VA_ARGS__), (c)->failed = true))
+PRINTF(2, 3) static void fault(struct conversion *c, const char *format, ...)
+{
+	va_list args;
+
+	if (c->failed)
+		return;
+	va_start(args, format);
+	error_set(c->error, ERROR_INVALID, "%s", arena_vprintf(c->arena, format, args));
+	va_end(args);
+	c->failed = true;
+}
 
 enum key key_named(const char *name)
 {
-	enum key key = 0;
+	char initial = lower(*name);
 
-	while (key < KEY_COUNT &&
-	       (lower(*name) != lower(*keys[key].name) || !same_name(keys[key].name, name)))
-		key++;
-	return key;
+	for (enum key key = 0; key < KEY_COUNT; key++)
+		if (initial == lower(*keys[key].name) && same_name(keys[key].name, name))
+			return key;
+	return KEY_COUNT;
 }
 
 const char *key_near(const char *name)
@@ -113,14 +125,22 @@ static enum key code_key(const struct raw *raw)
 	return KEY_EVENTCODE;
 }
 
+static bool is_part_of_encoding(enum key key)
+{
+	enum role role = keys[key].role;
+
+	return role == ROLE_CODE || role == ROLE_HEX || role == ROLE_DECIMAL || role == ROLE_PART;
+}
+
+/* The standard entry's encoding wins, if it has one; in all else, `raw` does. */
 void raw_inherit(struct raw *raw, const struct raw *standard)
 {
-	bool encoded = standard->value[code_key(standard)];
+	bool has_encoding = standard->value[code_key(standard)];
 
 	for (enum key key = 0; key < KEY_COUNT; key++) {
-		bool encodes = keys[key].role >= ROLE_CODE && keys[key].role <= ROLE_PART;
-
-		if (key != KEY_UNIT && (!raw->value[key] || (encodes && encoded)))
+		if (key == KEY_UNIT)
+			continue;
+		if (!raw->value[key] || (has_encoding && is_part_of_encoding(key)))
 			raw->value[key] = standard->value[key];
 	}
 }
@@ -134,17 +154,19 @@ static uint64_t number(struct conversion *c, enum key key)
 	if (!text)
 		return 0;
 	end = scan_u64(text, &value);
-	if (!end || !strchr(",", end[strspn(end, " \t")]))
-		(void)FAULT(c, "%s is '%s', which is not a number (write 60 or 0x3c)",
-			    keys[key].name, text);
+	if (end)
+		end += strspn(end, " \t");
+	if (!end || (*end && *end != ','))
+		fault(c, "%s is '%s', which is not a number (write 60 or 0x3c)", keys[key].name,
+		      text);
 	return value;
 }
 
 static const char *term(struct conversion *c, const char *name, uint64_t value, enum role role)
 {
-	return arena_printf(c->arena,
-			    value < 10 || role == ROLE_DECIMAL ? "%s=%" PRIu64 : "%s=%#" PRIx64,
-			    name, value);
+	if (value < 10 || role == ROLE_DECIMAL)
+		return arena_printf(c->arena, "%s=%" PRIu64, name, value);
+	return arena_printf(c->arena, "%s=%#" PRIx64, name, value);
 }
 
 /* The kernel's Filter holds terms. Intel's names a register, whose value is FILTER_VALUE. */
@@ -156,9 +178,11 @@ static const char *filter_terms(struct conversion *c)
 	if (strchr(text, '='))
 		return text;
 	value = number(c, KEY_FILTER_VALUE);
-	if (!value || !(same_name(text, "filter0") || same_name(text, "filter1")))
-		return NULL;
-	return term(c, "config1", same_name(text, "filter1") ? value << 32 : value, ROLE_HEX);
+	if (value && same_name(text, "filter0"))
+		return term(c, "config1", value, ROLE_HEX);
+	if (value && same_name(text, "filter1"))
+		return term(c, "config1", value << 32, ROLE_HEX);
+	return NULL;
 }
 
 static const char *register_term(struct conversion *c)
@@ -169,7 +193,7 @@ static const char *register_term(struct conversion *c)
 		if (registers[i].index == index)
 			return term(c, registers[i].term, number(c, KEY_MSRVALUE), ROLE_HEX);
 	if (index)
-		(void)FAULT(c, "MSRIndex %#" PRIx64 " is not a register that Linux can set", index);
+		fault(c, "MSRIndex %#" PRIx64 " is not a register that Linux can set", index);
 	return NULL;
 }
 
@@ -212,12 +236,11 @@ static const char *stored(struct conversion *c, const struct key_rule *key, cons
 	if (key->role == ROLE_PROSE)
 		return without_period(c->arena, text);
 	if (key->role == ROLE_FLAG)
-		return same(text, "0") || same_name(text, "false") || same_name(text, "no") ? NULL
-											    : "1";
+		return list_has_name("0;false;no", text) ? NULL : "1";
 	if (key->role == ROLE_REAL && (*text == '-' || *scan_double(text, &real)))
-		(void)FAULT(c, "%s is '%s', which is not a number", key->name, text);
+		fault(c, "%s is '%s', which is not a number", key->name, text);
 	if (key->role == ROLE_FORMULA && strlen(text) > MAX_FORMULA_LENGTH)
-		(void)FAULT(c, "%s is longer than %d bytes", key->name, MAX_FORMULA_LENGTH);
+		fault(c, "%s is longer than %d bytes", key->name, MAX_FORMULA_LENGTH);
 	return text;
 }
 
@@ -226,10 +249,13 @@ static void fill(struct conversion *c, enum kind kind, const char *name, const c
 {
 	entry->field[FIELD_NAME] = name;
 	entry->field[FIELD_PMU] = same(pmu, CORE_PMU) ? NULL : pmu;
-	for (enum key key = 0; key < KEY_COUNT; key++)
-		if (c->raw->value[key] && keys[key].field != FIELD_COUNT &&
-		    keys[key].kinds >> kind & 1)
-			entry->field[keys[key].field] = stored(c, &keys[key], c->raw->value[key]);
+	for (enum key key = 0; key < KEY_COUNT; key++) {
+		const struct key_rule *rule = &keys[key];
+		const char *text = c->raw->value[key];
+
+		if (text && rule->field != FIELD_COUNT && rule->kinds & 1U << kind)
+			entry->field[rule->field] = stored(c, rule, text);
+	}
 	if (same(entry->field[FIELD_LONG], entry->field[FIELD_BRIEF]))
 		entry->field[FIELD_LONG] = NULL;
 }
@@ -242,42 +268,64 @@ static const char *look_up(const struct pair *pairs, size_t count, const char *f
 	return NULL;
 }
 
+static const char *event_terms(struct conversion *c, const char *name)
+{
+	const char *terms = look_up(fixed_encodings, LENGTH(fixed_encodings), name);
+
+	if (!terms)
+		terms = encoding(c);
+	if (name_starts_with(or_else(c->raw->value[KEY_COUNTER], ""), "Fixed counter"))
+		return or_else(look_up(pseudo_codes, LENGTH(pseudo_codes), terms), terms);
+	return terms;
+}
+
+static const struct special_counter *special_counter_of(struct conversion *c)
+{
+	const char *const *value = c->raw->value;
+	const char *key;
+
+	if (!value[KEY_COUNTERTYPE])
+		return NULL;
+	key = arena_printf(c->arena, "%s %s %s", c->pmu, value[KEY_COUNTERTYPE],
+			   or_else(value[KEY_COUNTER], ""));
+	for (size_t i = 0; i < LENGTH(special_counters); i++)
+		if (same_name(special_counters[i].key, key))
+			return &special_counters[i];
+	return NULL;
+}
+
 static void convert_event(struct conversion *c, struct entry *entry)
 {
-	const char *const *value = c->raw->value, *type = value[KEY_COUNTERTYPE];
-	const char *name = text_lower(c->arena, value[KEY_EVENTNAME]), *pmu = c->pmu;
-	const char *terms = look_up(fixed_encodings, LENGTH(fixed_encodings), name);
-	const char *special = type ? arena_printf(c->arena, "%s %s %s", pmu, type,
-						  or_else(value[KEY_COUNTER], ""))
-				   : NULL;
-	bool countable = !same_name(type, "freerun");
+	const char *const *value = c->raw->value;
+	const char *name = text_lower(c->arena, value[KEY_EVENTNAME]);
+	const char *terms = event_terms(c, name);
+	const char *pmu = c->pmu;
+	const struct special_counter *special = special_counter_of(c);
 
-	terms = terms ? terms : encoding(c);
-	if (name_starts_with(or_else(value[KEY_COUNTER], ""), "Fixed counter"))
-		terms = or_else(look_up(pseudo_codes, LENGTH(pseudo_codes), terms), terms);
-	if (same_name(type, "fixed") && starts_with(pmu, "uncore_"))
+	if (special) {
+		pmu = special->pmu;
+		terms = special->terms;
+	} else if (same_name(value[KEY_COUNTERTYPE], "fixed") && starts_with(pmu, "uncore_")) {
 		terms = "event=0xff";
-	for (size_t i = 0; special && i < LENGTH(special_counters); i++) {
-		if (same_name(special_counters[i].key, special)) {
-			pmu = special_counters[i].pmu;
-			terms = special_counters[i].terms;
-			countable = true;
-		}
+	} else if (same_name(value[KEY_COUNTERTYPE], "freerun")) {
+		return; /* Linux has no name for this counter */
 	}
-	if (!countable)
-		return;
 	fill(c, KIND_EVENT, name, pmu, entry);
 	entry->field[FIELD_TERMS] = terms;
 	entry->field[FIELD_RATIO_NAME] = value[KEY_METRICNAME];
-	entry->field[FIELD_REGISTERS] = number(c, KEY_MSRINDEX) ? value[KEY_MSRINDEX] : NULL;
+	if (number(c, KEY_MSRINDEX))
+		entry->field[FIELD_REGISTERS] = value[KEY_MSRINDEX];
 }
 
 static const char *pmu_of(struct arena *arena, const char *unit)
 {
-	const char *name = text_lower(arena, unit), *known = look_up(units, LENGTH(units), name);
+	const char *name = text_lower(arena, unit);
+	const char *known = look_up(units, LENGTH(units), name);
 
-	if (known || starts_with(name, "uncore_"))
-		return or_else(known, name);
+	if (known)
+		return known;
+	if (starts_with(name, "uncore_"))
+		return name;
 	return arena_printf(arena, "uncore_%s", name);
 }
 
@@ -285,22 +333,25 @@ bool raw_convert(struct arena *arena, const struct raw *raw, const char *default
 		 struct entry converted[KIND_COUNT], struct error *error)
 {
 	const char *const *value = raw->value;
-	struct conversion c = { arena, raw, or_else(default_pmu, CORE_PMU), error, false };
+	struct conversion c = {
+		.arena = arena, .raw = raw, .pmu = or_else(default_pmu, CORE_PMU), .error = error
+	};
+	bool is_event = value[KEY_EVENTNAME];
 	bool is_metric = value[KEY_METRICNAME] && value[KEY_METRICEXPR];
 
 	if (value[KEY_UNIT])
 		c.pmu = pmu_of(arena, value[KEY_UNIT]);
-	if (value[KEY_EVENTNAME])
+	if (is_event)
 		convert_event(&c, &converted[KIND_EVENT]);
 	if (is_metric)
 		fill(&c, KIND_METRIC, value[KEY_METRICNAME], c.pmu, &converted[KIND_METRIC]);
-	if (value[KEY_EVENTNAME] || is_metric)
+	if (is_event || is_metric)
 		return !c.failed;
 	if (value[KEY_COUNTERSNUMGENERIC])
 		fill(&c, KIND_COUNTERS, c.pmu, c.pmu, &converted[KIND_COUNTERS]);
+	else if (value[KEY_METRICNAME])
+		fault(&c, "a metric needs a MetricExpr");
 	else
-		(void)FAULT(&c, value[KEY_METRICNAME]
-					? "a metric needs a MetricExpr"
-					: "an entry needs an EventName or a MetricName");
+		fault(&c, "an entry needs an EventName or a MetricName");
 	return !c.failed;
 }

@@ -6,7 +6,8 @@
 #include "base/file.h"
 #include "base/map.h"
 #include "base/text.h"
-#include "catalog/dropin.h"
+#include "catalog/source.h"
+#include "schema.h"
 
 struct gathering {
 	struct arena *arena;
@@ -57,7 +58,7 @@ static bool read_list(struct gathering *g, const char *folder)
 	char real[PATH_MAX];
 	strings lines;
 
-	if (!dropin_lines(g->arena, list, &lines, g->error))
+	if (!source_lines(g->arena, list, &lines, g->error))
 		return false;
 	if (!realpath(folder, real))
 		return FAIL(g->error, ERROR_INVALID, "%s: %m", folder);

@@ -1,11 +1,14 @@
 #include "catalog/layer.h"
 
+#include <assert.h>
+
 #include "base/file.h"
 #include "base/map.h"
 #include "base/text.h"
 #include "catalog/compiled.h"
-#include "catalog/dropin.h"
 #include "catalog/folder.h"
+#include "catalog/importer.h"
+#include "catalog/mapfile.h"
 
 enum {
 	EXAMPLES_TRIED = 32
@@ -14,25 +17,38 @@ enum {
 /* Only the kernel's own tree has this folder. */
 #define KERNEL_FIXTURES "test/test_soc"
 
-/* Columns of a mapfile. The last is in Intel's only, whose rows name files. */
-enum {
-	PATTERN,
-	VERSION,
-	PATH,
-	TYPE,
-	CORE_ROLE = 6,
-	COLUMNS
-};
-
+/* What holds in the part of a tree that is being searched. It is passed down by value. */
 struct walk {
 	const struct layer_request *request;
 	struct arena *arena;
 	struct layer *layer;
 	const char *arch;
 	struct table *standard;
-	struct map by_folder;
+	struct map by_folder, by_pattern; /* the tables that rows have named */
 	bool from_vendor;
 };
+
+/* NULL if the table is of another layer or architecture. */
+static struct table *compiled_table(const struct layer_request *request, enum origin origin,
+				    const struct compiled_table *compiled)
+{
+	const char *arch =
+		compiled->scope == SCOPE_COMMON ? NULL : compiled_strings + compiled->arch;
+	struct table *table;
+
+	if (compiled->origin != origin)
+		return NULL;
+	if (arch && request->arch && !same(arch, request->arch->name))
+		return NULL;
+	table = NEW(request->arena, struct table);
+	*table = (struct table){ .arch = arch,
+				 .folder = compiled_strings + compiled->folder,
+				 .scope = compiled->scope,
+				 .origin = origin,
+				 .from_vendor = origin == ORIGIN_CATALOG,
+				 .compiled = compiled };
+	return table;
+}
 
 struct layer layer_compiled(const struct layer_request *request, enum origin origin)
 {
@@ -40,29 +56,19 @@ struct layer layer_compiled(const struct layer_request *request, enum origin ori
 	struct layer layer = { .origin = origin };
 
 	for (uint32_t i = 0; i < compiled_table_count; i++) {
-		const struct compiled_table *compiled = &compiled_tables[i];
-		const char *arch =
-			compiled->scope == SCOPE_COMMON ? NULL : compiled_strings + compiled->arch;
-		struct table table = { .arch = arch,
-				       .folder = compiled_strings + compiled->folder,
-				       .scope = compiled->scope,
-				       .origin = origin,
-				       .from_vendor = origin == ORIGIN_CATALOG,
-				       .compiled = compiled };
-
-		if (compiled->origin != origin ||
-		    (arch && request->arch && !same(arch, request->arch->name)))
-			continue;
-		tables[i] = CLONE(request->arena, &table);
-		if (table.scope != SCOPE_MODEL)
+		tables[i] = compiled_table(request, origin, &compiled_tables[i]);
+		if (tables[i] && tables[i]->scope != SCOPE_MODEL)
 			PUSH(request->arena, layer.tables, tables[i]);
 	}
-	for (const struct compiled_row *row = compiled_rows;
-	     row < compiled_rows + compiled_row_count; row++)
+	for (uint32_t i = 0; i < compiled_row_count; i++) {
+		const struct compiled_row *row = &compiled_rows[i];
+
+		assert(row->table < compiled_table_count);
 		if (tables[row->table])
 			PUSH(request->arena, layer.rows,
 			     { .pattern = compiled_strings + row->pattern,
 			       .table = tables[row->table] });
+	}
 	return layer;
 }
 
@@ -85,105 +91,62 @@ static bool has(const struct walk *walk, const char *folder, const char *name)
 	return file_exists(file_join(walk->arena, folder, name));
 }
 
-/* Cells may be quoted, as a spreadsheet saves them. */
-static void split_row(struct arena *arena, const char *line, const char *cells[COLUMNS])
+static void add_row(struct walk *walk, const char *mapfile, const struct mapfile_row *row,
+		    struct table *table)
 {
-	for (int column = 0; column < COLUMNS; column++) {
-		bool quoted = *(line += strspn(line, " \t")) == '"';
-		size_t length = strcspn(line += quoted, quoted ? "\"\r\n" : ",\r\n");
-
-		cells[column] = text_trim(arena, line, length);
-		line += length;
-		line += strcspn(line, ",\r\n");
-		line += *line == ',';
-	}
+	PUSH(walk->arena, walk->layer->rows,
+	     { .pattern = row->pattern, .table = table, .mapfile = mapfile, .line = row->line });
 }
 
-static void add_intel_row(struct walk *walk, const char *folder, const char *cells[COLUMNS],
-			  struct row row)
+/* The rows of one pattern name the files of one table. */
+static void add_file_row(struct walk *walk, const char *mapfile, const struct mapfile_row *row,
+			 const char *path)
 {
-	static const char *const roles[][2] = { { "Core", "cpu_core" },
-						{ "Atom", "cpu_atom" },
-						{ "LowPower_Atom", "cpu_lowpower" } };
-	struct table_file file = { .path = file_join(walk->arena, folder,
-						     cells[PATH] + (*cells[PATH] == '/')) };
+	struct table *table = map_get(&walk->by_pattern, row->pattern);
 
-	if (!list_has_name("core;hybridcore;uncore;uncore experimental", cells[TYPE]) ||
-	    !*cells[TYPE])
+	if (!import_reads_row_type(row->type))
 		return;
-	for (size_t i = 0; i < LENGTH(roles); i++)
-		if (same_name(cells[TYPE], "hybridcore") &&
-		    same_name(cells[CORE_ROLE], roles[i][0]))
-			file.default_pmu = roles[i][1];
-	row.table = map_get(&walk->by_folder, row.pattern);
-	if (!row.table) {
-		row.table = new_table(walk, file_folder(walk->arena, file.path), SCOPE_MODEL);
-		row.table->from_vendor = true;
-		map_put(walk->arena, &walk->by_folder, row.pattern, row.table);
-		PUSH(walk->arena, walk->layer->rows, row);
+	if (!table) {
+		table = new_table(walk, file_folder(walk->arena, path), SCOPE_MODEL);
+		table->from_vendor = true;
+		map_put(walk->arena, &walk->by_pattern, row->pattern, table);
+		add_row(walk, mapfile, row, table);
 	}
-	PUSH(walk->arena, row.table->files, file);
+	PUSH(walk->arena, table->files, { .path = path, .default_pmu = row->core_pmu });
 }
 
-static void add_row(struct walk *walk, const char *folder, const char *name, struct row row)
+/* The rows that name one folder share its table. */
+static void add_folder_row(struct walk *walk, const char *mapfile, const struct mapfile_row *row,
+			   const char *path)
 {
-	const char *path =
-		file_join(walk->arena, folder,
-			  text_join(walk->arena, text_split(walk->arena, name, "/"), "/"));
+	struct table *table = map_get(&walk->by_folder, path);
 
-	row.table = map_get(&walk->by_folder, path);
-	if (!row.table) {
-		row.table = new_table(walk, path, SCOPE_MODEL);
-		map_put(walk->arena, &walk->by_folder, path, row.table);
+	if (!table) {
+		table = new_table(walk, path, SCOPE_MODEL);
+		map_put(walk->arena, &walk->by_folder, path, table);
 	}
-	PUSH(walk->arena, walk->layer->rows, row);
+	add_row(walk, mapfile, row, table);
 }
 
-static bool is_misordered_header(const char *cells[COLUMNS])
+static bool add_mapfile(struct walk *walk, const char *folder, struct error *error)
 {
-	for (int column = 0; *cells[PATTERN] != '#' && column < COLUMNS; column++)
-		if ((column != PATTERN && same_name(cells[column], "Family-model")) ||
-		    (column != PATH && same_name(cells[column], "Filename")))
-			return true;
-	return false;
-}
+	const char *mapfile = file_join(walk->arena, folder, "mapfile.csv");
+	mapfile_rows rows;
 
-static bool read_mapfile(struct walk *walk, const char *folder, struct error *error)
-{
-	struct row row = { .mapfile = file_join(walk->arena, folder, "mapfile.csv") };
-	size_t size;
-	const char *text = dropin_text(walk->arena, row.mapfile, &size, error);
+	if (!mapfile_read(walk->arena, mapfile, &rows, error))
+		return false;
+	EACH(row, rows) {
+		/* A path is relative to the mapfile, though it may start or end with a slash. */
+		strings parts = text_split(walk->arena, row->path, "/");
+		const char *path =
+			file_join(walk->arena, folder, text_join(walk->arena, parts, "/"));
 
-	if (text && strlen(text) < size)
-		return FAIL(error, ERROR_INVALID,
-			    "%s: the file holds a NUL byte, so it is not text", row.mapfile);
-	for (const char *line = text; line && *line;
-	     line += starts_with(line, "\r\n") ? 2 : !!*line) {
-		const char *cells[COLUMNS];
-
-		row.line++;
-		split_row(walk->arena, line, cells);
-		line += strcspn(line, "\r\n");
-		row.pattern = cells[PATTERN];
-		if (is_misordered_header(cells))
-			return FAIL(
-				error, ERROR_INVALID,
-				"%s:%d: the columns must be Family-model,Version,Filename,EventType, in this order",
-				row.mapfile, row.line);
-		if (*row.pattern == '#' || same_name(row.pattern, "Family-model") ||
-		    same_name(cells[VERSION], "Version") ||
-		    (!*row.pattern && !*cells[VERSION] && !*cells[PATH]))
-			continue;
-		if (!*row.pattern || !*cells[PATH])
-			return FAIL(error, ERROR_INVALID,
-				    "%s:%d: expected 'CPU id,version,folder,type', with commas",
-				    row.mapfile, row.line);
-		if (name_ends_with(cells[PATH], ".json"))
-			add_intel_row(walk, folder, cells, row);
+		if (name_ends_with(row->path, ".json"))
+			add_file_row(walk, mapfile, row, path);
 		else
-			add_row(walk, folder, cells[PATH], row);
+			add_folder_row(walk, mapfile, row, path);
 	}
-	return text;
+	return true;
 }
 
 /* A sys folder stands in a model's folder, which may stand in a vendor's. */
@@ -205,24 +168,10 @@ static bool add_arch(struct walk walk, const char *folder, const char *arch, str
 {
 	walk.arch = arch;
 	walk.standard = new_table(&walk, folder, SCOPE_STANDARD);
-	if (has(&walk, folder, "mapfile.csv") && !read_mapfile(&walk, folder, error))
+	if (has(&walk, folder, "mapfile.csv") && !add_mapfile(&walk, folder, error))
 		return false;
 	find_sys_tables(&walk, folder, 2);
 	return true;
-}
-
-/* Intel's files for a hybrid CPU tell their core type only by their names. */
-static const char *role_in_name(const char *path)
-{
-	if (name_ends_with(path, "arrowlake_crestmont_core.json"))
-		return "cpu_lowpower";
-	if (!strchr(file_name(path), '_') || strchr(file_name(path), '_') == strrchr(path, '_'))
-		return NULL;
-	if (name_ends_with(path, "cove_core.json"))
-		return "cpu_core";
-	return name_ends_with(path, "mont_core.json") || name_ends_with(path, "wolf_core.json")
-		       ? "cpu_atom"
-		       : NULL;
 }
 
 /* Files that no mapfile row chooses hold for any CPU. */
@@ -231,6 +180,7 @@ static void add_loose(struct walk walk, const char *folder, strings paths)
 	const char *above = folder;
 	struct table *table;
 
+	/* They may be a model's, and need the standard entries beside the mapfile above. */
 	for (int depth = 0; depth < 3 && !walk.standard; depth++) {
 		above = file_join(walk.arena, above, "..");
 		if (has(&walk, above, "mapfile.csv"))
@@ -239,9 +189,13 @@ static void add_loose(struct walk walk, const char *folder, strings paths)
 	walk.from_vendor =
 		walk.standard && has(&walk, walk.standard->folder, "../" KERNEL_FIXTURES);
 	table = new_table(&walk, folder, SCOPE_MODEL);
-	EACH(path, paths)
-		PUSH(walk.arena, table->files,
-		     { *path, walk.request->hybrid ? role_in_name(*path) : NULL });
+	EACH(path, paths) {
+		struct table_file file = { .path = *path };
+
+		if (walk.request->hybrid)
+			file.default_pmu = import_core_pmu_in_name(*path);
+		PUSH(walk.arena, table->files, file);
+	}
 	PUSH(walk.arena, walk.layer->tables, table);
 }
 
@@ -249,7 +203,9 @@ static bool is_wanted_arch(const struct walk *walk, const char *name, const char
 {
 	if (walk->request->arch)
 		return same(name, walk->request->arch->name);
-	return arch_named(name) || (!same(name, "test") && has(walk, path, "mapfile.csv"));
+	if (arch_named(name))
+		return true;
+	return !same(name, "test") && has(walk, path, "mapfile.csv");
 }
 
 static bool add_folder(struct walk walk, const char *folder, struct error *error)
@@ -292,7 +248,7 @@ bool layer_of_path(const struct layer_request *request, const char *path, struct
 		return add_folder(walk, path, error);
 	if (same(file_name(path), "mapfile.csv"))
 		return add_folder(walk, file_folder(walk.arena, path), error);
-	add_loose(walk, file_folder(walk.arena, path), (strings){ &path, 1, 1 });
+	add_loose(walk, file_folder(walk.arena, path), (strings){ .at = &path, .count = 1 });
 	return true;
 }
 

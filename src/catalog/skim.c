@@ -3,7 +3,7 @@
 #include "base/text.h"
 
 struct cursor {
-	const char *at, *end;
+	const char *at;
 	int line;
 };
 
@@ -26,19 +26,26 @@ static bool take(struct cursor *c, char wanted)
 	return true;
 }
 
+/* The span is the text between the quotes, with its escapes as they are. */
 static bool take_string(struct cursor *c, struct span *string)
 {
 	if (!take(c, '"'))
 		return false;
-	for (string->start = c->at;; c->at += 2) {
+	string->start = c->at;
+	for (;;) {
 		c->at += strcspn(c->at, "\"\\\n");
 		if (*c->at != '\\' || !c->at[1])
 			break;
+		c->at += 2;
 	}
 	string->length = (size_t)(c->at - string->start);
-	return *c->at == '"' && c->at++;
+	if (*c->at != '"')
+		return false;
+	c->at++;
+	return true;
 }
 
+/* Only the brackets are counted: the parser checks the rest, if the entry is ever used. */
 static bool skip_value(struct cursor *c)
 {
 	struct span ignored;
@@ -46,96 +53,161 @@ static bool skip_value(struct cursor *c)
 
 	do {
 		char next = peek(c);
-		size_t length = strcspn(c->at, "\"[]{},: \t\r\n");
+		size_t word = strcspn(c->at, "\"[]{},: \t\r\n");
 
-		if (next == '"' && take_string(c, &ignored))
-			continue;
-		if (next == '[' || next == '{')
+		if (next == '"') {
+			if (!take_string(c, &ignored))
+				return false;
+		} else if (word) {
+			c->at += word;
+		} else if (next == '[' || next == '{') {
 			depth++;
-		else if (!next || next == '"' || (!length && !depth))
+			c->at++;
+		} else if (!next || !depth) {
 			return false;
-		else if (next == ']' || next == '}')
-			depth--;
-		c->at += MAX(length, 1);
+		} else {
+			if (next == ']' || next == '}')
+				depth--;
+			c->at++;
+		}
 	} while (depth);
 	return true;
 }
 
-#define IS(key, name) ((key).length == sizeof(name) - 1 && name_starts_with((key).start, name))
-
-static bool take_member(struct cursor *c, struct span key, struct skimmed *object)
+static inline bool is(struct span key, const char *name)
 {
-	struct span *wanted = IS(key, "EventName")     ? &object->event_name
-			      : IS(key, "MetricName")  ? &object->metric_name
-			      : IS(key, "MetricGroup") ? &object->groups
-						       : NULL,
-		    ignored;
+	return key.length == strlen(name) && name_starts_with(key.start, name);
+}
 
-	object->has_formula |= IS(key, "MetricExpr");
-	object->unusual |= IS(key, "ArchStdEvent") || (wanted && peek(c) != '"');
-	if (peek(c) != '"')
+/* Where the value of a key is kept, or NULL. */
+static struct span *place_for(struct skimmed *object, struct span key)
+{
+	if (is(key, "EventName"))
+		return &object->event_name;
+	if (is(key, "MetricName"))
+		return &object->metric_name;
+	if (is(key, "MetricGroup"))
+		return &object->groups;
+	return NULL;
+}
+
+static inline bool take_value(struct cursor *c, struct span key, struct skimmed *object)
+{
+	struct span *place = place_for(object, key);
+	struct span value;
+
+	if (is(key, "MetricExpr"))
+		object->has_formula = true;
+	if (is(key, "ArchStdEvent"))
+		object->unusual = true;
+	if (peek(c) != '"') {
+		if (place)
+			object->unusual = true;
 		return skip_value(c);
-	if (!take_string(c, wanted ? wanted : &ignored))
+	}
+	if (!take_string(c, &value))
 		return false;
-	object->unusual |= wanted && memchr(wanted->start, '\\', wanted->length);
+	if (place) {
+		*place = value;
+		if (memchr(value.start, '\\', value.length))
+			object->unusual = true;
+	}
 	return true;
 }
 
-static bool take_array(struct arena *arena, struct cursor *c, skimmed_list *objects);
-
-/* With `inner`, a member that holds the file's entries is skimmed into it. */
-static bool take_object(struct arena *arena, struct cursor *c, struct skimmed *object,
-			skimmed_list **inner)
+static bool open_object(struct cursor *c, struct skimmed *object)
 {
 	if (peek(c) != '{')
 		return false;
-	*object = (struct skimmed){ .text.start = c->at++, .line = c->line };
+	*object = (struct skimmed){ .text.start = c->at, .line = c->line };
+	c->at++;
+	return true;
+}
+
+static inline bool take_key(struct cursor *c, bool is_first, struct span *key)
+{
+	if (!is_first && !take(c, ','))
+		return false;
+	return take_string(c, key) && take(c, ':');
+}
+
+static bool take_object(struct cursor *c, struct skimmed *object)
+{
+	if (!open_object(c, object))
+		return false;
 	for (bool first = true; !take(c, '}'); first = false) {
 		struct span key;
 
-		if ((!first && !take(c, ',')) || !take_string(c, &key) || !take(c, ':'))
+		if (!take_key(c, first, &key) || !take_value(c, key, object))
 			return false;
-		if (inner && *inner && (IS(key, "Events") || IS(key, "Metrics"))) {
-			if (!take_array(arena, c, *inner))
-				return false;
-			*inner = NULL;
-		} else if (!take_member(c, key, object)) {
-			return false;
-		}
 	}
 	object->text.length = (size_t)(c->at - object->text.start);
 	return true;
 }
 
-static bool take_array(struct arena *arena, struct cursor *c, skimmed_list *objects)
+static bool take_array(struct arena *arena, struct cursor *c, struct outline *outline)
 {
 	if (!take(c, '['))
 		return false;
 	for (bool first = true; !take(c, ']'); first = false) {
 		struct skimmed object;
 
-		if ((!first && !take(c, ',')) || !take_object(arena, c, &object, NULL))
+		if (!first && !take(c, ','))
 			return false;
-		PUSH(arena, *objects, object);
+		if (!take_object(c, &object))
+			return false;
+		PUSH(arena, outline->objects, object);
 	}
 	return true;
 }
 
-bool skim(struct arena *arena, struct span text, skimmed_list *objects, int *line)
+/* It either holds the array of entries, or is the one entry. */
+static bool take_outermost_object(struct arena *arena, struct cursor *c, struct outline *outline)
 {
-	struct cursor c = { text.start, text.start + text.length, 1 };
-	skimmed_list *unfilled = objects;
 	struct skimmed whole;
-	bool good = true;
+	bool has_array = false;
 
-	if (peek(&c) == '{') {
-		good = take_object(arena, &c, &whole, &unfilled);
-		if (good && unfilled)
-			PUSH(arena, *objects, whole);
-	} else if (peek(&c)) {
-		good = take_array(arena, &c, objects);
+	if (!open_object(c, &whole))
+		return false;
+	for (bool first = true; !take(c, '}'); first = false) {
+		struct span key;
+
+		if (!take_key(c, first, &key))
+			return false;
+		PUSH(arena, outline->keys, key);
+		if (!has_array && (is(key, "Events") || is(key, "Metrics"))) {
+			has_array = true;
+			if (!take_array(arena, c, outline))
+				return false;
+		} else if (!take_value(c, key, &whole)) {
+			return false;
+		}
 	}
-	good = good && !peek(&c) && c.at == c.end;
-	*line = c.line;
-	return good;
+	whole.text.length = (size_t)(c->at - whole.text.start);
+	if (!has_array)
+		PUSH(arena, outline->objects, whole);
+	return true;
+}
+
+struct outline skim(struct arena *arena, struct span text)
+{
+	struct cursor c = { .at = text.start, .line = 1 };
+	struct outline outline = { 0 };
+	bool good = true; /* an empty file has no entries */
+
+	if (peek(&c) == '{')
+		good = take_outermost_object(arena, &c, &outline);
+	else if (peek(&c))
+		good = take_array(arena, &c, &outline);
+	outline.is_whole = good && !peek(&c) && c.at == text.start + text.length;
+	outline.last_line = c.line;
+	return outline;
+}
+
+bool outline_has_key(const struct outline *outline, const char *key)
+{
+	EACH(found, outline->keys)
+		if (is(*found, key))
+			return true;
+	return false;
 }

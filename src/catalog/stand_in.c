@@ -32,13 +32,12 @@ static const struct {
 	const char *name, *events;
 	bool per_cpu;
 } platform_pmus[] = {
-	{ "msr", "tsc aperf mperf pperf smi irperf", true },
-	{ "power", "energy-cores energy-pkg energy-ram energy-gpu energy-psys", false },
-	{ "cstate_core", "c1-residency c3-residency c6-residency c7-residency", false },
-	{ "cstate_pkg",
-	  "c2-residency c3-residency c6-residency c7-residency c8-residency "
-	  "c9-residency c10-residency",
-	  false },
+	{ .name = "msr", .events = "tsc aperf mperf pperf smi irperf", .per_cpu = true },
+	{ .name = "power", .events = "energy-cores energy-pkg energy-ram energy-gpu energy-psys" },
+	{ .name = "cstate_core", .events = "c1-residency c3-residency c6-residency c7-residency" },
+	{ .name = "cstate_pkg",
+	  .events = "c2-residency c3-residency c6-residency c7-residency c8-residency "
+		    "c9-residency c10-residency" },
 };
 
 struct builder {
@@ -68,10 +67,12 @@ static void add_folder(struct builder *b, const char *pmu, const char *folder, c
 
 static bool add_pmu(struct builder *b, const char *name, const char *format)
 {
+	unsigned type;
+
 	if (!map_add(b->arena, &b->made, name))
 		return false;
-	add(b, name, "type",
-	    arena_printf(b->arena, "%u", b->made.count == 1 ? RAW_TYPE : b->next_type++));
+	type = b->made.count == 1 ? RAW_TYPE : b->next_type++; /* the first is a core PMU */
+	add(b, name, "type", arena_printf(b->arena, "%u", type));
 	add_folder(b, name, "format", format);
 	return true;
 }
@@ -123,9 +124,9 @@ static const char *instance_name(struct arena *arena, const char *unit)
 {
 	const char *name = text_join(arena, text_split(arena, unit, ","), "0_");
 
-	return is_digit(name[strlen(name) - 1])
-		       ? name
-		       : arena_printf(arena, strchr(unit, ',') ? "%s0" : "%s_0", name);
+	if (is_digit(name[strlen(name) - 1]))
+		return name;
+	return arena_printf(arena, strchr(unit, ',') ? "%s0" : "%s_0", name);
 }
 
 static strings units_of(struct catalog *catalog)
@@ -135,13 +136,19 @@ static strings units_of(struct catalog *catalog)
 	struct entry entry;
 	struct error ignored;
 
-	EACH(shelf, catalog->shelves)
-		for (size_t i = 0; i < table_size(shelf->table, KIND_EVENT); i++)
-			if (shelf->table->scope != SCOPE_COMMON &&
-			    table_get(shelf->table, KIND_EVENT, i, &entry, &ignored) &&
-			    entry.field[FIELD_PMU] &&
-			    map_add(catalog->arena, &seen, entry.field[FIELD_PMU]))
-				PUSH(catalog->arena, units, entry.field[FIELD_PMU]);
+	EACH(shelf, catalog->shelves) {
+		if (shelf->table->scope == SCOPE_COMMON)
+			continue;
+		for (size_t i = 0; i < table_size(shelf->table, KIND_EVENT); i++) {
+			const char *unit;
+
+			if (!table_get(shelf->table, KIND_EVENT, i, &entry, &ignored))
+				continue;
+			unit = entry.field[FIELD_PMU];
+			if (unit && map_add(catalog->arena, &seen, unit))
+				PUSH(catalog->arena, units, unit);
+		}
+	}
 	return units;
 }
 
@@ -155,7 +162,7 @@ void stand_in_build(struct catalog *catalog)
 		{ CPUS "present", "0-2" },
 	};
 	struct machine *machine = catalog->machine;
-	struct builder b = { catalog->arena, machine, { 0 }, FIRST_TYPE };
+	struct builder b = { .arena = catalog->arena, .machine = machine, .next_type = FIRST_TYPE };
 	strings units = units_of(catalog);
 	bool is_intel = name_starts_with(machine->cpuid, "GenuineIntel");
 
@@ -173,8 +180,9 @@ void stand_in_build(struct catalog *catalog)
 	EACH(unit, units) {
 		const char *name = instance_name(b.arena, *unit);
 
-		if (!map_get(&b.made, *unit) && !list_has_name("software;tool", *unit) &&
-		    add_pmu(&b, name, is_intel ? INTEL_UNCORE_FORMAT : OTHER_UNCORE_FORMAT))
+		if (map_get(&b.made, *unit) || list_has_name("software;tool", *unit))
+			continue;
+		if (add_pmu(&b, name, is_intel ? INTEL_UNCORE_FORMAT : OTHER_UNCORE_FORMAT))
 			add(&b, name, "cpumask", "0");
 	}
 }

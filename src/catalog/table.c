@@ -1,32 +1,59 @@
 #include "catalog/table.h"
 
+#include <assert.h>
+
+#include "base/file.h"
 #include "base/text.h"
 #include "catalog/compiled.h"
-#include "catalog/dropin.h"
-
-#define OFFSET(word) ((word) & ((1U << COMPILED_OFFSET_BITS) - 1))
-#define FIELD(word) (((word) & ~COMPILED_LAST) >> COMPILED_OFFSET_BITS)
+#include "catalog/importer.h"
 
 const char *const kind_names[KIND_COUNT] = { SCHEMA_KINDS };
 const char *const field_names[FIELD_COUNT] = { SCHEMA_FIELDS };
 
+static uint32_t offset_of(uint32_t word)
+{
+	return word & ((1U << COMPILED_OFFSET_BITS) - 1);
+}
+
+static uint32_t field_of(uint32_t word)
+{
+	return (word & ~COMPILED_LAST) >> COMPILED_OFFSET_BITS;
+}
+
+static const char *text_of(uint32_t word)
+{
+	return compiled_strings + offset_of(word);
+}
+
+/* It holds the entry's name. */
 static const uint32_t *first_word(const struct table *table, enum kind kind, size_t index)
 {
+	assert(index < table_size(table, kind));
 	return &compiled_words[compiled_index[table->compiled->start[kind] + index]];
 }
 
 static const uint32_t *next_word(const uint32_t *word)
 {
-	if (*word++ & COMPILED_LAST)
+	const uint32_t *next = word + 1;
+
+	if (*word & COMPILED_LAST)
 		return NULL;
-	return FIELD(*word) == COMPILED_LINK ? &compiled_words[OFFSET(*word)] : word;
+	if (field_of(*next) == COMPILED_LINK)
+		return &compiled_words[offset_of(*next)];
+	return next;
+}
+
+static const struct stub *stub_at(const struct table *table, enum kind kind, size_t index)
+{
+	assert(index < table->stubs[kind].count);
+	return &table->stubs[kind].at[index];
 }
 
 bool table_load(struct table *table, struct error *error)
 {
 	if (table->compiled || table->loaded)
 		return true;
-	if (!dropin_load(table, error))
+	if (!import_table(table, error))
 		return false;
 	table_sort(table);
 	return true;
@@ -35,7 +62,9 @@ bool table_load(struct table *table, struct error *error)
 void table_add(struct table *table, enum kind kind, const struct entry *entry)
 {
 	PUSH(table->arena, table->stubs[kind],
-	     { entry->field[FIELD_NAME], entry->field[FIELD_GROUPS], entry, NULL });
+	     { .name = entry->field[FIELD_NAME],
+	       .groups = entry->field[FIELD_GROUPS],
+	       .entry = entry });
 }
 
 static int by_name(const void *a, const void *b)
@@ -62,18 +91,18 @@ size_t table_size(const struct table *table, enum kind kind)
 const char *table_name(const struct table *table, enum kind kind, size_t index)
 {
 	if (!table->compiled)
-		return table->stubs[kind].at[index].name;
-	return compiled_strings + OFFSET(*first_word(table, kind, index));
+		return stub_at(table, kind, index)->name;
+	return text_of(*first_word(table, kind, index));
 }
 
 const char *table_groups(const struct table *table, size_t index)
 {
 	if (!table->compiled)
-		return table->stubs[KIND_METRIC].at[index].groups;
+		return stub_at(table, KIND_METRIC, index)->groups;
 	for (const uint32_t *word = first_word(table, KIND_METRIC, index); word;
 	     word = next_word(word))
-		if (FIELD(*word) == FIELD_GROUPS)
-			return compiled_strings + OFFSET(*word);
+		if (field_of(*word) == FIELD_GROUPS)
+			return text_of(*word);
 	return NULL;
 }
 
@@ -117,12 +146,12 @@ bool table_get(const struct table *table, enum kind kind, size_t index, struct e
 	if (table->compiled) {
 		for (const uint32_t *word = first_word(table, kind, index); word;
 		     word = next_word(word))
-			entry->field[FIELD(*word)] = compiled_strings + OFFSET(*word);
+			entry->field[field_of(*word)] = text_of(*word);
 		return true;
 	}
-	stub = &table->stubs[kind].at[index];
-	if (!stub->entry)
-		return dropin_entry(stub->object, kind, entry, error);
+	stub = stub_at(table, kind, index);
+	if (stub->lazy)
+		return stub->lazy->finish(stub->lazy, kind, entry, error);
 	*entry = *stub->entry;
 	return true;
 }
@@ -141,8 +170,7 @@ const char *entry_place(struct arena *arena, const struct entry *entry)
 
 const char *entry_topic(struct arena *arena, const struct entry *entry)
 {
-	const char *path = or_else(entry->field[FIELD_FILE], ""), *slash = strrchr(path, '/');
-	char *topic = text_copy(arena, slash ? slash + 1 : path);
+	char *topic = text_copy(arena, file_name(or_else(entry->field[FIELD_FILE], "")));
 
 	if (name_ends_with(topic, "metrics.json"))
 		return "metrics";

@@ -25,11 +25,17 @@ struct entry {
 
 typedef VEC(struct entry *) entries;
 
-/* An entry of a JSON file, which is parsed when it is first asked for. */
+/* What an importer leaves to be done when an entry is first asked for. */
+struct lazy_entry {
+	bool (*finish)(struct lazy_entry *lazy, enum kind kind, struct entry *entry,
+		       struct error *error);
+};
+
+/* What a search needs of an entry that is not compiled in. It has either `entry` or `lazy`. */
 struct stub {
 	const char *name, *groups;
 	const struct entry *entry;
-	struct object *object;
+	struct lazy_entry *lazy;
 };
 
 struct table_file {
