@@ -26,7 +26,7 @@ program_sources = files(
   'record/read.c', 'record/replay.c', 'record/write.c',
   'render/comparison.c', 'render/html.c', 'render/listing.c', 'render/perf_csv.c',
   'render/perf_json.c', 'render/plan.c', 'render/render.c', 'render/rows.c', 'render/schema.c',
-  'render/text.c', 'render/timeline.c', 'render/tree.c',
+  'render/layout.c', 'render/text.c', 'render/timeline.c', 'render/tree.c',
   'program/options.c', 'program/output.c', 'program/process.c', 'program/program.c',
   'program/destination.c', 'program/inputs.c', 'program/what.c',
 )

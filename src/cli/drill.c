@@ -30,6 +30,14 @@ static struct trail *trail_of(struct drilling *d, const char *pmu)
 	return &d->trails.at[d->trails.count - 1];
 }
 
+static bool continues(const struct trail *trail, const struct node *node)
+{
+	if (node->value->threshold != THRESHOLD_BAD || node->out_of_range ||
+	    is_useful_work(node->output))
+		return false;
+	return !trail->last || same_name(node->output->parent, trail->last->name);
+}
+
 /* Nodes come largest first, so the first child over its threshold is the one to follow. */
 static void extend(struct drilling *d, const struct topdown *tree)
 {
@@ -38,19 +46,16 @@ static void extend(struct drilling *d, const struct topdown *tree)
 
 	if (d->level == 1 && !tree->bottleneck)
 		trail->doubt = tree->verdict;
-	for (size_t i = 0;
-	     !trail->doubt && trail->steps.count + 1 == d->level && i < tree->nodes.count; i++) {
-		const struct node *node = tree->nodes.at[i];
-		const struct output *output = node->output;
-
-		if (node->value->threshold != THRESHOLD_BAD || node->out_of_range ||
-		    is_useful_work(output) ||
-		    (trail->last && !same_name(output->parent, trail->last->name)))
+	if (trail->doubt || trail->steps.count + 1 != d->level) /* the trail has ended */
+		return;
+	EACH(node, tree->nodes) {
+		if (!continues(trail, *node))
 			continue;
-		trail->last = output->metric;
+		trail->last = (*node)->output->metric;
 		PUSH(d->program->arena, trail->steps,
-		     arena_printf(d->program->arena, "%s (%s%%)", output->metric->name,
-				  format_fixed(room, node->value->value, 1, false)));
+		     arena_printf(d->program->arena, "%s (%s%%)", trail->last->name,
+				  format_fixed(room, (*node)->value->value, 1, false)));
+		return;
 	}
 }
 

@@ -57,20 +57,20 @@ struct base_unit {
 };
 
 static const struct base_unit base_units[] = {
-	{ "s", 1, METRIC_SECONDS, EVENT_SECONDS },
-	{ "msec", 1e-3, METRIC_SECONDS, EVENT_SECONDS },
-	{ "ms", 1e-3, METRIC_SECONDS, EVENT_SECONDS },
-	{ "ns", 1e-9, METRIC_SECONDS, EVENT_SECONDS },
-	{ "bytes", 1, METRIC_BYTES, EVENT_BYTES },
-	{ "MB", 1e6, METRIC_BYTES, EVENT_BYTES },
-	{ "MiB", 1 << 20, METRIC_BYTES, EVENT_BYTES },
-	{ "MB/s", 1e6, METRIC_BANDWIDTH, EVENTS },
-	{ "GB/s", 1e9, METRIC_BANDWIDTH, EVENTS },
-	{ "GHz", 1e9, METRIC_HERTZ, EVENTS },
-	{ "MHz", 1e6, METRIC_HERTZ, EVENTS },
-	{ "W", 1, METRIC_WATTS, EVENTS },
-	{ "Watts", 1, METRIC_WATTS, EVENTS },
-	{ "Joules", 1, METRIC_VALUE, EVENT_JOULES },
+	{ .unit = "s", .factor = 1, .metric = METRIC_SECONDS, .event = EVENT_SECONDS },
+	{ .unit = "msec", .factor = 1e-3, .metric = METRIC_SECONDS, .event = EVENT_SECONDS },
+	{ .unit = "ms", .factor = 1e-3, .metric = METRIC_SECONDS, .event = EVENT_SECONDS },
+	{ .unit = "ns", .factor = 1e-9, .metric = METRIC_SECONDS, .event = EVENT_SECONDS },
+	{ .unit = "bytes", .factor = 1, .metric = METRIC_BYTES, .event = EVENT_BYTES },
+	{ .unit = "MB", .factor = 1e6, .metric = METRIC_BYTES, .event = EVENT_BYTES },
+	{ .unit = "MiB", .factor = 1 << 20, .metric = METRIC_BYTES, .event = EVENT_BYTES },
+	{ .unit = "MB/s", .factor = 1e6, .metric = METRIC_BANDWIDTH, .event = EVENTS },
+	{ .unit = "GB/s", .factor = 1e9, .metric = METRIC_BANDWIDTH, .event = EVENTS },
+	{ .unit = "GHz", .factor = 1e9, .metric = METRIC_HERTZ, .event = EVENTS },
+	{ .unit = "MHz", .factor = 1e6, .metric = METRIC_HERTZ, .event = EVENTS },
+	{ .unit = "W", .factor = 1, .metric = METRIC_WATTS, .event = EVENTS },
+	{ .unit = "Watts", .factor = 1, .metric = METRIC_WATTS, .event = EVENTS },
+	{ .unit = "Joules", .factor = 1, .metric = METRIC_VALUE, .event = EVENT_JOULES },
 };
 
 struct line {
@@ -89,11 +89,15 @@ struct page {
 static struct base_unit base_unit_of(const char *unit)
 {
 	if (starts_with(unit, "%") || starts_with(unit, "percent"))
-		return (struct base_unit){ unit, 0.01, METRIC_RATIO, EVENTS };
+		return (struct base_unit){
+			.unit = unit, .factor = 0.01, .metric = METRIC_RATIO, .event = EVENTS
+		};
 	for (size_t i = 0; i < LENGTH(base_units); i++)
 		if (same_name(base_units[i].unit, unit + strspn(unit, " ")))
 			return base_units[i];
-	return (struct base_unit){ unit, 1, METRIC_VALUE, EVENTS };
+	return (struct base_unit){
+		.unit = unit, .factor = 1, .metric = METRIC_VALUE, .event = EVENTS
+	};
 }
 
 static const char *with_label(struct page *p, const char *labels, const char *name,
@@ -122,7 +126,7 @@ static const char *bucket_labels(struct page *p, const struct bucket *bucket)
 static void add(struct page *p, enum family family, const char *labels, double value)
 {
 	if (map_add(p->arena, &p->seen, arena_printf(p->arena, "%d %s", family, labels)))
-		PUSH(p->arena, p->lines[family], { labels, value });
+		PUSH(p->arena, p->lines[family], { .labels = labels, .value = value });
 }
 
 static void add_metric(struct page *p, const char *place, const struct output *output,
@@ -152,7 +156,7 @@ static void add_event(struct page *p, struct totals *totals, const char *place,
 		      const struct tally *tally, const struct count *count)
 {
 	const char *labels = with_label(p, place, "event", tally->name);
-	struct base_unit unit = base_unit_of(tally->formula_scale == 1e-9 ? "ns" : tally->unit);
+	struct base_unit unit = base_unit_of(or_else(tally->base_unit, tally->unit));
 	const double *before = map_get(&totals->by_series, labels);
 	double value = count->state == COUNT_GOOD ? count->value * tally->scale * unit.factor : 0;
 	double share = p->window->counted / p->window->seconds,
@@ -190,10 +194,11 @@ static void add_bucket(struct page *p, struct totals *totals, size_t bucket)
 static void write_family(struct out *out, const char *name, const char *help,
 			 const struct line *lines, size_t count)
 {
-	if (count)
-		out_printf(out, "# HELP hwmetric_%s %s.\n# TYPE hwmetric_%s %s\n", name, help, name,
-			   name_ends_with(name, "_total") ? "counter" : "gauge");
-	for (const struct line *line = lines; count--; line++) {
+	if (!count)
+		return;
+	out_printf(out, "# HELP hwmetric_%s %s.\n# TYPE hwmetric_%s %s\n", name, help, name,
+		   name_ends_with(name, "_total") ? "counter" : "gauge");
+	for (const struct line *line = lines; line < lines + count; line++) {
 		out_printf(out, *line->labels ? "hwmetric_%s{" : "hwmetric_%s", name);
 		out_raw(out, line->labels);
 		out_raw(out, *line->labels ? "} " : " ");
@@ -215,11 +220,11 @@ void page_write(struct arena *scratch, struct out *out, const struct window *win
 				       window->cpuid);
 
 	write_family(out, "info", "The exporter's version and the CPU's id",
-		     &(struct line){ build, 1 }, 1);
+		     &(struct line){ .labels = build, .value = 1 }, 1);
 	write_family(out, "window_seconds", "The length of the last window",
-		     &(struct line){ "", window->seconds }, 1);
+		     &(struct line){ .labels = "", .value = window->seconds }, 1);
 	write_family(out, "windows_total", "Windows that have been counted",
-		     &(struct line){ "", (double)window->number }, 1);
+		     &(struct line){ .labels = "", .value = (double)window->number }, 1);
 	if (!window->results)
 		return;
 	for (size_t bucket = 0; bucket < window->results->buckets.count; bucket++)
@@ -228,5 +233,6 @@ void page_write(struct arena *scratch, struct out *out, const struct window *win
 		write_family(out, families[family][0], families[family][1], p.lines[family].at,
 			     p.lines[family].count);
 	arena_reset(totals->arena[0]);
-	*totals = (struct totals){ { totals->arena[1], totals->arena[0] }, p.totals };
+	*totals = (struct totals){ .arena = { totals->arena[1], totals->arena[0] },
+				   .by_series = p.totals };
 }

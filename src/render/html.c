@@ -2,7 +2,6 @@
 
 #include "base/text.h"
 #include "render/rows.h"
-#include "result/topdown.h"
 
 static const char head[] =
 	"<!DOCTYPE html>\n<html lang=en><meta charset=utf-8>"
@@ -37,15 +36,17 @@ static void write_coverage(struct out *out, double coverage, const char *how)
 	out_printf(out, "%%%s</tr>\n", coverage < FULL_COVERAGE ? how : "");
 }
 
+/* `row` is NULL for a metric that is in no tree. */
 static void write_metric(struct renderer *r, const struct output *output,
-			 const struct metric_value *value, const struct node *node)
+			 const struct metric_value *value, const struct tree_row *row)
 {
+	const struct node *node = row ? row->node : NULL;
 	bool bad = value->threshold == THRESHOLD_BAD && !is_useful_work(output);
 	struct out *out = r->out;
 	char room[NUMBER_ROOM];
 
 	out_printf(out, "<tr%s><td style='padding-left:%d.6rem' title='", bad ? " class=bad" : "",
-		   node ? node->depth : 0);
+		   row ? row->depth : 0);
 	element(out, "", or_else(output->metric->entry->field[FIELD_BRIEF], ""), "'>");
 	out_html(out, node ? output->metric->name : metric_full_name(r->scratch, output->metric));
 	if (value->reason) {
@@ -89,21 +90,29 @@ static void start_table(struct renderer *r, const char *title, const struct buck
 		   third);
 }
 
+static void write_tree(struct renderer *r, const struct topdown *tree, const char *title,
+		       const struct bucket *bucket)
+{
+	tree_rows rows = layout_tree(r->scratch, tree);
+
+	start_table(r, title, bucket, "Red is over its threshold");
+	EACH(row, rows) {
+		if (row->heading)
+			element(r->out, "<tr><th colspan=4>", row->heading, "</tr>\n");
+		write_metric(r, row->node->output, row->node->value, row);
+	}
+	out_raw(r->out, "</table>\n");
+	write_verdict(r->out, tree);
+}
+
 static void write_metrics(struct renderer *r, const struct results *results, size_t bucket)
 {
 	topdown_list trees = topdown_trees(r->scratch, results, bucket);
 	bool started = false;
 
-	EACH(tree, trees) {
-		start_table(r,
-			    tree->pmu ? arena_printf(r->scratch, "Top-down on %s", tree->pmu)
-				      : "Top-down",
-			    &results->buckets.at[bucket], "Red is over its threshold");
-		EACH(node, tree->nodes)
-			write_metric(r, (*node)->output, (*node)->value, *node);
-		out_raw(r->out, "</table>\n");
-		write_verdict(r->out, tree);
-	}
+	EACH(tree, trees)
+		write_tree(r, tree, tree_title(r->scratch, trees, tree),
+			   &results->buckets.at[bucket]);
 	EACH(output, r->graph->outputs) {
 		if (is_topdown_share(output) || !results_value(results, bucket, output)->present)
 			continue;
@@ -112,7 +121,8 @@ static void write_metrics(struct renderer *r, const struct results *results, siz
 		started = true;
 		write_metric(r, output, results_value(results, bucket, output), NULL);
 	}
-	out_raw(r->out, started ? "</table>\n" : "");
+	if (started)
+		out_raw(r->out, "</table>\n");
 }
 
 static void write_counts(struct renderer *r, const struct results *results, size_t bucket)

@@ -3,16 +3,20 @@
 
 const char *tally_pmu(struct arena *arena, const struct tally *tally)
 {
-	const struct pmu *first = tally->events.count ? tally->events.at[0]->pmu : NULL;
+	const struct pmu *first;
 	const char *family;
 
-	if (!first || tally->events.count == 1)
-		return first ? first->name : CORE_PMU;
+	if (!tally->events.count)
+		return CORE_PMU;
+	first = tally->events.at[0]->pmu;
+	if (tally->events.count == 1)
+		return first->name;
 	if (first->kind == PMU_CORE)
 		return CORE_PMU;
 	family = pmu_family(arena, first->name);
-	return starts_with(first->name, "uncore_") ? arena_printf(arena, "uncore_%s", family)
-						   : family;
+	if (starts_with(first->name, "uncore_"))
+		return arena_printf(arena, "uncore_%s", family);
+	return family;
 }
 
 /* That of its entry; else of its inputs, the cores' before any other. */
@@ -32,7 +36,6 @@ struct renderer *renderer_new(struct arena *arena, struct out *out,
 			      const struct render_options *options, const struct graph *graph,
 			      const strings *notes)
 {
-	size_t *first_row = NEW_ARRAY(arena, size_t, graph->tallies.count);
 	struct renderer *r = NEW(arena, struct renderer);
 
 	*r = (struct renderer){ .arena = arena,
@@ -41,21 +44,17 @@ struct renderer *renderer_new(struct arena *arena, struct out *out,
 				.options = *options,
 				.graph = graph,
 				.notes = notes,
-				.beside = NEW_ARRAY(arena, indexes, graph->shown.count),
+				.layout = layout_of(arena, graph),
 				.labels = NEW_ARRAY(arena, const char *, graph->outputs.count),
 				.pmus = NEW_ARRAY(arena, const char *, graph->outputs.count) };
-	for (size_t i = graph->shown.count; i--;)
-		first_row[graph->shown.at[i].tally->index] = i;
 	for (size_t i = 0; i < graph->outputs.count; i++) {
 		const struct output *output = &graph->outputs.at[i];
 		const struct metric *metric = output->metric;
 
-		r->labels[i] = metric->entry->field[FIELD_SCALE_UNIT]
-				       ? arena_printf(arena, "%s  %s", metric->unit, metric->name)
-				       : metric->name;
+		r->labels[i] = metric->name;
+		if (metric->entry->field[FIELD_SCALE_UNIT])
+			r->labels[i] = arena_printf(arena, "%s  %s", metric->unit, metric->name);
 		r->pmus[i] = output_pmu(arena, output);
-		if (output->beside)
-			PUSH(arena, r->beside[first_row[output->beside->index]], i);
 	}
 	return r;
 }
@@ -81,8 +80,8 @@ strings renderer_take_notes(struct renderer *r)
 	strings fresh = { 0 };
 
 	if (r->notes->count > r->notes_done)
-		fresh = (strings){ r->notes->at + r->notes_done, r->notes->count - r->notes_done,
-				   0 };
+		fresh = (strings){ .at = r->notes->at + r->notes_done,
+				   .count = r->notes->count - r->notes_done };
 	r->notes_done = r->notes->count;
 	return fresh;
 }

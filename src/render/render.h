@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/out.h"
-#include "result/results.h"
+#include "render/layout.h"
 
 enum output_format {
 	FORMAT_TEXT,
@@ -34,7 +34,7 @@ struct renderer {
 	struct out *out;
 	struct render_options options;
 	const struct graph *graph;
-	indexes *beside;	     /* by shown count: the outputs printed with it */
+	struct layout layout;
 	const char **labels, **pmus; /* by output */
 	const strings *notes;
 	size_t notes_done, blocks;

@@ -2,25 +2,30 @@
 
 #include "base/text.h"
 
+/* From here up, a double has no fraction. */
+#define WHOLE_FROM 0x1p53
+
 double count_number(const struct tally *tally, const struct count *count)
 {
-	return (count->value < 0x1p53 ? (double)(uint64_t)(count->value + 0.5) : count->value) *
-	       tally->scale;
+	double whole = count->value;
+
+	if (whole < WHOLE_FROM)
+		whole = (double)(uint64_t)(whole + 0.5);
+	return whole * tally->scale;
 }
 
 int count_decimals(const struct tally *tally)
 {
-	return tally->scale >= 1 && tally->scale < 0x1p53 &&
-			       (double)(uint64_t)tally->scale == tally->scale
-		       ? 0
-		       : 2;
+	if (tally->scale < 1 || tally->scale >= WHOLE_FROM)
+		return 2;
+	return (double)(uint64_t)tally->scale == tally->scale ? 0 : 2;
 }
 
 const char *count_absence(const struct count *count)
 {
-	return count->state == COUNT_GOOD	     ? NULL
-	       : count->state == COUNT_NOT_SUPPORTED ? "<not supported>"
-						     : "<not counted>";
+	if (count->state == COUNT_GOOD)
+		return NULL;
+	return count->state == COUNT_NOT_SUPPORTED ? "<not supported>" : "<not counted>";
 }
 
 const char *aggregation_name(enum aggregation aggregation)
@@ -28,12 +33,15 @@ const char *aggregation_name(enum aggregation aggregation)
 	static const char *const names[] = { "machine", "node", "socket", "die",   "cache",
 					     "cluster", "core", "cpu",	  "thread" };
 
+	assert(aggregation < LENGTH(names));
 	return names[aggregation];
 }
 
 const char *threshold_name(enum threshold threshold)
 {
-	return threshold == THRESHOLD_UNKNOWN ? NULL : threshold == THRESHOLD_BAD ? "bad" : "good";
+	if (threshold == THRESHOLD_UNKNOWN)
+		return NULL;
+	return threshold == THRESHOLD_BAD ? "bad" : "good";
 }
 
 bool count_is_printed(const struct renderer *r, const struct count *count, size_t bucket)
@@ -76,7 +84,7 @@ static void write_count(struct renderer *r, const struct results *results, size_
 	row.count = results_count(results, bucket, row.tally);
 	if (!count_is_printed(r, row.count, bucket))
 		return;
-	EACH(index, r->beside[shown]) {
+	EACH(index, r->layout.beside[shown]) {
 		row.output = &r->graph->outputs.at[*index];
 		row.value = results_value(results, bucket, row.output);
 		write(r, &row);
@@ -94,34 +102,39 @@ static void write_others(struct renderer *r, const struct results *results, size
 	const char *heading = NULL;
 
 	EACH(output, r->graph->outputs) {
+		const struct placement *place = &r->layout.outputs[output_index(r, output)];
 		struct result_row row = { .results = results,
 					  .bucket = &results->buckets.at[bucket],
 					  .output = output,
 					  .value = results_value(results, bucket, output) };
 
-		if (!row.value->present || (r->options.hide_idle && row.value->reason) ||
-		    (output->beside &&
-		     count_is_printed(r, results_count(results, bucket, output->beside), bucket)))
+		if (!row.value->present || (r->options.hide_idle && row.value->reason))
 			continue;
-		row.count = output->inputs.count
-				    ? results_count(results, bucket, output->inputs.at[0])
-				    : NULL;
-		row.heading = same(heading, output->heading) ? NULL : output->heading;
-		heading = output->heading;
+		if (place->beside &&
+		    count_is_printed(r, results_count(results, bucket, place->beside), bucket))
+			continue;
+		if (output->inputs.count)
+			row.count = results_count(results, bucket, output->inputs.at[0]);
+		if (!same(heading, place->heading))
+			row.heading = place->heading;
+		heading = place->heading;
 		write(r, &row);
 	}
 }
 
 void rows_write(struct renderer *r, const struct results *results, row_writer write)
 {
+	size_t counts = r->graph->shown.count, buckets = results->buckets.count;
 	bool by_event = results->aggregation >= BY_CPU;
 
-	for (size_t shown = 0; by_event && shown < r->graph->shown.count; shown++)
-		for (size_t bucket = 0; bucket < results->buckets.count; bucket++)
-			write_count(r, results, bucket, shown, write);
-	for (size_t bucket = 0; bucket < results->buckets.count; bucket++) {
-		for (size_t shown = 0; !by_event && shown < r->graph->shown.count; shown++)
-			write_count(r, results, bucket, shown, write);
+	if (by_event)
+		for (size_t shown = 0; shown < counts; shown++)
+			for (size_t bucket = 0; bucket < buckets; bucket++)
+				write_count(r, results, bucket, shown, write);
+	for (size_t bucket = 0; bucket < buckets; bucket++) {
+		if (!by_event)
+			for (size_t shown = 0; shown < counts; shown++)
+				write_count(r, results, bucket, shown, write);
 		write_others(r, results, bucket, write);
 	}
 }

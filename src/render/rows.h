@@ -1,6 +1,8 @@
 /* What the formats share. */
 #pragma once
 
+#include <assert.h>
+
 #include "render/render.h"
 
 /* A count, a metric, or a count with the first metric beside it. */
@@ -36,7 +38,10 @@ const char *threshold_name(enum threshold threshold);
 
 static inline size_t output_index(const struct renderer *renderer, const struct output *output)
 {
-	return (size_t)(output - renderer->graph->outputs.at);
+	size_t index = (size_t)(output - renderer->graph->outputs.at);
+
+	assert(index < renderer->graph->outputs.count);
+	return index;
 }
 
 void render_text(struct renderer *renderer, const struct results *results);

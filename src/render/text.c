@@ -11,7 +11,8 @@ enum {
 	TIME_WIDTH = 12,
 	MAX_UNIT_WIDTH = 14,
 	MAX_NAME_WIDTH = 36,
-	NAMES_IN_REASON = 6
+	NAMES_IN_REASON = 6,
+	HEADER_EVERY = 25
 };
 
 /* The same for every block of a run, so that rows stay aligned. */
@@ -124,13 +125,15 @@ static const char *format_metric(char room[NUMBER_ROOM], const struct renderer *
 				 const struct metric_value *value)
 {
 	double size = fabs(value->value);
+	int decimals = 4;
 
-	return value->reason ? "n/a"
-			     : format_fixed(room, value->value,
-					    size >= 100		       ? 1
-					    : size >= 0.1 || size == 0 ? 2
-								       : 4,
-					    r->options.grouped_digits);
+	if (value->reason)
+		return "n/a";
+	if (size >= 100)
+		decimals = 1;
+	else if (size >= 0.1 || size == 0)
+		decimals = 2;
+	return format_fixed(room, value->value, decimals, r->options.grouped_digits);
 }
 
 static void write_ratios(struct page *page, size_t bucket, const indexes *beside)
@@ -158,19 +161,20 @@ static void write_count(struct page *page, size_t bucket, size_t shown)
 	struct renderer *r = page->r;
 	const struct tally *tally = r->graph->shown.at[shown].tally;
 	const struct count *count = results_count(page->results, bucket, tally);
-	bool good = count->state == COUNT_GOOD,
-	     partial = good && count_coverage(count) < FULL_COVERAGE;
-	bool visiting = good && count->time_share < 1,
-	     elsewhere = count->state == COUNT_IDLE && count->time_share == 0;
+	bool good = count->state == COUNT_GOOD;
+	bool partial = good && count_coverage(count) < FULL_COVERAGE;
+	bool visiting = good && count->time_share < 1;
+	bool elsewhere = count->state == COUNT_IDLE && count->time_share == 0;
+	const char *value = count_absence(count);
 	char room[NUMBER_ROOM];
 
+	if (good)
+		value = format_fixed(room, count_number(tally, count), count_decimals(tally),
+				     r->options.grouped_digits);
 	write_start(page, bucket);
-	write_cells(r->out, &page->counts,
-		    good ? format_fixed(room, count_number(tally, count), count_decimals(tally),
-					r->options.grouped_digits)
-			 : count_absence(count),
-		    tally->unit, tally->name, partial || visiting || r->options.has_repeats);
-	write_ratios(page, bucket, &r->beside[shown]);
+	write_cells(r->out, &page->counts, value, tally->unit, tally->name,
+		    partial || visiting || r->options.has_repeats);
+	write_ratios(page, bucket, &r->layout.beside[shown]);
 	if (good && r->options.has_repeats)
 		out_printf(r->out, "  ( +- %5s%% )",
 			   format_fixed(room, 100 * count->spread, 2, false));
@@ -199,10 +203,10 @@ static void write_metric(struct page *page, size_t bucket, const struct output *
 		    metric_full_name(r->scratch, output->metric),
 		    bad || odd || r->options.has_repeats ||
 			    (!value->reason && value->coverage < FULL_COVERAGE));
-	out_raw(r->out, odd			     ? "  out of range"
-			: !bad			     ? ""
-			: page->results->is_interval ? "  *"
-						     : "  <- past its threshold");
+	if (odd)
+		out_raw(r->out, "  out of range");
+	else if (bad)
+		out_raw(r->out, page->results->is_interval ? "  *" : "  <- past its threshold");
 	text_trust(r, value);
 	out_char(r->out, '\n');
 }
@@ -232,7 +236,8 @@ static void write_bucket(struct page *page, size_t bucket)
 		if (!is_shown(r, shown) ||
 		    !count_is_printed(r, results_count(results, bucket, shown->tally), bucket))
 			continue;
-		out_raw(r->out, gap ? "\n" : "");
+		if (gap)
+			out_char(r->out, '\n');
 		gap = false;
 		write_count(page, bucket, i);
 	}
@@ -244,7 +249,8 @@ static void write_bucket(struct page *page, size_t bucket)
 			add_metric_absence(page, output, value->reason);
 		if (!value->present || is_in_tree(results, output) || is_ratio(output))
 			continue;
-		out_raw(r->out, gap ? "\n" : "");
+		if (gap)
+			out_char(r->out, '\n');
 		gap = false;
 		write_metric(page, bucket, output);
 	}
@@ -318,50 +324,73 @@ static ptrdiff_t column_width(const char *title)
 	return -(ptrdiff_t)MAX(text_width(title), 10) - 2;
 }
 
-static void write_columns(struct page *page)
+static strings column_titles(struct renderer *r)
 {
-	enum {
-		HEADER_EVERY = 25
-	};
+	strings titles = { 0 };
+
+	EACH(output, r->graph->outputs) {
+		const char *unit = output->metric->unit;
+
+		PUSH(r->scratch, titles,
+		     arena_printf(r->scratch, "%s%s%s", unit, *unit ? " " : "",
+				  metric_full_name(r->scratch, output->metric)));
+	}
+	return titles;
+}
+
+static void write_column_header(struct page *page, strings titles)
+{
+	struct out *out = page->r->out;
+
+	if (page->results->is_interval)
+		out_column(out, "time ", -TIME_WIDTH - 1);
+	out_spaces(out, page->counts.bucket);
+	EACH(title, titles)
+		out_column(out, *title, column_width(*title));
+	out_char(out, '\n');
+}
+
+static void write_column_row(struct page *page, size_t bucket, strings titles)
+{
 	struct renderer *r = page->r;
 	const struct results *results = page->results;
-	bool header = !results->is_interval || r->options.clear || r->blocks % HEADER_EVERY == 0;
-	strings titles = { 0 };
 	char room[NUMBER_ROOM];
 
-	EACH(output, r->graph->outputs)
-		PUSH(r->scratch, titles,
-		     arena_printf(r->scratch, "%s%s%s", output->metric->unit,
-				  *output->metric->unit ? " " : "",
-				  metric_full_name(r->scratch, output->metric)));
-	if (header) {
-		out_column(r->out, results->is_interval ? "time " : "",
-			   results->is_interval ? -TIME_WIDTH - 1 : 0);
-		out_spaces(r->out, page->counts.bucket);
-		EACH(title, titles)
-			out_column(r->out, *title, column_width(*title));
-		out_char(r->out, '\n');
-	}
-	for (size_t bucket = 0; bucket < results->buckets.count; bucket++) {
-		if (!bucket_has_metrics(results, bucket))
-			continue;
-		write_start(page, bucket);
-		if (!results->is_interval)
-			out_column(r->out, bucket_title(r->scratch, &results->buckets.at[bucket]),
-				   page->counts.bucket);
-		for (size_t i = 0; i < titles.count; i++) {
-			const struct metric_value *value =
-				results_value(results, bucket, &r->graph->outputs.at[i]);
+	write_start(page, bucket);
+	if (!results->is_interval)
+		out_column(r->out, bucket_title(r->scratch, &results->buckets.at[bucket]),
+			   page->counts.bucket);
+	EACH(output, r->graph->outputs) {
+		const struct metric_value *value = results_value(results, bucket, output);
 
-			text_colour(r, value->threshold == THRESHOLD_BAD ? COLOUR_BAD : COLOUR_OFF);
-			out_column(r->out, format_metric(room, r, value),
-				   column_width(titles.at[i]));
-			if (value->present && value->reason)
-				add_metric_absence(page, &r->graph->outputs.at[i], value->reason);
-		}
-		text_colour(r, COLOUR_OFF);
-		out_char(r->out, '\n');
+		text_colour(r, value->threshold == THRESHOLD_BAD ? COLOUR_BAD : COLOUR_OFF);
+		out_column(r->out, format_metric(room, r, value),
+			   column_width(titles.at[output_index(r, output)]));
+		if (value->present && value->reason)
+			add_metric_absence(page, output, value->reason);
 	}
+	text_colour(r, COLOUR_OFF);
+	out_char(r->out, '\n');
+}
+
+static void write_columns(struct page *page)
+{
+	struct renderer *r = page->r;
+	const struct results *results = page->results;
+	strings titles = column_titles(r);
+
+	if (!results->is_interval || r->options.clear || r->blocks % HEADER_EVERY == 0)
+		write_column_header(page, titles);
+	for (size_t bucket = 0; bucket < results->buckets.count; bucket++)
+		if (bucket_has_metrics(results, bucket))
+			write_column_row(page, bucket, titles);
+}
+
+static void write_buckets(struct page *page)
+{
+	for (size_t bucket = 0; bucket < page->results->buckets.count; bucket++)
+		if (!bucket_is_empty(page, bucket))
+			write_bucket(page, bucket);
 }
 
 static void write_title(struct renderer *r, const struct results *results)
@@ -375,11 +404,10 @@ static void write_title(struct renderer *r, const struct results *results)
 
 void render_text(struct renderer *r, const struct results *results)
 {
-	struct page page = { r,
-			     results,
-			     measure_widths(r, results, true, results->is_interval),
-			     measure_widths(r, results, results->is_interval, true),
-			     { 0 } };
+	struct page page = { .r = r,
+			     .results = results,
+			     .counts = measure_widths(r, results, true, results->is_interval),
+			     .metrics = measure_widths(r, results, results->is_interval, true) };
 	strings notes = renderer_take_notes(r);
 	bool explain = !results->is_interval && !r->options.metric_only && is_multiplexed(results);
 
@@ -387,13 +415,12 @@ void render_text(struct renderer *r, const struct results *results)
 		write_title(r, results);
 	if (r->options.metric_only)
 		write_columns(&page);
-	for (size_t bucket = 0; !r->options.metric_only && bucket < results->buckets.count;
-	     bucket++)
-		if (!bucket_is_empty(&page, bucket))
-			write_bucket(&page, bucket);
+	else
+		write_buckets(&page);
 	if (!results->is_interval) {
 		write_times(r, results);
-		out_raw(r->out, page.absences.count || notes.count || explain ? "\n" : "");
+		if (page.absences.count || notes.count || explain)
+			out_char(r->out, '\n');
 	}
 	write_absences(&page);
 	if (explain)

@@ -48,8 +48,8 @@ static void halve(struct timeline *t)
 		for (size_t i = 0; i < t->lines; i++) {
 			const struct point *pair = &t->line[i][2 * p];
 
-			t->line[i][p] = (struct point){ pair[0].sum + pair[1].sum,
-							pair[0].count + pair[1].count };
+			t->line[i][p] = (struct point){ .sum = pair[0].sum + pair[1].sum,
+							.count = pair[0].count + pair[1].count };
 		}
 	}
 	for (size_t i = 0; i < t->lines; i++)
@@ -65,8 +65,15 @@ static bool is_level(const struct tally *tally)
 
 static void add_point(struct point *point, double value, bool present)
 {
-	point->sum += present ? value : 0;
-	point->count += present;
+	if (!present)
+		return;
+	point->sum += value;
+	point->count++;
+}
+
+static double mean_of(const struct point *point)
+{
+	return point->sum / MAX(point->count, 1);
 }
 
 void timeline_add(struct timeline *t, const struct results *interval)
@@ -77,10 +84,13 @@ void timeline_add(struct timeline *t, const struct results *interval)
 
 	if (!t->filled && t->points == MAX_POINTS)
 		halve(t);
-	t->points += !t->filled;
+	if (!t->filled)
+		t->points++;
 	t->filled = (t->filled + 1) % t->stride;
 	at = t->points - 1;
-	t->times[at] = (double)(t->last_time = interval->time) * 1e-9;
+	assert(at < MAX_POINTS);
+	t->last_time = interval->time;
+	t->times[at] = (double)interval->time * 1e-9;
 	EACH(output, graph->outputs) {
 		for (size_t b = 0; b < t->buckets; b++) {
 			const struct metric_value *value = results_value(interval, b, output);
@@ -109,9 +119,8 @@ static void write_line(struct out *out, const struct timeline *t, const struct p
 	for (size_t p = 0; p < t->points; p++) {
 		double x = LEFT + (WIDTH - LEFT - RIGHT) * t->times[p] /
 					  MAX(t->times[t->points - 1], 1e-9);
-		double y = TOP + (HEIGHT - TOP - BOTTOM) *
-					 (high - line[p].sum / MAX(line[p].count, 1)) /
-					 (high - low);
+		double y =
+			TOP + (HEIGHT - TOP - BOTTOM) * (high - mean_of(&line[p])) / (high - low);
 
 		if (line[p].count)
 			out_printf(out, drawing ? "L%.1f %.1f" : "M%.1f %.1fh0.1", x, y);
@@ -125,10 +134,11 @@ static void write_chart(struct renderer *r, const struct results *total, const s
 	struct out *out = r->out;
 	double low = 0, high = 0;
 
+	assert(first + t->buckets <= t->lines);
 	for (size_t i = first; i < first + t->buckets; i++) {
 		for (size_t p = 0; p < t->points; p++) {
-			low = MIN(low, t->line[i][p].sum / MAX(t->line[i][p].count, 1));
-			high = MAX(high, t->line[i][p].sum / MAX(t->line[i][p].count, 1));
+			low = MIN(low, mean_of(&t->line[i][p]));
+			high = MAX(high, mean_of(&t->line[i][p]));
 		}
 	}
 	high = MAX(high > low ? high * 1.1 : low + 1, least_top);

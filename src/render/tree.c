@@ -3,7 +3,6 @@
 
 #include "base/text.h"
 #include "render/rows.h"
-#include "result/topdown.h"
 
 enum {
 	NAME_WIDTH = 40,
@@ -22,25 +21,51 @@ static void write_bar(struct renderer *r, double percent)
 		out_raw(r->out, eighths[MIN(MAX(left, 0), 8)]);
 }
 
-static void write_node(struct renderer *r, const struct node *node)
+static const char *node_colour(const struct node *node)
+{
+	if (node->out_of_range)
+		return COLOUR_ODD;
+	if (node->value->threshold == THRESHOLD_BAD && !is_useful_work(node->output))
+		return COLOUR_BAD;
+	return NULL;
+}
+
+static void write_share(struct renderer *r, const struct node *node)
 {
 	const struct metric_value *value = node->value;
-	bool bad = value->threshold == THRESHOLD_BAD;
-	ptrdiff_t indent = (ptrdiff_t)INDENT * node->depth;
+	/* The spread and the coverage together leave no room in 80 columns. */
+	bool has_room = !r->options.has_repeats || value->coverage >= FULL_COVERAGE;
 	char room[NUMBER_ROOM];
 
-	out_spaces(r->out, 1 + INDENT + indent);
-	text_colour(r, node->out_of_range		      ? COLOUR_ODD
-		       : bad && !is_useful_work(node->output) ? COLOUR_BAD
-							      : NULL);
-	out_column(r->out, metric_title(r->scratch, node->output->metric), NAME_WIDTH - indent);
-	out_column(r->out, value->reason ? "n/a" : format_fixed(room, value->value, 1, false),
-		   -SHARE_WIDTH + 1);
-	out_raw(r->out, value->reason ? "" : "%");
-	if (r->options.terminal && !value->reason && !node->out_of_range &&
-	    !(r->options.has_repeats && value->coverage < FULL_COVERAGE))
+	if (value->reason) {
+		out_column(r->out, "n/a", -SHARE_WIDTH + 1);
+		return;
+	}
+	out_column(r->out, format_fixed(room, value->value, 1, false), -SHARE_WIDTH + 1);
+	out_char(r->out, '%');
+	if (r->options.terminal && !node->out_of_range && has_room)
 		write_bar(r, value->value);
-	out_raw(r->out, node->out_of_range ? " out of range" : bad ? " *" : "");
+}
+
+static void write_row(struct renderer *r, const struct tree_row *row)
+{
+	const struct node *node = row->node;
+	const struct metric_value *value = node->value;
+	bool bad = value->threshold == THRESHOLD_BAD;
+	ptrdiff_t indent = (ptrdiff_t)INDENT * row->depth;
+
+	if (row->heading) {
+		out_char(r->out, '\n');
+		out_paragraph(r->out, " ", 1, row->heading);
+	}
+	out_spaces(r->out, 1 + INDENT + indent);
+	text_colour(r, node_colour(node));
+	out_column(r->out, metric_title(r->scratch, node->output->metric), NAME_WIDTH - indent);
+	write_share(r, node);
+	if (node->out_of_range)
+		out_raw(r->out, " out of range");
+	else if (bad)
+		out_raw(r->out, " *");
 	text_colour(r, COLOUR_OFF);
 	if (!bad && !node->out_of_range && !value->reason &&
 	    (value->coverage < FULL_COVERAGE || r->options.has_repeats))
@@ -62,15 +87,15 @@ void render_advice(struct out *out, const struct entry *entry)
 
 static void write_verdict(struct renderer *r, const struct topdown *tree, bool briefly)
 {
-	const char *path = NULL;
+	const char *path;
 
 	if (tree->verdict)
 		out_paragraph(r->out, "\n No bottleneck is named: ", 3, tree->verdict);
 	if (!tree->bottleneck)
 		return;
-	for (const struct node *node = tree->bottleneck; node; node = node->parent)
-		path = path ? arena_printf(r->scratch, "%s > %s", node->output->metric->name, path)
-			    : node->output->metric->name;
+	path = tree->bottleneck->output->metric->name;
+	for (const struct node *node = tree->bottleneck->parent; node; node = node->parent)
+		path = arena_printf(r->scratch, "%s > %s", node->output->metric->name, path);
 	out_char(r->out, '\n');
 	text_colour(r, COLOUR_BOLD);
 	out_paragraph(r->out, " Bottleneck: ", 3, path);
@@ -84,19 +109,17 @@ void render_tree(struct renderer *r, const struct results *results, size_t bucke
 	topdown_list trees = topdown_trees(r->scratch, results, bucket);
 
 	EACH(tree, trees) {
+		tree_rows rows = layout_tree(r->scratch, tree);
 		bool marked = false;
 
 		EACH(node, tree->nodes)
 			marked |= (*node)->value->threshold == THRESHOLD_BAD &&
 				  !(*node)->out_of_range;
-		out_raw(r->out, "\n Top-down");
-		if (tree->pmu) {
-			out_raw(r->out, " on ");
-			out_text(r->out, tree->pmu);
-		}
+		out_raw(r->out, "\n ");
+		out_text(r->out, tree_title(r->scratch, trees, tree));
 		out_raw(r->out, marked ? " (* is over its threshold)\n" : "\n");
-		EACH(node, tree->nodes)
-			write_node(r, *node);
+		EACH(row, rows)
+			write_row(r, row);
 		if (!r->options.no_verdict)
 			write_verdict(r, tree, results->buckets.count > 1);
 	}

@@ -80,6 +80,8 @@ struct tally {
 	event_list events;
 	double scale; /* for display only */
 	const char *unit;
+	const char
+		*base_unit; /* what the scaled count is in, if `unit` does not say; may be NULL */
 	double formula_scale;
 	bool global; /* one value, which holds in every bucket */
 	const char *refusal;
@@ -88,6 +90,14 @@ struct tally {
 };
 
 typedef VEC(struct tally *) tally_list;
+
+/* A name in a formula, and what it came to. */
+struct reference {
+	const char *name;
+	const struct metric *metric; /* NULL for an event */
+};
+
+typedef VEC(struct reference) reference_list;
 
 struct metric {
 	const char *name, *modifiers;
@@ -98,7 +108,8 @@ struct metric {
 	const struct expr *expr; /* folded; OP_COUNT and OP_READINGS index tallies */
 	double scale;
 	const char *unit;
-	const char *note; /* that a fallback is in use, here or in a reference */
+	const char *note;	   /* that a fallback is in use, here or in a reference */
+	reference_list references; /* those of the branches in use, if the selection keeps them */
 };
 
 /* A metric that was asked for. */
@@ -106,10 +117,11 @@ struct output {
 	struct metric *metric;
 	const struct expr *threshold; /* may be NULL */
 	tally_list inputs;
-	const struct tally *beside; /* the shown count that it is printed with; may be NULL */
-	const char *heading;	    /* in the default set; may be NULL */
-	const char *parent;	    /* in the top-down tree; may be NULL */
-	int level;		    /* in that tree; 0 if it is no node of it */
+	const struct tally *of_event; /* the event whose entry defines it; may be NULL */
+	const struct pmu *core;	      /* the one core type that it is for; may be NULL */
+	bool by_default;	      /* it comes from a default set */
+	const char *parent;	      /* in the top-down tree; may be NULL */
+	int level;		      /* in that tree; 0 if it is no node of it */
 };
 
 struct shown {

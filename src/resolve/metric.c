@@ -17,6 +17,7 @@ struct binding {
 	const char *note;
 	struct error *error;
 	const char *lacking; /* an event that has_event() did not find */
+	reference_list references;
 };
 
 const struct expr *resolve_parse(struct catalog *catalog, const char *formula, struct error *error)
@@ -115,12 +116,19 @@ static const struct entry *referenced(const struct binding *b, const char *name,
 	return best;
 }
 
+static void keep_reference(struct binding *b, const char *name, const struct metric *metric)
+{
+	if (b->r->selection->keep_references)
+		PUSH(b->r->arena, b->references, { .name = name, .metric = metric });
+}
+
 static bool bind_metric(struct binding *b, struct expr *leaf, const struct entry *entry)
 {
 	const struct metric *metric = metric_resolve(b->r, b->context, entry, b->error);
 
 	if (!metric)
 		return false;
+	keep_reference(b, leaf->text, metric);
 	b->note = or_else(b->note, metric->note);
 	if (metric_refusal(metric))
 		return become(leaf, value_absent(metric_refusal(metric)));
@@ -131,6 +139,8 @@ static bool bind_metric(struct binding *b, struct expr *leaf, const struct entry
 
 static bool bind_tally(struct binding *b, struct expr *leaf, const struct tally *tally)
 {
+	if (leaf->op == OP_NAME)
+		keep_reference(b, leaf->text, NULL);
 	if (tally->refusal)
 		return become(leaf, value_absent(arena_printf(b->r->arena, "%s: %s", tally->name,
 							      tally->refusal)));
@@ -280,6 +290,7 @@ static struct metric *add_metric(struct resolver *r, const struct binding *b,
 		.pmu = b->context->core ? b->context->core->name : entry->field[FIELD_PMU],
 		.expr = expr,
 		.note = b->note,
+		.references = b->references,
 	};
 	metric->unit = scale_unit_split(entry->field[FIELD_SCALE_UNIT], &metric->scale);
 	PUSH(r->arena, r->graph->metrics, metric);

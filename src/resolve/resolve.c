@@ -108,7 +108,10 @@ static bool add_output(struct resolver *r, const struct context *context, struct
 		       bool by_default, struct error *error)
 {
 	const struct entry *entry = metric->entry;
-	struct output output = { .metric = metric, .level = resolve_level(r->catalog, entry) };
+	struct output output = { .metric = metric,
+				 .core = context->core,
+				 .by_default = by_default,
+				 .level = resolve_level(r->catalog, entry) };
 
 	output.inputs = mark_needed(r, metric->expr, NEED_VALUE);
 	if (by_default && !output.inputs.count) {
@@ -123,10 +126,6 @@ static bool add_output(struct resolver *r, const struct context *context, struct
 			mark_needed(r, output.threshold, NEED_THRESHOLD);
 	}
 	output.parent = output.level ? resolve_parent(r->catalog, entry) : NULL;
-	output.heading = by_default ? entry->field[FIELD_DEFAULT_GROUP] : NULL;
-	if (output.heading && context->core)
-		output.heading =
-			arena_printf(r->arena, "%s (%s)", output.heading, context->core->name);
 	if (!by_default || entry->field[FIELD_SHOW_EVENTS])
 		show_inputs(r, &output, by_default);
 	PUSH(r->arena, r->graph->outputs, output);
@@ -317,7 +316,7 @@ static int default_rank(const struct output *output)
 
 	EACH(input, output->inputs)
 		hardware |= is_hardware(*input);
-	return output->heading ? 2 : hardware;
+	return output->metric->entry->field[FIELD_DEFAULT_GROUP] ? 2 : hardware;
 }
 
 static int software_metrics_first(const void *a, const void *b)
@@ -355,7 +354,7 @@ static bool show_event(struct resolver *r, struct context context, struct tally 
 		arena_printf(r->arena, "%s%s", or_else(context.modifiers, ""), tally->modifiers);
 	context.modifiers = *context.modifiers ? context.modifiers : NULL;
 	EACH(part, parts) {
-		struct output ratio = { .beside = *part };
+		struct output ratio = { .of_event = *part };
 		struct pmu *pmu = (*part)->events.count == 1 ? (*part)->events.at[0]->pmu : NULL;
 
 		need_tally(*part, NEED_VALUE);
@@ -455,30 +454,6 @@ struct tally *resolve_event(struct resolver *r, const char *text, struct error *
 	return tally_of_text(r, &(struct context){ .cgroup = EACH_CGROUP }, text, error);
 }
 
-/* A metric is printed beside the shown input that fewest others use; a tool event comes last. */
-static void place_outputs(struct resolver *r)
-{
-	struct graph *graph = r->graph;
-	size_t *users = NEW_ARRAY(r->arena, size_t, graph->tallies.count);
-	bool *shown = NEW_ARRAY(r->arena, bool, graph->tallies.count);
-
-	EACH(row, graph->shown)
-		shown[row->tally->index] = true;
-	EACH(output, graph->outputs)
-		EACH(input, output->inputs)
-			users[(*input)->index] += (*input)->global ? graph->outputs.count : 1;
-	EACH(output, graph->outputs) {
-		size_t fewest = output->beside || output->heading ? 0 : SIZE_MAX;
-
-		EACH(input, output->inputs) {
-			if (shown[(*input)->index] && users[(*input)->index] < fewest) {
-				fewest = users[(*input)->index];
-				output->beside = *input;
-			}
-		}
-	}
-}
-
 static bool add_selection(struct resolver *r, struct error *error)
 {
 	const struct selection *selection = r->selection;
@@ -507,6 +482,5 @@ struct graph *resolve(struct arena *arena, const struct resolve_request *request
 
 	if (!catalog_check(request->catalog, error) || !good)
 		return NULL;
-	place_outputs(r);
 	return r->graph;
 }

@@ -22,6 +22,7 @@ struct selection {
 	enum latency_mode latency_mode;
 	bool sample_latency, share_counters;
 	bool no_threshold, no_merge, hybrid_merge, split_instances;
+	bool keep_references; /* to explain formulas */
 };
 
 /* What the kernel, or a recording, has said about events so far. */
@@ -65,6 +66,8 @@ strings resolve_unknown_names(struct resolver *resolver, const struct entry *ent
 const struct expr *resolve_parse(struct catalog *catalog, const char *formula, struct error *error);
 /* The metric that an entry's groups name as its parent in the top-down tree, or NULL. */
 const char *resolve_parent(struct catalog *catalog, const struct entry *entry);
+/* The names from the top of the tree down to the entry. */
+strings resolve_path(struct catalog *catalog, const struct entry *entry);
 int resolve_level(struct catalog *catalog, const struct entry *entry);
 /* The canonical name of a legacy cache event, such as LLC-load-misses for l2-read-miss; or NULL. */
 const char *cache_event_name(struct arena *arena, const char *name);

@@ -110,8 +110,10 @@ static void describe_tool(struct tally *tally, struct event *event)
 {
 	enum tool_class class = tool_class(event->config[0]);
 
-	if (class == CLASS_DURATION || class == CLASS_CPU_TIME)
+	if (class == CLASS_DURATION || class == CLASS_CPU_TIME) {
+		tally->base_unit = "ns";
 		tally->formula_scale = 1e-9;
+	}
 	tally->global = class == CLASS_DURATION || class == CLASS_CONSTANT;
 	event->is_level = class == CLASS_CONSTANT || class == CLASS_MEMORY;
 	event->scope = 0; /* it starts and stops with every group, and needs no counter */

@@ -6,23 +6,46 @@ enum {
 	MAX_LEVEL = 9
 };
 
-const char *resolve_parent(struct catalog *catalog, const struct entry *entry)
+static const struct entry *parent_entry(struct catalog *catalog, const struct entry *entry)
 {
 	strings groups = text_split(catalog->arena, entry->field[FIELD_GROUPS], ";");
 
 	EACH(group, groups) {
-		entries parents = { 0 };
+		const char *name;
+		entries parents;
 
-		if (name_ends_with(*group, "_group"))
-			parents = catalog_find(catalog, KIND_METRIC,
-					       arena_text(catalog->arena, *group,
-							  strlen(*group) - strlen("_group")));
+		if (!name_ends_with(*group, "_group"))
+			continue;
+		name = arena_text(catalog->arena, *group, strlen(*group) - strlen("_group"));
+		if (same_name(name, entry->field[FIELD_NAME]))
+			continue;
+		parents = catalog_find(catalog, KIND_METRIC, name);
 		EACH(parent, parents)
-			if (same((*parent)->field[FIELD_PMU], entry->field[FIELD_PMU]) &&
-			    !same_name((*parent)->field[FIELD_NAME], entry->field[FIELD_NAME]))
-				return (*parent)->field[FIELD_NAME];
+			if (same((*parent)->field[FIELD_PMU], entry->field[FIELD_PMU]))
+				return *parent;
 	}
 	return NULL;
+}
+
+const char *resolve_parent(struct catalog *catalog, const struct entry *entry)
+{
+	const struct entry *parent = parent_entry(catalog, entry);
+
+	return parent ? parent->field[FIELD_NAME] : NULL;
+}
+
+strings resolve_path(struct catalog *catalog, const struct entry *entry)
+{
+	strings upwards = { 0 }, path = { 0 };
+
+	/* A table's groups can form a cycle. */
+	while (entry && !strings_have(upwards, entry->field[FIELD_NAME])) {
+		PUSH(catalog->arena, upwards, entry->field[FIELD_NAME]);
+		entry = parent_entry(catalog, entry);
+	}
+	for (size_t i = upwards.count; i > 0; i--)
+		PUSH(catalog->arena, path, upwards.at[i - 1]);
+	return path;
 }
 
 int resolve_level(struct catalog *catalog, const struct entry *entry)

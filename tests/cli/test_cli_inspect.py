@@ -82,6 +82,22 @@ def test_explain_unfolds_the_formula(tool, table):
         assert part in text
 
 
+def test_explain_unfolds_the_formula_that_is_measured(tool, tmp_path):
+    write_table(tmp_path / "t.json", metric("outer", "2 * inner"),
+                metric("inner", "no_such_event", FallbackExpr="3 * innermost"),
+                metric("innermost", "faults"))
+    text = tool("explain outer --events-path t.json").stdout
+    assert "inner = 3 * innermost\n    innermost = faults" in text and "no_such_event" not in text
+
+
+def test_explain_names_the_events_of_what_cannot_be_measured(tool, tmp_path):
+    write_table(tmp_path / "t.json", metric("outer", "inner / faults"),
+                metric("inner", "no_such_event + cs"))
+    text = tool("explain outer --events-path t.json").stdout
+    assert "inner = no_such_event + cs" in text
+    assert re.search(r"Events\n  faults .*\n  no_such_event *\n  cs ", text)
+
+
 def test_explain_gives_the_place_in_the_tree(tool, tmp_path):
     write_table(tmp_path / "t.json", topdown_share("upper", 50),
                 topdown_share("middle", 30, "upper", 2), topdown_share("lower", 10, "middle", 3))

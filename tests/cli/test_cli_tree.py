@@ -89,6 +89,17 @@ def test_no_bottleneck_is_named_without_grounds(hw, shares, values, why):
     assert f"No bottleneck is named: {why}" in text and "Bottleneck:" not in text
 
 
+def test_a_node_without_its_parent_stands_apart(hw, shares):
+    text = hw("stat --save saved -M TopdownL1,TopdownL3 true").stderr
+    tree, *parts = text.split("\n\n Under ")
+    assert re.findall(r"(\w+) +[\d.]+%", tree) == ["back", "retiring", "front", "guess"]
+    assert [re.match(r"(\w+), which was not measured\n   (\w+) ", part).groups()
+            for part in parts] == [("memory", "dram"), ("core", "divider")]
+    assert "Bottleneck: back\n" in text
+    page = hw("report saved --html /dev/stdout").stdout
+    assert re.search(r">guess<.*Under memory, which.*>dram<", page, re.DOTALL)
+
+
 def test_topdown_stops_at_the_level_asked_for(hw, shares):
     assert "memory" not in hw("stat --topdown true").stderr
     text = hw("stat --topdown --td-level 2 true").stderr
