@@ -83,7 +83,8 @@ static void check_pmus(struct doctor *d)
 
 static void check_permissions(struct doctor *d)
 {
-	struct site thread = { -1, 0, -1 }, cpu = { machine_online(d->machine).at[0], -1, -1 };
+	struct site thread = { .cpu = -1, .thread = 0, .cgroup = -1 };
+	struct site cpu = { .cpu = machine_online(d->machine).at[0], .thread = -1, .cgroup = -1 };
 	int user = verdict_try_access(d->machine, &d->self, thread, false);
 	int kernel = verdict_try_access(d->machine, &d->self, thread, true);
 	int cpus = verdict_try_access(d->machine, &d->self, cpu, !kernel);
@@ -132,16 +133,16 @@ static unsigned working_counters(struct doctor *d, struct pmu *pmu, struct judge
 							 PERF_TYPE_HARDWARE, probes[i]) };
 
 		working = plan_probe_counters(judge, &probe, machine->arch->general_counters);
-		working -= working && probe.rule.fixed != NO_FIXED;
+		if (working && probe.rule.fixed != NO_FIXED)
+			working--;
 	}
 	return working;
 }
 
 static void check_core(struct doctor *d, struct pmu *pmu, struct judge *judge)
 {
-	entries table = catalog_find(
-		d->catalog, KIND_COUNTERS,
-		same(pmu->name, "cpu") || !starts_with(pmu->name, "cpu_") ? CORE_PMU : pmu->name);
+	entries table = catalog_find(d->catalog, KIND_COUNTERS,
+				     starts_with(pmu->name, "cpu_") ? pmu->name : CORE_PMU);
 	unsigned working = working_counters(d, pmu, judge);
 	uint64_t expected = 0;
 

@@ -102,11 +102,12 @@ static void add_named_sets(struct stat_options *o)
 	struct selection *selection = &o->what.request.selection;
 	struct render_options *render = &o->display.render;
 	bool as_perf = render->format == FORMAT_PERF_CSV || render->format == FORMAT_PERF_JSON;
-	unsigned depth = o->topdown || o->topdown_level ? MAX(o->topdown_level, 1) : 0;
+	unsigned deepest = MAX(o->topdown_level, 1);
 
-	for (unsigned level = as_perf ? MAX(depth, 1) : 1; level <= depth; level++)
-		PUSH(o->what.arena, selection->metrics,
-		     arena_printf(o->what.arena, "TopdownL%u", level));
+	if (o->topdown || o->topdown_level)
+		for (unsigned level = as_perf ? deepest : 1; level <= deepest; level++)
+			PUSH(o->what.arena, selection->metrics,
+			     arena_printf(o->what.arena, "TopdownL%u", level));
 	if (o->transaction)
 		PUSH(o->what.arena, selection->metrics, "transaction");
 	if (o->smi_cost)
@@ -118,8 +119,8 @@ static const char *conflict_of(const struct stat_options *o)
 {
 	const struct measure_request *request = &o->what.request;
 	const struct selection *selection = &request->selection;
-	bool repeats = request->timing.repeats != 1,
-	     again = repeats || request->plan.passes || o->drill;
+	bool repeats = request->timing.repeats != 1;
+	bool again = repeats || request->plan.passes || o->drill;
 
 	if (again && !request->command && !o->timeout && !o->dry_run)
 		return "-r, --passes and --drill need a command to run again, or --timeout";
@@ -138,7 +139,9 @@ static const char *conflict_of(const struct stat_options *o)
 		return "--record-tpebs cannot tell cgroups apart";
 	if (o->save && same(o->save, o->display.path))
 		return "--save and -o name the same file";
-	return o->topdown_level > MAX_TOPDOWN_LEVEL ? "--td-level is past the deepest level" : NULL;
+	if (o->topdown_level > MAX_TOPDOWN_LEVEL)
+		return "--td-level is past the deepest level";
+	return NULL;
 }
 
 static bool read_values(struct stat_options *o, struct error *error)
@@ -154,9 +157,11 @@ static bool read_values(struct stat_options *o, struct error *error)
 	if (!list_has_name("mean;min;max", mode))
 		return FAIL(error, ERROR_USAGE, "--tpebs-mode takes mean, min or max, not '%s'",
 			    mode);
-	request->selection.latency_mode = same_name(mode, "min")   ? LATENCY_MIN
-					  : same_name(mode, "max") ? LATENCY_MAX
-								   : LATENCY_MEAN;
+	request->selection.latency_mode = LATENCY_MEAN;
+	if (same_name(mode, "min"))
+		request->selection.latency_mode = LATENCY_MIN;
+	if (same_name(mode, "max"))
+		request->selection.latency_mode = LATENCY_MAX;
 	request->timing.delay = same(o->delay, "-1") ? START_DISABLED : delay * MILLISECOND;
 	request->timing.interval = o->interval * MILLISECOND;
 	request->timing.timeout = o->timeout * MILLISECOND;
@@ -221,10 +226,14 @@ bool stat_options_parse(struct program *program, int argc, char **argv, struct s
 		o->save = or_else(o->display.path, DEFAULT_RECORDING);
 		o->display.path = report_to;
 	}
-	o->what.request.command = words && *words ? words : NULL;
-	if (words && !finish(o, &error))
-		*status = program_fail(program, &error);
-	return words && !*status;
+	if (!words)
+		return false;
+	if (*words)
+		o->what.request.command = words;
+	if (finish(o, &error))
+		return true;
+	*status = program_fail(program, &error);
+	return false;
 }
 
 const char *stat_title(struct arena *arena, const struct measure_request *request)

@@ -81,7 +81,8 @@ static bool check_options(struct exporter *e, char **words, struct error *error)
 	if (request->result.aggregation == BY_THREAD)
 		return FAIL(error, ERROR_INVALID,
 			    "the exporter counts CPUs and cgroups, not threads");
-	e->duty = e->continuous ? 100 : e->duty;
+	if (e->continuous)
+		e->duty = 100;
 	/* Cgroups come and go, so everything is counted for each that is there. */
 	request->target.cgroups_are_patterns = true;
 	EACH(option, request->selection.events)
@@ -142,7 +143,8 @@ static uint64_t random_below(uint64_t limit)
 static bool count_window(struct exporter *e, struct error *error)
 {
 	uint64_t start = e->accounted;
-	uint64_t length = e->window * MILLISECOND, counted = length / 100 * e->duty, before, end;
+	uint64_t length = e->window * MILLISECOND, counted = length / 100 * e->duty;
+	uint64_t before, now, end;
 	bool pause = e->duty < 100, good;
 	const char *page;
 
@@ -152,16 +154,17 @@ static bool count_window(struct exporter *e, struct error *error)
 	serve_until(e, pause ? before + counted : start + length, good);
 	if (process_signal())
 		return true;
-	e->last.counted = (double)MAX(system_now() - before, 1) * 1e-9;
+	now = system_now();
 	/* A window that was held up stands for all the time since the last, not only its length. */
-	end = pause ? MAX(start + length, system_now()) : system_now();
+	end = pause ? MAX(start + length, now) : now;
 	e->last.seconds = (double)(end - e->accounted) * 1e-9;
-	e->last.counted = pause ? e->last.counted : e->last.seconds;
+	e->last.counted = pause ? (double)MAX(now - before, 1) * 1e-9 : e->last.seconds;
 	e->accounted = end;
 	e->last.results = good ? watch_take(&e->watch, pause) : NULL;
 	e->last.number++;
-	for (size_t i = 0; e->watch.m && i < e->watch.m->notes.count; i++)
-		say_once(e, "note: ", e->watch.m->notes.at[i]);
+	if (e->watch.m)
+		EACH(note, e->watch.m->notes)
+			say_once(e, "note: ", *note);
 	page = publish(e);
 	if (e->textfile && !textfile_replace(e->scratch, e->textfile, page, error))
 		return false;

@@ -69,12 +69,14 @@ static int listen_on(struct arena *arena, const char *address, struct error *err
 {
 	const struct addrinfo hints = { .ai_flags = AI_NUMERICSERV, .ai_socktype = SOCK_STREAM };
 	const char *colon = strrchr(address, ':'), *port = colon ? colon + 1 : address;
-	strings host = text_split(
-		arena, colon ? arena_text(arena, address, (size_t)(colon - address)) : NULL, "[]");
+	strings host = { 0 };
 	struct addrinfo *found;
 	uint64_t number;
 	int fd;
 
+	if (colon)
+		host = text_split(arena, arena_text(arena, address, (size_t)(colon - address)),
+				  "[]");
 	if (!parse_u64(port, &number) || number > UINT16_MAX ||
 	    getaddrinfo(host.count ? host.at[0] : "127.0.0.1", port, &hints, &found)) {
 		error_set(error, ERROR_USAGE, "--listen takes HOST:PORT or PORT, not '%s'",
@@ -111,9 +113,10 @@ struct server *server_start(struct arena *arena, const char *address, struct ser
 					  limits.connections, MHD_OPTION_CONNECTION_TIMEOUT,
 					  limits.idle_seconds, MHD_OPTION_CONNECTION_MEMORY_LIMIT,
 					  (size_t)MEMORY_PER_CONNECTION, MHD_OPTION_END);
-	if (!server->daemon)
-		error_set(error, ERROR_FAILED, "cannot serve on %s", address);
-	return server->daemon ? server : NULL;
+	if (server->daemon)
+		return server;
+	error_set(error, ERROR_FAILED, "cannot serve on %s", address);
+	return NULL;
 }
 
 unsigned server_port(const struct server *server)

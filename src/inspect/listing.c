@@ -13,11 +13,20 @@ struct lister {
 	item_list items;
 };
 
+/* A glob must match all of the text, and a plain word any part. */
+static bool matches_pattern(const char *pattern, const char *text)
+{
+	if (strpbrk(pattern, "*?["))
+		return !fnmatch(pattern, text, FNM_CASEFOLD);
+	return strcasestr(text, pattern) != NULL;
+}
+
 static bool matches(const struct lister *l, const char *text)
 {
+	if (!text)
+		return false;
 	EACH(pattern, l->request->patterns)
-		if (text && (strpbrk(*pattern, "*?[") ? !fnmatch(*pattern, text, FNM_CASEFOLD)
-						      : strcasestr(text, *pattern) != NULL))
+		if (matches_pattern(*pattern, text))
 			return true;
 	return false;
 }
@@ -31,9 +40,11 @@ static bool unit_is_wanted(const struct lister *l, const char *unit, pmu_list pm
 {
 	const char *only = l->request->unit;
 
-	if (!only ||
-	    (unit && (pmu_name_matches(only, unit) ||
-		      (starts_with(unit, "cpu_") && same_name(unit + strlen("cpu_"), only)))))
+	if (!only)
+		return true;
+	if (unit && pmu_name_matches(only, unit))
+		return true;
+	if (unit && starts_with(unit, "cpu_") && same_name(unit + strlen("cpu_"), only))
 		return true;
 	EACH(pmu, pmus)
 		if (pmu_name_matches(only, (*pmu)->name) || name_ends_with((*pmu)->name, only))
@@ -47,9 +58,9 @@ static void add(struct lister *l, struct item item)
 	bool named = l->request->sections & item.section || matches(l, item.name) ||
 		     (item.section == SECTION_PMU && matches(l, item.topic));
 
-	if (named && (l->request->deprecated || !entry->field[FIELD_DEPRECATED]) &&
-	    (item.section == SECTION_GROUP ||
-	     unit_is_wanted(l, entry->field[FIELD_PMU], item.pmus)))
+	if (!named || (entry->field[FIELD_DEPRECATED] && !l->request->deprecated))
+		return;
+	if (item.section == SECTION_GROUP || unit_is_wanted(l, entry->field[FIELD_PMU], item.pmus))
 		PUSH(l->arena, l->items, item);
 }
 
@@ -66,20 +77,23 @@ static enum section section_of(const struct entry *entry)
 
 static const char *topic_of(struct lister *l, const struct entry *entry)
 {
-	const char *file = or_else(entry->field[FIELD_FILE], ""),
-		   *topic = map_get(&l->topics, file);
+	const char *file = or_else(entry->field[FIELD_FILE], "");
+	const char *topic = map_get(&l->topics, file);
 
-	if (!topic)
-		map_put(l->arena, &l->topics, file, topic = entry_topic(l->arena, entry));
+	if (!topic) {
+		topic = entry_topic(l->arena, entry);
+		map_put(l->arena, &l->topics, file, topic);
+	}
 	return topic;
 }
 
 static void add_table_event(struct lister *l, const struct entry *entry)
 {
 	const char *unit = entry->field[FIELD_PMU], *compat = entry->field[FIELD_COMPAT];
-	struct item item = {
-		section_of(entry), entry->field[FIELD_NAME], topic_of(l, entry), entry, { 0 }, NULL
-	};
+	struct item item = { .section = section_of(entry),
+			     .name = entry->field[FIELD_NAME],
+			     .topic = topic_of(l, entry),
+			     .entry = entry };
 
 	item.pmus = unit ? pmus_matching(l->machine, unit) : pmus_core(l->machine);
 	if (compat && !(item.pmus.count && pmu_is_compatible(l->machine, item.pmus.at[0], compat)))
@@ -105,12 +119,34 @@ static bool is_in_tables(struct lister *l, const struct pmu *pmu, const char *na
 {
 	entries found = catalog_find(l->survey->catalog, KIND_EVENT, name);
 
-	EACH(entry, found)
-		if ((*entry)->field[FIELD_PMU]
-			    ? pmu_name_matches((*entry)->field[FIELD_PMU], pmu->name)
-			    : pmu->kind == PMU_CORE)
+	EACH(entry, found) {
+		const char *unit = (*entry)->field[FIELD_PMU];
+
+		if (unit ? pmu_name_matches(unit, pmu->name) : pmu->kind == PMU_CORE)
 			return true;
+	}
 	return false;
+}
+
+static void add_sysfs_event(struct lister *l, struct pmu *pmu, const char *family, const char *name)
+{
+	struct entry *entry;
+	struct alias alias;
+
+	if (is_in_tables(l, pmu, name) || !pmu_alias(pmu, name, &alias))
+		return;
+	entry = bare_entry(l, name, pmu->name);
+	entry->field[FIELD_TERMS] = alias.terms;
+	if (alias.scale || alias.unit)
+		entry->field[FIELD_SCALE_UNIT] = arena_printf(
+			l->arena, "%s%s", or_else(alias.scale, "1"), or_else(alias.unit, ""));
+	if (pmu->kind != PMU_CORE)
+		name = arena_printf(l->arena, "%s/%s/", family, name);
+	add(l, (struct item){ .section = SECTION_PMU,
+			      .name = name,
+			      .topic = "sysfs",
+			      .entry = entry,
+			      .pmus = pmus_matching(l->machine, family) });
 }
 
 /* The instances of a PMU have the same events, so the first speaks for all. */
@@ -123,56 +159,49 @@ static void add_sysfs_events(struct lister *l)
 		struct pmu *pmu = *each;
 		const char *family =
 			pmu->kind == PMU_CORE ? pmu->name : pmu_family(l->arena, pmu->name);
-		strings names = map_add(l->arena, &families, family)
-					? pmu_alias_names(l->arena, pmu)
-					: (strings){ 0 };
-		struct alias alias;
+		strings names;
 
-		EACH(name, names) {
-			struct entry *entry = bare_entry(l, *name, pmu->name);
-
-			if (is_in_tables(l, pmu, *name) || !pmu_alias(pmu, *name, &alias))
-				continue;
-			entry->field[FIELD_TERMS] = alias.terms;
-			if (alias.scale || alias.unit)
-				entry->field[FIELD_SCALE_UNIT] =
-					arena_printf(l->arena, "%s%s", or_else(alias.scale, "1"),
-						     or_else(alias.unit, ""));
-			add(l, (struct item){
-				       SECTION_PMU,
-				       pmu->kind == PMU_CORE
-					       ? *name
-					       : arena_printf(l->arena, "%s/%s/", family, *name),
-				       "sysfs", entry, pmus_matching(l->machine, family), NULL });
-		}
+		if (!map_add(l->arena, &families, family))
+			continue;
+		names = pmu_alias_names(l->arena, pmu);
+		EACH(name, names)
+			add_sysfs_event(l, pmu, family, *name);
 	}
+}
+
+static void add_tracepoint(struct lister *l, const char *name)
+{
+	add(l, (struct item){ .section = SECTION_TRACEPOINT,
+			      .name = name,
+			      .topic = "",
+			      .entry = bare_entry(l, name, "tracepoint"),
+			      .pmus = pmus_matching(l->machine, "tracepoint") });
 }
 
 static void add_tracepoints(struct lister *l)
 {
 	const char *folder = tracepoint_folder(l->machine);
-	strings systems = folder ? machine_list(l->machine, "%s", folder) : (strings){ 0 };
+	strings systems;
 
+	if (!folder)
+		return;
+	systems = machine_list(l->machine, "%s", folder);
 	EACH(system, systems) {
 		strings names = machine_list(l->machine, "%s/%s", folder, *system);
 
-		EACH(name, names) {
-			const char *full = arena_printf(l->arena, "%s:%s", *system, *name);
-
+		EACH(name, names)
 			if (!same(*name, "enable") && !same(*name, "filter"))
-				add(l,
-				    (struct item){ SECTION_TRACEPOINT, full, "",
-						   bare_entry(l, full, "tracepoint"),
-						   pmus_matching(l->machine, "tracepoint"), NULL });
-		}
+				add_tracepoint(l, arena_printf(l->arena, "%s:%s", *system, *name));
 	}
 }
 
 static bool group_matches(const struct lister *l, const struct entry *entry)
 {
-	strings groups = text_split(
-		l->arena, l->request->patterns.count ? entry->field[FIELD_GROUPS] : NULL, ";");
+	strings groups;
 
+	if (!l->request->patterns.count)
+		return false;
+	groups = text_split(l->arena, entry->field[FIELD_GROUPS], ";");
 	EACH(group, groups)
 		if (matches(l, *group))
 			return true;
@@ -181,12 +210,15 @@ static bool group_matches(const struct lister *l, const struct entry *entry)
 
 static void add_metric(struct lister *l, const struct entry *entry)
 {
-	struct item item = { SECTION_METRIC, entry->field[FIELD_NAME], "", entry, { 0 }, NULL };
+	struct item item = { .section = SECTION_METRIC,
+			     .name = entry->field[FIELD_NAME],
+			     .topic = "",
+			     .entry = entry };
+	const char *unit = entry->field[FIELD_PMU];
+	bool named = l->request->sections & SECTION_METRIC || matches(l, item.name) ||
+		     group_matches(l, entry);
 
-	if (!(l->request->sections & SECTION_METRIC || matches(l, item.name) ||
-	      group_matches(l, entry)) ||
-	    !unit_is_wanted(l, entry->field[FIELD_PMU],
-			    entry->field[FIELD_PMU] ? item.pmus : pmus_core(l->machine)))
+	if (!named || !unit_is_wanted(l, unit, unit ? item.pmus : pmus_core(l->machine)))
 		return;
 	if (!l->request->names_only)
 		item.unavailable = resolve_why_unmeasurable(l->survey->resolver, entry);
@@ -220,14 +252,12 @@ static void add_groups(struct lister *l)
 
 	EACH(name, names) {
 		entries described = catalog_find(l->survey->catalog, KIND_GROUP, *name);
+		const struct entry *entry =
+			described.count ? described.at[0] : bare_entry(l, *name, NULL);
 
 		add(l,
-		    (struct item){ SECTION_GROUP,
-				   *name,
-				   "",
-				   described.count ? described.at[0] : bare_entry(l, *name, NULL),
-				   { 0 },
-				   NULL });
+		    (struct item){
+			    .section = SECTION_GROUP, .name = *name, .topic = "", .entry = entry });
 	}
 }
 
@@ -242,9 +272,10 @@ static int by_section(const void *a, const void *b)
 
 item_list listing_make(struct survey *survey, const struct listing_request *request)
 {
-	struct lister l = {
-		survey, survey->arena, survey->catalog->machine, request, { 0 }, { 0 }
-	};
+	struct lister l = { .survey = survey,
+			    .arena = survey->arena,
+			    .machine = survey->catalog->machine,
+			    .request = request };
 
 	if (wants(&l,
 		  SECTION_HARDWARE | SECTION_CACHE | SECTION_SOFTWARE | SECTION_TOOL | SECTION_PMU))

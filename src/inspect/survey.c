@@ -4,7 +4,10 @@ struct survey *survey_new(struct arena *arena, struct catalog *catalog,
 			  const struct selection *selection, struct error *error)
 {
 	struct survey *s = NEW(arena, struct survey);
-	struct resolve_request request = { catalog, &s->target, &s->selection, &s->verdicts };
+	struct resolve_request request = { .catalog = catalog,
+					   .target = &s->target,
+					   .selection = &s->selection,
+					   .verdicts = &s->verdicts };
 
 	s->arena = arena;
 	s->catalog = catalog;

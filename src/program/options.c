@@ -1,5 +1,6 @@
 #include "program/options.h"
 
+#include <assert.h>
 #include <getopt.h>
 #include <limits.h>
 
@@ -17,34 +18,51 @@ void options_add(struct arena *arena, option_list *list, const struct option_spe
 		PUSH(arena, *list, specs[i]);
 }
 
+/* Such as "  -o, --output FILE". */
+static const char *synopsis(struct arena *arena, const struct option_spec *spec)
+{
+	const char *letter = spec->letter ? arena_printf(arena, "-%c,", spec->letter) : "";
+	const char *argument = or_else(spec->argument, "");
+	const char *gap = *argument && *argument != '[' ? " " : "";
+
+	return arena_printf(arena, "  %3s --%s%s%s", letter, spec->name, gap, argument);
+}
+
 static void print_help(struct program *program, const struct command_line *line)
 {
-	out_printf(program->out, "Usage: %s ", program->name);
-	out_raw(program->out, line->usage);
-	out_raw(program->out,
-		line->options.count && line->options.at[0].kind != OPTION_HEADING ? "\n\n" : "\n");
-	EACH(spec, line->options) {
-		const char *start;
+	struct arena *arena = program->arena;
+	struct out *out = program->out;
 
+	out_printf(out, "Usage: %s ", program->name);
+	out_raw(out, line->usage);
+	out_char(out, '\n');
+	if (line->options.count && line->options.at[0].kind != OPTION_HEADING)
+		out_char(out, '\n');
+	EACH(spec, line->options) {
 		if (spec->kind == OPTION_HEADING)
-			out_printf(program->out, "\n%s\n", spec->help);
-		if (!spec->help || spec->kind == OPTION_HEADING || spec->kind == OPTION_UNSUPPORTED)
-			continue;
-		start = arena_printf(program->arena,
-				     spec->letter ? "  -%c, --%s%s%s" : "  %c   --%s%s%s",
-				     spec->letter ? spec->letter : ' ', spec->name,
-				     spec->argument && *spec->argument != '[' ? " " : "",
-				     or_else(spec->argument, ""));
-		out_paragraph(program->out,
-			      arena_printf(program->arena, "%-*s ", HELP_COLUMN - 1, start),
-			      HELP_COLUMN, spec->help);
+			out_printf(out, "\n%s\n", spec->help);
+		else if (spec->help && spec->kind != OPTION_UNSUPPORTED)
+			out_paragraph(out,
+				      arena_printf(arena, "%-*s ", HELP_COLUMN - 1,
+						   synopsis(arena, spec)),
+				      HELP_COLUMN, spec->help);
 	}
+}
+
+static bool add_names(struct arena *arena, const struct option_spec *spec, struct error *error)
+{
+	strings names = text_split(arena, optarg, ",");
+
+	if (!names.count)
+		return FAIL(error, ERROR_USAGE, "--%s needs at least one name", spec->name);
+	EACH(name, names)
+		PUSH(arena, *(strings *)spec->value, *name);
+	return true;
 }
 
 static bool apply(struct arena *arena, const struct option_spec *spec, bool negated,
 		  struct error *error)
 {
-	strings names = text_split(arena, spec->kind == OPTION_NAMES ? optarg : NULL, ",");
 	uint64_t number;
 
 	switch (spec->kind) {
@@ -68,10 +86,7 @@ static bool apply(struct arena *arena, const struct option_spec *spec, bool nega
 		PUSH(arena, *(strings *)spec->value, optarg);
 		return true;
 	case OPTION_NAMES:
-		EACH(name, names)
-			PUSH(arena, *(strings *)spec->value, *name);
-		return names.count ||
-		       FAIL(error, ERROR_USAGE, "--%s needs at least one name", spec->name);
+		return add_names(arena, spec, error);
 	case OPTION_CALL:
 		return spec->call(spec, optarg, error);
 	case OPTION_UNSUPPORTED:
@@ -82,39 +97,59 @@ static bool apply(struct arena *arena, const struct option_spec *spec, bool nega
 	}
 }
 
+/* Every start-up makes one for each flag, so this does without printf. */
 static const char *negation(struct arena *arena, const char *name)
 {
-	size_t length = strlen(name) + 1;
+	char *negated;
 
-	return starts_with(name, "no-")
-		       ? name + strlen("no-")
-		       : (char *)memcpy(stpcpy(arena_alloc(arena, 1, length + 3), "no-"), name,
-					length) -
-				 3;
+	if (starts_with(name, "no-"))
+		return name + strlen("no-");
+	negated = arena_alloc(arena, 1, sizeof("no-") + strlen(name));
+	stpcpy(stpcpy(negated, "no-"), name);
+	return negated;
+}
+
+static int argument_rule(const struct option_spec *spec)
+{
+	if (!spec->argument)
+		return no_argument;
+	return *spec->argument == '[' ? optional_argument : required_argument;
 }
 
 /* An option's code is twice its index, or one more for its negation, from FIRST_LONG. */
-static struct option *long_options(struct arena *arena, const option_list *options, char *letters)
+static const struct option *long_options(struct arena *arena, const option_list *options)
 {
 	struct option *all = NEW_ARRAY(arena, struct option, 2 * options->count + 2), *next = all;
 
 	EACH(spec, *options) {
 		int code = FIRST_LONG + 2 * (int)(spec - options->at);
-		int takes = !spec->argument	     ? no_argument
-			    : *spec->argument == '[' ? optional_argument
-						     : required_argument;
 
-		if (spec->name)
-			*next++ = (struct option){ spec->name, takes, NULL, code };
-		if (spec->name && (spec->kind == OPTION_FLAG || spec->kind == OPTION_IGNORED))
-			*next++ = (struct option){ negation(arena, spec->name), no_argument, NULL,
-						   code + 1 };
-		if (spec->letter)
-			letters = stpcpy(mempcpy(letters, &spec->letter, 1),
-					 spec->argument ? ":" : "");
+		if (!spec->name)
+			continue;
+		*next++ = (struct option){ .name = spec->name,
+					   .has_arg = argument_rule(spec),
+					   .val = code };
+		if (spec->kind == OPTION_FLAG || spec->kind == OPTION_IGNORED)
+			*next++ = (struct option){ .name = negation(arena, spec->name),
+						   .val = code + 1 };
 	}
-	*next = (struct option){ "help", no_argument, NULL, 'h' };
+	*next = (struct option){ .name = "help", .val = 'h' };
 	return all;
+}
+
+static const char *short_options(struct arena *arena, const struct command_line *line)
+{
+	char *letters = arena_alloc(arena, 1, sizeof("+:h") + 2 * line->options.count);
+	char *next = stpcpy(letters, line->stop_at_word ? "+:h" : ":h");
+
+	EACH(spec, line->options) {
+		if (!spec->letter)
+			continue;
+		*next++ = spec->letter;
+		if (spec->argument)
+			*next++ = ':';
+	}
+	return letters;
 }
 
 static bool fail_unknown(struct arena *arena, const option_list *options, int code,
@@ -139,8 +174,12 @@ static bool fail_unknown(struct arena *arena, const option_list *options, int co
 
 static const struct option_spec *spec_of(const option_list *options, int code)
 {
-	if (code >= FIRST_LONG)
-		return &options->at[(code - FIRST_LONG) / 2];
+	if (code >= FIRST_LONG) {
+		size_t index = (size_t)(code - FIRST_LONG) / 2;
+
+		assert(index < options->count);
+		return &options->at[index];
+	}
 	EACH(spec, *options)
 		if (spec->letter == code)
 			return spec;
@@ -151,22 +190,25 @@ char **options_parse(struct program *program, const struct command_line *line, i
 		     char **argv, int *status)
 {
 	struct arena *arena = program->arena;
-	char *letters = arena_alloc(arena, 2, line->options.count + 3);
-	const struct option *longs = long_options(
-		arena, &line->options, stpcpy(letters, line->stop_at_word ? "+:h" : ":h"));
+	const char *letters = short_options(arena, line);
+	const struct option *longs = long_options(arena, &line->options);
 	struct error error;
 	int code;
 
 	optind = opterr = *status = 0;
 	while ((code = getopt_long(argc, argv, letters, longs, NULL)) != -1) {
 		const struct option_spec *spec = spec_of(&line->options, code);
+		bool negated = code >= FIRST_LONG && code % 2, good;
 
 		if (code == 'h') {
 			print_help(program, line);
 			return NULL;
 		}
-		if (!(spec ? apply(arena, spec, code >= FIRST_LONG && code % 2, &error)
-			   : fail_unknown(arena, &line->options, code, argv[optind - 1], &error))) {
+		if (spec)
+			good = apply(arena, spec, negated, &error);
+		else
+			good = fail_unknown(arena, &line->options, code, argv[optind - 1], &error);
+		if (!good) {
 			*status = program_fail(program, &error);
 			return NULL;
 		}

@@ -31,9 +31,9 @@ static bool set_filter(const struct option_spec *spec, const char *filter, struc
 	if (!events || !strchr(events->list, ':'))
 		return FAIL(error, ERROR_USAGE,
 			    "--filter must follow an -e that names a tracepoint");
-	events->filter = events->filter
-				 ? arena_printf(what->arena, "(%s) && (%s)", events->filter, filter)
-				 : filter;
+	if (events->filter)
+		filter = arena_printf(what->arena, "(%s) && (%s)", events->filter, filter);
+	events->filter = filter;
 	return true;
 }
 
@@ -81,9 +81,9 @@ void what_add_events(struct what *what, option_list *options)
 		{ .kind = OPTION_HEADING, .help = "What to count" },
 		{ "metrics", 'M', OPTION_NAMES, &selection->metrics, "LIST",
 		  "metrics and groups, each perhaps with :u or :k" },
-		{ "event", 'e', OPTION_CALL, what, "LIST", "events", add_events },
+		{ "event", 'e', OPTION_CALL, what, "LIST", "events", .call = add_events },
 		{ "filter", 0, OPTION_CALL, what, "FILTER",
-		  "filter the tracepoints of the -e before it", set_filter },
+		  "filter the tracepoints of the -e before it", .call = set_filter },
 		{ "all-user", 0, OPTION_FLAG, &what->all_user, NULL, "count user mode only" },
 		{ "all-kernel", 0, OPTION_FLAG, &what->all_kernel, NULL, "count kernel mode only" },
 		{ "cputype", 0, OPTION_TEXT, &selection->core_type, "TYPE",
@@ -103,10 +103,10 @@ void what_add_targets(struct what *what, option_list *options)
 		{ "all-cpus", 'a', OPTION_FLAG, &target->all_cpus, NULL, "every CPU" },
 		{ "cpu", 'C', OPTION_TEXT, &target->cpus, "LIST", "these CPUs, such as 0-3,8" },
 		{ "cgroup", 'G', OPTION_CALL, what, "LIST",
-		  "a cgroup, or one for each event before it", add_cgroups },
+		  "a cgroup, or one for each event before it", .call = add_cgroups },
 		{ "for-each-cgroup", 0, OPTION_CALL, what, "LIST",
 		  "everything for each of these cgroups, which may be regular expressions",
-		  add_cgroups, true },
+		  .call = add_cgroups, .data = true },
 	};
 
 	OPTIONS_ADD(what->arena, options, specs);
@@ -117,22 +117,26 @@ void what_add_buckets(struct what *what, option_list *options)
 	const struct option_spec specs[] = {
 		{ .kind = OPTION_HEADING, .help = "How to sum" },
 		{ "no-aggr", 'A', OPTION_CALL, what, NULL, "by CPU, and by uncore PMU",
-		  set_aggregation, BY_CPU },
-		{ "no-merge", 0, OPTION_CALL, what, NULL, NULL, set_aggregation, BY_CPU },
-		{ "per-core", 0, OPTION_CALL, what, NULL, "by core", set_aggregation, BY_CORE },
-		{ "per-cluster", 0, OPTION_CALL, what, NULL, "by cluster", set_aggregation,
-		  BY_CLUSTER },
+		  .call = set_aggregation, .data = BY_CPU },
+		{ "no-merge", 0, OPTION_CALL, what, NULL, NULL, .call = set_aggregation,
+		  .data = BY_CPU },
+		{ "per-core", 0, OPTION_CALL, what, NULL, "by core", .call = set_aggregation,
+		  .data = BY_CORE },
+		{ "per-cluster", 0, OPTION_CALL, what, NULL, "by cluster", .call = set_aggregation,
+		  .data = BY_CLUSTER },
 		{ "per-cache", 0, OPTION_CALL, what, "[=Ln]",
-		  "by cache, the last level unless named", set_aggregation, BY_CACHE },
-		{ "per-die", 0, OPTION_CALL, what, NULL, "by die", set_aggregation, BY_DIE },
-		{ "per-socket", 0, OPTION_CALL, what, NULL, "by socket", set_aggregation,
-		  BY_SOCKET },
-		{ "per-node", 0, OPTION_CALL, what, NULL, "by NUMA node", set_aggregation,
-		  BY_NODE },
-		{ "per-thread", 0, OPTION_CALL, what, NULL, "by thread", set_aggregation,
-		  BY_THREAD },
+		  "by cache, the last level unless named", .call = set_aggregation,
+		  .data = BY_CACHE },
+		{ "per-die", 0, OPTION_CALL, what, NULL, "by die", .call = set_aggregation,
+		  .data = BY_DIE },
+		{ "per-socket", 0, OPTION_CALL, what, NULL, "by socket", .call = set_aggregation,
+		  .data = BY_SOCKET },
+		{ "per-node", 0, OPTION_CALL, what, NULL, "by NUMA node", .call = set_aggregation,
+		  .data = BY_NODE },
+		{ "per-thread", 0, OPTION_CALL, what, NULL, "by thread", .call = set_aggregation,
+		  .data = BY_THREAD },
 		{ "per-machine", 0, OPTION_CALL, what, NULL, "all together (the default)",
-		  set_aggregation, BY_MACHINE },
+		  .call = set_aggregation, .data = BY_MACHINE },
 		{ "hybrid-merge", 0, OPTION_FLAG, &what->request.selection.hybrid_merge, NULL,
 		  "add up the core types" },
 		{ "no-scale", 0, OPTION_FLAG, &what->request.result.no_scale, NULL,
@@ -152,7 +156,10 @@ bool what_finish(struct what *what, struct error *error)
 	if (what->all_user && what->all_kernel)
 		return FAIL(error, ERROR_INVALID,
 			    "--all-user and --all-kernel cannot be used together");
-	selection->modifiers = what->all_user ? "u" : what->all_kernel ? "k" : NULL;
+	if (what->all_user)
+		selection->modifiers = "u";
+	if (what->all_kernel)
+		selection->modifiers = "k";
 	request->events_path = events_path_of(what->arena, what->paths);
 	if (!selection->events.count && !selection->metrics.count && !request->may_be_empty)
 		PUSH(what->arena, selection->default_groups,
