@@ -88,6 +88,13 @@ hwmetric - turn hardware counters into answers
 *NO_COLOR*
 	Turns colour off.
 
+# SIGNALS
+
+The command gets Ctrl-C from the terminal, and is counted until it ends. A second
+Ctrl-C ends it with SIGTERM, then after five seconds SIGKILL. SIGTERM, SIGHUP and
+SIGQUIT are passed on to it, and SIGINT from a program becomes SIGTERM. If the
+output cannot be written, the command still runs to its end.
+
 # EXIT STATUS
 
 That of the command, or 128 and the signal that ended it or hwmetric. Otherwise

@@ -63,13 +63,13 @@ class Lab:
         self.folder = folder
         self.serial = itertools.count()
 
-    def run(self, machine, arguments, status=0):
+    def run(self, machine, arguments, status=0, stdin=subprocess.DEVNULL):
         folder = self.folder / f"machine{next(self.serial)}"
         output = self.folder / "output"
         output.write_text("")
         process = subprocess.run(
             [self.program, *shlex.split(arguments)], cwd=self.folder, text=True, timeout=120,
-            env={**os.environ, **machine.install(folder)}, stdin=subprocess.DEVNULL,
+            env={**os.environ, **machine.install(folder)}, stdin=stdin,
             capture_output=True)
         outcome = Outcome(process, output.read_text(), folder)
         assert outcome.status == status and "runtime error" not in outcome.raw, outcome.raw

@@ -129,6 +129,13 @@ def test_scaling_when_the_load_swings_in_step_with_the_rotation(lab, options, wa
     assert sorted(counts[name] for name in raw(8).split(",")) == approx(want)
 
 
+def test_every_pass_reads_the_same_standard_input(lab):
+    (lab.folder / "input").write_text("read\n")
+    with open(lab.folder / "input") as file:
+        run = lab.run(SKYLAKE_X, f"stat --quiet --passes -e {raw(12)} cat", stdin=file)
+    assert run.output == "read\n" * 3
+
+
 def test_passes_count_everything_all_the_time(lab):
     run = lab.stat(SKYLAKE_X, f"--passes -e {raw(12)}")
     assert run.milliseconds == 3000 and set(coverage(run, "event")) == {1}
