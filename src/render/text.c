@@ -360,12 +360,13 @@ static void write_column_row(struct page *page, size_t bucket, strings titles)
 	if (!results->is_interval)
 		out_column(r->out, bucket_title(r->scratch, &results->buckets.at[bucket]),
 			   page->counts.bucket);
-	EACH(output, r->graph->outputs) {
+	assert(titles.count == r->graph->outputs.count);
+	for (size_t i = 0; i < titles.count; i++) {
+		const struct output *output = &r->graph->outputs.at[i];
 		const struct metric_value *value = results_value(results, bucket, output);
 
 		text_colour(r, value->threshold == THRESHOLD_BAD ? COLOUR_BAD : COLOUR_OFF);
-		out_column(r->out, format_metric(room, r, value),
-			   column_width(titles.at[output_index(r, output)]));
+		out_column(r->out, format_metric(room, r, value), column_width(titles.at[i]));
 		if (value->present && value->reason)
 			add_metric_absence(page, output, value->reason);
 	}
