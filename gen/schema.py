@@ -19,7 +19,7 @@ FIELDS = (
     "scale_unit", "per_pkg", "deprecated", "compat", "latency_mean", "latency_min", "latency_max",
     "constraint", "no_group", "default_group", "show_events", "aggregation", "divided_by",
     "ratio_name", "fallback_expr", "general", "fixed", "precise", "data_address", "errata",
-    "sample_event", "fallback_note", "note", "advice", "brief", "long",
+    "sample_event", "fallback_note", "fallback_if", "note", "advice", "brief", "long",
 )
 
 
@@ -93,6 +93,7 @@ KEYS = (
     Key("DefaultShowEvents", Role.FLAG, "show_events", METRIC),
     Key("AggregationMode", Role.TEXT, "aggregation", METRIC),
     Key("FallbackExpr", Role.FORMULA, "fallback_expr", METRIC),
+    Key("FallbackIf", Role.FORMULA, "fallback_if", METRIC),
     Key("FallbackNote", Role.PROSE, "fallback_note", METRIC),
     Key("SampleEvent", Role.TEXT, "sample_event", METRIC),
     Key("Advice", Role.PROSE, "advice", METRIC),

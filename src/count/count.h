@@ -14,6 +14,7 @@ struct count_request {
 	bool start_on_exec; /* the workload's counters start by themselves */
 	bool sample_latency;
 	enum latency_mode latency_mode;
+	bool no_user_read; /* use read(2) even where rdpmc would do */
 	bool per_thread; /* each thread needs a reading of its own */
 	strings *notes;	 /* in the machine's arena */
 };
@@ -39,6 +40,8 @@ uint64_t counters_poll_period(const struct counters *counters);
 void counters_poll(struct counters *counters);
 /* The workload has ended, and used this much. */
 void counters_set_usage(struct counters *counters, const struct rusage *usage);
+/* Whether every perf event of the last read was read without a system call. */
+bool counters_read_in_user_space(const struct counters *counters);
 /* Fill the cells of this pass's groups. */
 void counters_read(struct counters *counters, uint64_t *cells);
 

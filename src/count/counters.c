@@ -138,6 +138,11 @@ void counters_set_usage(struct counters *counters, const struct rusage *usage)
 	counters->ended = true;
 }
 
+bool counters_read_in_user_space(const struct counters *counters)
+{
+	return counters->read_in_user_space;
+}
+
 void counters_read(struct counters *counters, uint64_t *cells)
 {
 	for (size_t i = 0; i < LENGTH(sources); i++)

@@ -158,7 +158,7 @@ static bool open_instance(struct perf *perf, struct instance *instance,
 		if (failure->cause != EINVAL || !instance->opened || !--tries)
 			return false;
 	}
-	if (target->kind == TARGET_SELF)
+	if (target->kind == TARGET_SELF && !perf->counters->request.no_user_read)
 		instance->pages =
 			user_read_map(perf->counters->arena, instance->group, instance->fds);
 	return true;
@@ -254,7 +254,7 @@ static void read_instance(struct instance *instance)
 	size_t size = reading_size(instance->group) * sizeof(uint64_t);
 	ssize_t got;
 
-	if (!instance->opened || (instance->pages && user_read(instance->pages, instance->last)))
+	if (!instance->opened)
 		return;
 	got = read_patiently(instance, instance->state == READING_UNREADABLE ? BRIEF_PATIENCE
 									     : FORK_PATIENCE);
@@ -339,11 +339,15 @@ static void read_groups(void *state, uint64_t *cells)
 	uint64_t span = now - MAX(perf->read_at, perf->polled_at);
 
 	check_cgroups(perf);
+	perf->counters->read_in_user_space = true;
 	EACH(instance, perf->instances) {
 		uint64_t *reading = cells + instance->at, before = instance->last[CELL_ENABLED];
 		int cgroup = instance->site.cgroup;
 
-		read_instance(instance);
+		if (!instance->pages || !user_read(instance->pages, instance->last)) {
+			perf->counters->read_in_user_space = false;
+			read_instance(instance);
+		}
 		/* The clock of a CPU's events stops for good when it goes offline. */
 		if (for_cpus && cgroup < 0 && !instance->state && span > 10 * MILLISECOND &&
 		    instance->last[CELL_ENABLED] == before)

@@ -10,6 +10,7 @@ struct counters {
 	struct count_request request;
 	void *state[SOURCE_COUNT];
 	bool on, started, ended;
+	bool read_in_user_space; /* the last time */
 	uint64_t since, before; /* when it was last enabled, and how long it was on before that */
 	uint64_t poll_period;
 	struct rusage usage;

@@ -143,6 +143,7 @@ static void check_metric(struct auditor *a, struct survey *s, const struct entry
 	a->totals->metrics++;
 	good &= check_formula(a, s, entry, FIELD_THRESHOLD);
 	good &= check_formula(a, s, entry, FIELD_FALLBACK_EXPR);
+	good &= check_formula(a, s, entry, FIELD_FALLBACK_IF);
 	if (good && !resolve_metric(s->resolver, CLONE(a->scratch, entry), &error))
 		report(a, entry->table, FAULT_OF_DATA, error.message);
 	for (size_t i = first_output; i < graph->outputs.count; i++)

@@ -144,15 +144,18 @@ struct counters *measure_open(struct measurement *m, struct arena *arena, unsign
 			      bool start_on_exec, struct error *error)
 {
 	for (;;) {
-		struct count_request request = { m->plan,
-						 &m->target,
-						 m->machine,
-						 pass,
-						 start_on_exec,
-						 m->request.selection.sample_latency,
-						 m->request.selection.latency_mode,
-						 m->request.result.aggregation == BY_THREAD,
-						 &m->notes };
+		struct count_request request = {
+			.plan = m->plan,
+			.target = &m->target,
+			.machine = m->machine,
+			.pass = pass,
+			.start_on_exec = start_on_exec,
+			.sample_latency = m->request.selection.sample_latency,
+			.latency_mode = m->request.selection.latency_mode,
+			.no_user_read = m->request.no_user_read,
+			.per_thread = m->request.result.aggregation == BY_THREAD,
+			.notes = &m->notes,
+		};
 		struct arena *attempt = arena_child(arena);
 		struct open_failure failure;
 		struct counters *counters = counters_open(attempt, &request, &failure);

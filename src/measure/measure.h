@@ -31,6 +31,7 @@ struct measure_request {
 	char *const *command;	/* may be NULL */
 	const char *pre, *post; /* shell commands around each run; may be NULL */
 	const char *control;	/* "fd:N[,N]" or "fifo:PATH[,PATH]"; may be NULL */
+	bool no_user_read;	/* use read(2) even where rdpmc would do */
 	bool sync, may_be_empty;
 };
 

@@ -131,6 +131,10 @@ void notes_add(struct measurement *m)
 		if (output->metric->note && !metric_refusal(output->metric))
 			causes_add(m->arena, &fallbacks, output->metric->name,
 				   output->metric->note);
+	EACH(shown, m->graph->shown)
+		if (shown->asked && shown->tally->doubt && !shown->tally->refusal &&
+		    shown->tally->events.at[0]->rule.duty == DUTY_TOPDOWN)
+			causes_add(m->arena, &fallbacks, shown->tally->name, shown->tally->doubt);
 	EACH(fallback, fallbacks)
 		note(m, "%s: %s", cause_names(m->arena, fallback, NAMES_LISTED), fallback->text);
 	if (m->request.selection.default_groups.count && pmus_core(m->machine).count &&

@@ -85,6 +85,7 @@ struct tally {
 	double formula_scale;
 	bool global; /* one value, which holds in every bucket */
 	const char *refusal;
+	const char *doubt; /* why it may mislead here, though it can be counted; may be NULL */
 	const struct entry *entry;	   /* may be NULL */
 	const char *bare_name, *modifiers; /* to name it for one of its PMUs */
 };

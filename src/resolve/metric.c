@@ -16,6 +16,7 @@ struct binding {
 	const struct tally *self;
 	const char *note;
 	struct error *error;
+	const char *doubt;   /* about an event that the formula itself names */
 	const char *lacking; /* an event that has_event() did not find */
 	reference_list references;
 };
@@ -148,6 +149,7 @@ static bool bind_tally(struct binding *b, struct expr *leaf, const struct tally 
 		return become_number(leaf, (double)tally->events.count);
 	if (tally->events.at[0]->flags & EVENT_LATENCY && !b->r->selection->sample_latency)
 		return become_number(leaf, tally->events.at[0]->latency);
+	b->doubt = or_else(b->doubt, tally->doubt);
 	leaf->op = leaf->op == OP_AGGR_NR ? OP_READINGS : OP_COUNT;
 	leaf->index = tally->index;
 	return true;
@@ -289,7 +291,7 @@ static struct metric *add_metric(struct resolver *r, const struct binding *b,
 		.formula = b->formula,
 		.pmu = b->context->core ? b->context->core->name : entry->field[FIELD_PMU],
 		.expr = expr,
-		.note = b->note,
+		.note = or_else(b->doubt, b->note),
 		.references = b->references,
 	};
 	metric->unit = scale_unit_split(entry->field[FIELD_SCALE_UNIT], &metric->scale);
@@ -298,46 +300,132 @@ static struct metric *add_metric(struct resolver *r, const struct binding *b,
 	return metric;
 }
 
+/* One of the formulas that the layers have for a metric. */
+struct candidate {
+	struct binding binding;
+	const struct expr *folded;
+	bool is_fallback;
+};
+
+typedef VEC(struct candidate) candidate_list;
+
+/* After an entry's own formula: its fallback, then the formulas of the layers below. */
+static candidate_list other_formulas(const struct binding *first)
+{
+	static const enum field formulas[] = { FIELD_EXPR, FIELD_FALLBACK_EXPR };
+	struct resolver *r = first->r;
+	entries all = catalog_find(r->catalog, KIND_METRIC, first->entry->field[FIELD_NAME]);
+	candidate_list others = { 0 };
+	bool below = false;
+
+	EACH(entry, all) {
+		below |= *entry == first->entry;
+		if (!below || !entry_replaces(first->entry, *entry))
+			continue;
+		for (size_t i = 0; i < LENGTH(formulas); i++) {
+			struct binding binding = { .r = r,
+						   .context = first->context,
+						   .entry = *entry,
+						   .formula = (*entry)->field[formulas[i]],
+						   .error = first->error };
+
+			if (binding.formula && !same(binding.formula, first->formula))
+				PUSH(r->arena, others,
+				     { .binding = binding,
+				       .is_fallback = formulas[i] == FIELD_FALLBACK_EXPR });
+		}
+	}
+	return others;
+}
+
+static bool is_measurable(const struct candidate *candidate)
+{
+	return candidate->folded->op != OP_ABSENT;
+}
+
+static bool is_sound(const struct candidate *candidate)
+{
+	return is_measurable(candidate) && !candidate->binding.doubt;
+}
+
+static struct metric *replace_refused(const struct candidate *refused, struct candidate *other)
+{
+	struct binding *b = &other->binding;
+
+	if (other->is_fallback)
+		b->note = or_else(b->entry->field[FIELD_FALLBACK_NOTE], "from its fallback formula");
+	else if (!b->note)
+		b->note = arena_printf(
+			b->r->arena,
+			"from the formula in %s, as the later one cannot be measured (%s)",
+			entry_place(b->r->arena, b->entry), refused->folded->text);
+	return add_metric(b->r, b, other->folded);
+}
+
+/* With a FallbackIf both formulas are counted, and the counts decide between them. */
+static struct metric *replace_doubtful(const struct candidate *doubtful, struct candidate *other)
+{
+	struct binding *b = &other->binding;
+	struct resolver *r = b->r;
+	struct binding test = *b;
+	struct expr choice = { .op = OP_IF, .operand = { NULL, other->folded, doubtful->folded } };
+	const struct entry *asked = doubtful->binding.entry;
+
+	test.formula = other->is_fallback ? b->entry->field[FIELD_FALLBACK_IF] : NULL;
+	if (b->entry != asked && !b->note)
+		b->note = "from an earlier table's formula, which avoids events that mislead here";
+	/* Only the formula is replaced, if that leaves the value in the same unit. */
+	if (same(b->entry->field[FIELD_SCALE_UNIT], asked->field[FIELD_SCALE_UNIT]))
+		b->entry = asked;
+	else
+		test.formula = NULL;
+	if (!test.formula || r->selection->topdown == TOPDOWN_GENERAL)
+		return add_metric(r, b, other->folded);
+	choice.operand[0] = fold(&test);
+	if (!choice.operand[0])
+		return NULL;
+	if (choice.operand[0]->op == OP_ABSENT)
+		return add_metric(r, b, other->folded);
+	b->formula = arena_printf(r->arena, "(%s) if %s else (%s)", b->formula, test.formula,
+				  doubtful->binding.formula);
+	return add_metric(r, b, CLONE(r->arena, &choice));
+}
+
 /*
- * The first formula that can be measured here: the entry's, its fallback, then those of the
- * layers below. If none can, the metric is the entry's own, which says why.
+ * The first formula that is sound here, else the first that can be measured at all. If none can,
+ * the metric is the entry's own, which says why.
  */
 static struct metric *choose_formula(struct resolver *r, const struct context *context,
 				     const struct entry *entry, struct error *error)
 {
-	static const enum field formulas[] = { FIELD_EXPR, FIELD_FALLBACK_EXPR };
-	entries all = catalog_find(r->catalog, KIND_METRIC, entry->field[FIELD_NAME]);
-	struct binding first = { r, context, entry, entry->field[FIELD_EXPR], NULL, NULL, error };
-	const struct expr *refused = fold(&first);
-	bool below = false;
+	struct candidate first = { .binding = { .r = r,
+						.context = context,
+						.entry = entry,
+						.formula = entry->field[FIELD_EXPR],
+						.error = error } };
+	struct candidate *measurable = NULL;
+	candidate_list others;
 
-	for (size_t i = 0; refused && refused->op == OP_ABSENT && i < all.count * LENGTH(formulas);
-	     i++) {
-		const struct entry *other = all.at[i / LENGTH(formulas)];
-		enum field field = formulas[i % LENGTH(formulas)];
-		struct binding b = { r, context, other, other->field[field], NULL, NULL, error };
-		const struct expr *folded;
-
-		below |= other == entry;
-		if (!below || !b.formula || !entry_replaces(entry, other) ||
-		    same(b.formula, first.formula))
-			continue;
-		folded = fold(&b);
-		if (!folded)
+	first.folded = fold(&first.binding);
+	if (!first.folded)
+		return NULL;
+	if (is_sound(&first))
+		return add_metric(r, &first.binding, first.folded);
+	others = other_formulas(&first.binding);
+	EACH(other, others) {
+		other->folded = fold(&other->binding);
+		if (!other->folded)
 			return NULL;
-		if (folded->op == OP_ABSENT)
-			continue;
-		if (field == FIELD_FALLBACK_EXPR)
-			b.note = or_else(other->field[FIELD_FALLBACK_NOTE],
-					 "from its fallback formula");
-		else if (!b.note)
-			b.note = arena_printf(
-				r->arena,
-				"from the formula in %s, as the later one cannot be measured (%s)",
-				entry_place(r->arena, other), refused->text);
-		return add_metric(r, &b, folded);
+		if (is_sound(other) && is_measurable(&first))
+			return replace_doubtful(&first, other);
+		if (is_sound(other))
+			return replace_refused(&first, other);
+		if (!measurable && is_measurable(other))
+			measurable = other;
 	}
-	return refused ? add_metric(r, &first, refused) : NULL;
+	if (measurable && !is_measurable(&first))
+		return replace_refused(&first, measurable);
+	return add_metric(r, &first.binding, first.folded);
 }
 
 static bool check_chain(struct resolver *r, const struct entry *entry, struct error *error)

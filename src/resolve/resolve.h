@@ -13,6 +13,13 @@ struct event_option {
 	const char *list, *filter, *cgroups;
 };
 
+/* Intel's cores give top-down twice: as fractions of the slots counter, and as ordinary events. */
+enum topdown_way {
+	TOPDOWN_AUTO, /* the fractions only where they can be relied on */
+	TOPDOWN_SLOTS,
+	TOPDOWN_GENERAL,
+};
+
 struct selection {
 	VEC(struct event_option) events;
 	strings metrics;	/* metrics and groups, each perhaps with ":modifiers" */
@@ -20,6 +27,7 @@ struct selection {
 	const char *core_type;	/* "core", "atom" or a PMU's name; may be NULL */
 	const char *modifiers;	/* for events that name no levels; may be NULL */
 	enum latency_mode latency_mode;
+	enum topdown_way topdown;
 	bool sample_latency, share_counters;
 	bool no_threshold, no_merge, hybrid_merge, split_instances;
 	bool keep_references; /* to explain formulas */

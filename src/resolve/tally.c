@@ -61,6 +61,27 @@ static const char *refusal_of(const struct resolver *r, const struct event *even
 		       : NULL;
 }
 
+/* Why an event that counts may not mean here what the formulas take it to. */
+static const char *doubt_of(const struct resolver *r, const struct event *event)
+{
+	enum topdown_way way = r->selection->topdown;
+	bool follows_tasks = !target_has_cpus(r->target) ||
+			     (r->target->cgroups.count && event->cgroup != NO_CGROUP);
+
+	/*
+	 * At each task switch the kernel saves and restores the 8-bit fractions, so a burst of less
+	 * than 1/510 of the slots so far is rounded away.
+	 */
+	if (event->rule.duty == DUTY_TOPDOWN &&
+	    (way == TOPDOWN_GENERAL || (way == TOPDOWN_AUTO && follows_tasks)))
+		return "may be far off, as topdown events are 8-bit fractions that miss the work of "
+		       "a task that runs in short bursts; the tma_ metrics do not";
+	if (event->rule.whole_core && r->selection->split_instances)
+		return "holds for one CPU only if its sibling was as busy, as AnyThread events "
+		       "count the whole core; use --per-core";
+	return NULL;
+}
+
 static double table_latency(const struct resolver *r, const struct entry *entry)
 {
 	const char *text =
@@ -190,6 +211,7 @@ static struct tally *intern(struct resolver *r, struct tally *tally)
 	EACH(event, tally->events) {
 		PUSH(r->arena, parts, (*event)->identity);
 		tally->refusal = or_else(tally->refusal, (*event)->refusal);
+		tally->doubt = or_else(tally->doubt, doubt_of(r, *event));
 	}
 	key = text_join(r->arena, parts, " ");
 	known = map_get(&r->tallies, key);
