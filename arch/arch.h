@@ -22,7 +22,9 @@ struct counter_rule {
 	enum duty duty;
 	int fixed; /* the fixed counter that can hold it, or NO_FIXED */
 	bool fixed_only;
-	bool whole_core; /* it counts the sibling thread too */
+	bool whole_core;   /* it counts the sibling thread too */
+	bool counts_slots; /* one of the top-down events of which some grow whenever the core works
+			    */
 };
 
 struct arch {

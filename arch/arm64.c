@@ -5,6 +5,10 @@
 enum {
 	CPU_CYCLES = 0x11,
 	INST_RETIRED = 0x08,
+	OP_RETIRED = 0x3a,
+	OP_SPEC = 0x3b,
+	STALL_SLOT_BACKEND = 0x3d,
+	STALL_SLOT = 0x3f,
 };
 
 /* Values of MIDR_EL1, the CPU id. */
@@ -66,6 +70,9 @@ static struct counter_rule rule(const char *cpuid, uint64_t config)
 		return (struct counter_rule){ .duty = DUTY_CYCLES, .fixed = 0 };
 	if (config == INST_RETIRED)
 		return (struct counter_rule){ .duty = DUTY_INSTRUCTIONS, .fixed = NO_FIXED };
+	if (config == OP_RETIRED || config == OP_SPEC ||
+	    (config >= STALL_SLOT_BACKEND && config <= STALL_SLOT))
+		return (struct counter_rule){ .fixed = NO_FIXED, .counts_slots = true };
 	return (struct counter_rule){ .fixed = NO_FIXED };
 }
 

@@ -11,6 +11,7 @@ enum {
 	INTEL_ANY_THREAD = 1 << 21,
 	INTEL_REFERENCE_CYCLES = 0x300,
 	INTEL_SLOTS = 0x400,
+	INTEL_GENERAL_SLOTS = 0x1a4,
 	INTEL_LAST_FIXED = 0x700,
 	INTEL_FIRST_TOPDOWN = 0x8000,
 	INTEL_LAST_TOPDOWN = 0x8700,
@@ -101,6 +102,8 @@ static struct counter_rule intel_rule(uint64_t config)
 
 	if (config == INTEL_INSTRUCTIONS)
 		return (struct counter_rule){ .duty = DUTY_INSTRUCTIONS, .fixed = 0 };
+	if (config == INTEL_GENERAL_SLOTS)
+		return (struct counter_rule){ .fixed = NO_FIXED, .counts_slots = true };
 	if (config == INTEL_CYCLES)
 		return (struct counter_rule){ .duty = DUTY_CYCLES, .fixed = 1 };
 	if (config == (INTEL_CYCLES | INTEL_ANY_THREAD))

@@ -16,7 +16,7 @@ engine_sources = files(
   'count/tools.c', 'count/trial.c', 'count/user_read.c', 'count/workload.c',
   'result/buckets.c', 'result/checks.c', 'result/comparison.c', 'result/counts.c',
   'result/digest.c', 'result/estimate.c', 'result/evaluate.c', 'result/statistics.c',
-  'result/topdown.c',
+  'result/scaling.c', 'result/silence.c', 'result/topdown.c',
   'measure/control.c', 'measure/drill.c', 'measure/measure.c', 'measure/notes.c', 'measure/run.c',
   'measure/input.c', 'measure/relay.c', 'measure/verdict.c', 'measure/watch.c',
   'inspect/audit.c', 'inspect/listing.c', 'inspect/survey.c',

@@ -15,8 +15,8 @@ struct count_request {
 	bool sample_latency;
 	enum latency_mode latency_mode;
 	bool no_user_read; /* use read(2) even where rdpmc would do */
-	bool per_thread; /* each thread needs a reading of its own */
-	strings *notes;	 /* in the machine's arena */
+	bool per_thread;   /* each thread needs a reading of its own */
+	strings *notes;	   /* in the machine's arena */
 };
 
 /* Why opening failed: an event that the kernel refused, or else the error. */

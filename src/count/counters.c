@@ -122,7 +122,18 @@ void counters_want_polls(struct counters *counters, uint64_t period)
 
 uint64_t counters_poll_period(const struct counters *counters)
 {
-	return counters->poll_period;
+	uint64_t shortest = counters->poll_period;
+
+	for (size_t i = 0; i < LENGTH(sources); i++) {
+		const void *state = counters->state[sources[i].source];
+		uint64_t period = 0;
+
+		if (state && sources[i].ops->poll_period)
+			period = sources[i].ops->poll_period(state);
+		if (period && (!shortest || period < shortest))
+			shortest = period;
+	}
+	return shortest;
 }
 
 void counters_poll(struct counters *counters)

@@ -20,6 +20,17 @@ enum {
 #define FORK_PATIENCE SECOND
 #define BRIEF_PATIENCE (5 * MILLISECOND)
 
+/*
+ * Topdown events hold 8-bit fractions of the slots since they were last read while running, and
+ * each turn on the counters rounds them again. Groups that take turns are read often, but so that
+ * it takes at most a hundredth of the time.
+ */
+#define SLOW_POLL SECOND
+#define QUICK_POLL (16 * MILLISECOND)
+#define POLL_COST_RATIO 100
+/* A pinned group that lost its counters stays off until it is enabled again. */
+#define PINNED_POLL (20 * MILLISECOND)
+
 /* One group at one site. */
 struct instance {
 	const struct group *group;
@@ -27,6 +38,8 @@ struct instance {
 	size_t at; /* of its reading in a sample */
 	int *fds;
 	size_t opened;
+	int timer;	   /* a software event that keeps the time enabled for it, or -1 */
+	bool missed_turns; /* between its last two readings */
 	enum reading_state state;
 	uint64_t *last, *base; /* the kernel's latest reading, and the one that counts as zero */
 	uint64_t *buffer;      /* shared by all, and large enough for any */
@@ -44,6 +57,8 @@ struct perf {
 	VEC(struct instance) instances;
 	struct watched_cgroup *cgroups;
 	uint64_t read_at, polled_at; /* by the time enabled */
+	uint64_t topdown_period;     /* 0 if no group has topdown events */
+	bool has_pinned;
 };
 
 static void close_instance(struct instance *instance)
@@ -51,6 +66,9 @@ static void close_instance(struct instance *instance)
 	/* The members of a closed leader would each go on the counters alone, so it goes last. */
 	while (instance->opened)
 		system_close_event(instance->fds[--instance->opened]);
+	if (instance->timer >= 0)
+		system_close_event(instance->timer);
+	instance->timer = -1;
 }
 
 static void close_all(void *state)
@@ -61,28 +79,45 @@ static void close_all(void *state)
 		close_instance(instance);
 }
 
-static bool open_member(const struct perf *perf, struct instance *instance)
+static int open_at_site(const struct perf *perf, struct site site, struct perf_event_attr *attr,
+			int leader)
 {
 	const struct count_request *request = &perf->counters->request;
-	const struct target *target = request->target;
+
+	attr->disabled = leader < 0;
+	attr->enable_on_exec = leader < 0 && request->start_on_exec;
+	attr->inherit = site.thread >= 0 && request->target->inherit;
+	if (site.cgroup >= 0)
+		return system_open_event(attr, perf->cgroups[site.cgroup].fd, site.cpu, leader,
+					 PERF_FLAG_PID_CGROUP);
+	if (site.thread >= 0)
+		return system_open_event(attr, request->target->threads.at[site.thread].tid,
+					 site.cpu, leader, 0);
+	return system_open_event(attr, -1, site.cpu, leader, 0);
+}
+
+static int open_timer(const struct perf *perf, struct site site)
+{
+	struct event dummy = { .type = PERF_TYPE_SOFTWARE,
+			       .config = { PERF_COUNT_SW_DUMMY },
+			       .flags = EXCLUDE_KERNEL | EXCLUDE_HYPERVISOR };
+	union attribute a = attribute_of(&dummy);
+
+	return open_at_site(perf, site, &a.attr, -1);
+}
+
+static bool open_member(const struct perf *perf, struct instance *instance)
+{
 	const struct event *event = instance->group->members.at[instance->opened];
-	struct site site = instance->site;
 	union attribute a = attribute_of(event);
 	bool leads = !instance->opened;
-	pid_t pid = site.cgroup >= 0   ? perf->cgroups[site.cgroup].fd
-		    : site.thread >= 0 ? target->threads.at[site.thread].tid
-				       : -1;
 	int fd;
 
-	a.attr.disabled = leads;
-	a.attr.inherit = site.thread >= 0 && target->inherit;
-	a.attr.enable_on_exec = leads && request->start_on_exec;
 	a.attr.pinned = leads && instance->group->pinned;
 	a.attr.exclusive = leads && event->flags & EVENT_EXCLUSIVE;
-	if (target->kind == TARGET_SELF)
+	if (perf->counters->request.target->kind == TARGET_SELF)
 		user_read_request(event, &a.attr);
-	fd = system_open_event(&a.attr, pid, site.cpu, leads ? -1 : instance->fds[0],
-			       site.cgroup >= 0 ? PERF_FLAG_PID_CGROUP : 0);
+	fd = open_at_site(perf, instance->site, &a.attr, leads ? -1 : instance->fds[0]);
 	if (fd < 0)
 		return false;
 	if (event->filter && system_control_event(fd, PERF_EVENT_IOC_SET_FILTER, event->filter)) {
@@ -158,7 +193,9 @@ static bool open_instance(struct perf *perf, struct instance *instance,
 		if (failure->cause != EINVAL || !instance->opened || !--tries)
 			return false;
 	}
-	if (target->kind == TARGET_SELF && !perf->counters->request.no_user_read)
+	if (group_needs_timer(perf->counters->request.plan, instance->group))
+		instance->timer = open_timer(perf, instance->site);
+	else if (target->kind == TARGET_SELF && !perf->counters->request.no_user_read)
 		instance->pages =
 			user_read_map(perf->counters->arena, instance->group, instance->fds);
 	return true;
@@ -190,6 +227,14 @@ static int by_cpu(const void *a, const void *b)
 	return COMPARE(x->site.cpu, y->site.cpu);
 }
 
+static bool has_fractions(const struct group *group)
+{
+	EACH(event, group->members)
+		if ((*event)->rule.duty == DUTY_TOPDOWN)
+			return true;
+	return false;
+}
+
 static void *open_groups(struct counters *counters, group_refs groups, struct open_failure *failure)
 {
 	struct arena *arena = counters->arena;
@@ -209,15 +254,16 @@ static void *open_groups(struct counters *counters, group_refs groups, struct op
 		for (size_t site = 0; site < group->sites.count; site++)
 			PUSH(arena, perf->instances,
 			     { .group = group,
+			       .timer = -1,
 			       .buffer = buffer,
 			       .site = group->sites.at[site],
 			       .at = reading_at(group, site),
 			       .fds = NEW_ARRAY(arena, int, group->members.count),
 			       .last = NEW_ARRAY(arena, uint64_t, reading_size(group)),
 			       .base = NEW_ARRAY(arena, uint64_t, reading_size(group)) });
-		/* Topdown events hold 8-bit fractions of the slots since the last read. */
-		if (group->members.at[0]->rule.duty == DUTY_SLOTS && group->members.count > 1)
-			counters_want_polls(counters, SECOND);
+		if (has_fractions(group))
+			perf->topdown_period = QUICK_POLL;
+		perf->has_pinned |= group->pinned;
 	}
 	arena_defer(arena, close_all, perf);
 	EACH(instance, perf->instances)
@@ -228,11 +274,17 @@ static void *open_groups(struct counters *counters, group_refs groups, struct op
 	return perf;
 }
 
+/* A timer runs within its group's time, so that the skew between them is not taken for a loss. */
 static void switch_instance(const struct instance *instance, bool on)
 {
+	unsigned long request = on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE;
+
+	if (instance->timer >= 0 && !on)
+		system_control_event(instance->timer, request, NULL);
 	if (instance->opened)
-		system_control_event(instance->fds[0],
-				     on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, NULL);
+		system_control_event(instance->fds[0], request, NULL);
+	if (instance->timer >= 0 && on)
+		system_control_event(instance->timer, request, NULL);
 }
 
 /* The kernel takes a group apart when its CPU goes offline. Each member still has its count. */
@@ -249,24 +301,63 @@ static void read_apart(struct instance *instance)
 	}
 }
 
-static void read_instance(struct instance *instance)
+static void keep_reading(struct instance *instance)
+{
+	const uint64_t *now = instance->buffer, *last = instance->last;
+
+	instance->missed_turns =
+		now[CELL_ENABLED] - now[CELL_RUNNING] > last[CELL_ENABLED] - last[CELL_RUNNING];
+	memcpy(instance->last, now, reading_size(instance->group) * sizeof(*now));
+	if (instance->state == READING_UNREADABLE || instance->state == READING_STARVED)
+		instance->state = READING_GOOD;
+}
+
+static void read_group(struct instance *instance)
 {
 	size_t size = reading_size(instance->group) * sizeof(uint64_t);
-	ssize_t got;
+	bool failed_before = instance->state == READING_UNREADABLE;
+	ssize_t got = read_patiently(instance, failed_before ? BRIEF_PATIENCE : FORK_PATIENCE);
 
-	if (!instance->opened)
-		return;
-	got = read_patiently(instance, instance->state == READING_UNREADABLE ? BRIEF_PATIENCE
-									     : FORK_PATIENCE);
 	if (got == (ssize_t)size) {
-		memcpy(instance->last, instance->buffer, size);
-		instance->state =
-			instance->state == READING_UNREADABLE ? READING_GOOD : instance->state;
-		return;
+		keep_reading(instance);
+	} else if (got > 0) {
+		if (instance->state != READING_OFFLINE)
+			read_apart(instance);
+		instance->state = READING_OFFLINE;
+	} else {
+		instance->state = got < 0 ? READING_UNREADABLE : READING_STARVED;
 	}
-	if (got > 0 && instance->state != READING_OFFLINE)
-		read_apart(instance);
-	instance->state = got < 0 ? READING_UNREADABLE : got ? READING_OFFLINE : READING_STARVED;
+}
+
+/*
+ * An evicted group reads as empty until it is enabled again. If it is evicted again at once, its
+ * last reading stands for the whole time, which the timer tells.
+ */
+static void read_timed(struct instance *instance, bool on)
+{
+	uint64_t timer[CELL_VALUES + 1];
+
+	if (system_read_event(instance->timer, timer, sizeof(timer)) != sizeof(timer))
+		timer[CELL_ENABLED] = 0;
+	read_group(instance);
+	if (instance->state == READING_STARVED) {
+		system_control_event(instance->fds[0], PERF_EVENT_IOC_ENABLE, NULL);
+		read_group(instance);
+		if (!on)
+			system_control_event(instance->fds[0], PERF_EVENT_IOC_DISABLE, NULL);
+	}
+	instance->last[CELL_ENABLED] = MAX(instance->last[CELL_ENABLED], timer[CELL_ENABLED]);
+	if (instance->state == READING_STARVED &&
+	    instance->last[CELL_RUNNING] > instance->base[CELL_RUNNING])
+		instance->state = READING_GOOD;
+}
+
+static void read_instance(struct instance *instance, bool on)
+{
+	if (instance->timer >= 0)
+		read_timed(instance, on);
+	else if (instance->opened)
+		read_group(instance);
 }
 
 /* What a trial counted is not part of the measurement. */
@@ -275,7 +366,7 @@ static bool end_trial(struct instance *instance)
 	bool ran;
 
 	switch_instance(instance, false);
-	read_instance(instance);
+	read_instance(instance, false);
 	ran = instance->state != READING_STARVED &&
 	      (instance->last[CELL_RUNNING] || !instance->last[CELL_ENABLED]);
 	if (instance->state == READING_STARVED)
@@ -313,29 +404,68 @@ static void enable(void *state, bool on)
 
 	if (perf->counters->request.start_on_exec && !perf->counters->started)
 		return;
-	EACH(instance, perf->instances)
+	EACH(instance, perf->instances) {
+		/* The kernel resets the fractions only when it reads them running. */
+		if (!on && has_fractions(instance->group))
+			read_instance(instance, true);
 		switch_instance(instance, on);
+	}
 }
 
-static void poll_topdown(void *state)
+static void poll_topdown(struct perf *perf, uint64_t now)
+{
+	bool missed_turns = false;
+	uint64_t cost;
+
+	EACH(instance, perf->instances) {
+		if (!has_fractions(instance->group))
+			continue;
+		read_instance(instance, true);
+		missed_turns |= instance->missed_turns && instance->site.thread < 0;
+	}
+	perf->polled_at = now;
+	cost = counters_time_enabled(perf->counters) - now;
+	perf->topdown_period =
+		missed_turns ? MAX(QUICK_POLL, POLL_COST_RATIO * cost) : 2 * perf->topdown_period;
+	perf->topdown_period = MIN(perf->topdown_period, SLOW_POLL);
+}
+
+static void poll_groups(void *state)
 {
 	struct perf *perf = state;
 	uint64_t now = counters_time_enabled(perf->counters);
 
-	if (now - MAX(perf->read_at, perf->polled_at) < SECOND / 2)
+	if (!perf->counters->on || now < MILLISECOND)
 		return;
-	perf->polled_at = now;
-	EACH(instance, perf->instances)
-		if (instance->group->members.at[0]->rule.duty == DUTY_SLOTS)
-			read_instance(instance);
+	if (perf->topdown_period &&
+	    now - MAX(perf->read_at, perf->polled_at) >= perf->topdown_period / 2)
+		poll_topdown(perf, now);
+	/* A copy that was evicted in a child does not show in a read, so all are enabled anew. */
+	EACH(instance, perf->instances) {
+		if (!instance->group->pinned || !instance->opened)
+			continue;
+		system_control_event(instance->fds[0], PERF_EVENT_IOC_ENABLE, NULL);
+		read_instance(instance, true);
+	}
+}
+
+/* The period varies, or it could beat with the rotation and always find the same group running. */
+static uint64_t poll_period(const void *state)
+{
+	const struct perf *perf = state;
+	uint64_t half = perf->topdown_period / 2;
+	uint64_t period = half ? half + perf->polled_at * 2654435761U % half : 0;
+
+	if (perf->has_pinned && (!period || period > PINNED_POLL))
+		return PINNED_POLL;
+	return period;
 }
 
 static void read_groups(void *state, uint64_t *cells)
 {
 	struct perf *perf = state;
 	bool for_cpus = perf->counters->request.target->kind == TARGET_CPUS;
-	uint64_t now =
-		for_cpus || perf->counters->poll_period ? counters_time_enabled(perf->counters) : 0;
+	uint64_t now = for_cpus || perf->topdown_period ? counters_time_enabled(perf->counters) : 0;
 	uint64_t span = now - MAX(perf->read_at, perf->polled_at);
 
 	check_cgroups(perf);
@@ -346,7 +476,7 @@ static void read_groups(void *state, uint64_t *cells)
 
 		if (!instance->pages || !user_read(instance->pages, instance->last)) {
 			perf->counters->read_in_user_space = false;
-			read_instance(instance);
+			read_instance(instance, perf->counters->on);
 		}
 		/* The clock of a CPU's events stops for good when it goes offline. */
 		if (for_cpus && cgroup < 0 && !instance->state && span > 10 * MILLISECOND &&
@@ -361,4 +491,8 @@ static void read_groups(void *state, uint64_t *cells)
 	perf->read_at = now;
 }
 
-const struct source_ops perf_source = { open_groups, enable, poll_topdown, read_groups };
+const struct source_ops perf_source = { .open = open_groups,
+					.enable = enable,
+					.poll = poll_groups,
+					.read = read_groups,
+					.poll_period = poll_period };

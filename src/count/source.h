@@ -11,7 +11,7 @@ struct counters {
 	void *state[SOURCE_COUNT];
 	bool on, started, ended;
 	bool read_in_user_space; /* the last time */
-	uint64_t since, before; /* when it was last enabled, and how long it was on before that */
+	uint64_t since, before;	 /* when it was last enabled, and how long it was on before that */
 	uint64_t poll_period;
 	struct rusage usage;
 };
@@ -23,6 +23,8 @@ struct source_ops {
 	void (*enable)(void *state, bool on);
 	void (*poll)(void *state); /* may be NULL */
 	void (*read)(void *state, uint64_t *cells);
+	/* For a source whose wish changes as it goes. May be NULL; 0 for no polls. */
+	uint64_t (*poll_period)(const void *state);
 };
 
 extern const struct source_ops perf_source, tool_source, latency_source, bpf_program_source,

@@ -1,76 +1,136 @@
 /*
  * Asking the kernel. A group that opens may still never run, since opening ignores the counters
- * that others hold; so a trial enables it for a moment and looks at its running time.
+ * that others hold; so a trial enables it for a moment and looks at its running time. It
+ * never pins the group, which would put other users' pinned groups in the error state for good.
  */
 #include <errno.h>
+#include <poll.h>
 #include <sched.h>
 
+#include "base/text.h"
 #include "count/source.h"
+#include "plan/fit.h"
 
-enum verdict {
+/* Kernels rotate groups every 1 to 10 ms. */
+enum {
+	PATIENCE_MS = 40
+};
+
+enum outcome {
 	REFUSED,
 	DID_NOT_RUN,
 	RAN
 };
 
+/* What is known of other users who hold counters that the tables promise. */
+enum neighbours {
+	NEIGHBOURS_UNSEEN,
+	NEIGHBOURS_TAKE_TURNS,
+	NEIGHBOURS_STAY,
+};
+
 struct trial {
+	struct arena *arena;
 	const struct target *target;
 	const cpuset *cpus;
 	cpu_set_t *allowed, *chosen; /* the caller's affinity, and room for another */
 	const struct pmu *moved_to;
-	struct arena *arena;
+	enum neighbours neighbours;
 };
 
 #define AFFINITY_SIZE CPU_ALLOC_SIZE(MAX_CPUS)
 
-static enum verdict try_group(const struct event *const *events, size_t count, int cpu, bool pinned)
+static bool has_run(int leader)
 {
 	uint64_t reading[CELL_VALUES + MAX_GROUP_SIZE];
-	enum verdict verdict = REFUSED;
+
+	return system_read_event(leader, reading, sizeof(reading)) > 0 &&
+	       (reading[CELL_RUNNING] || !reading[CELL_ENABLED]);
+}
+
+static enum outcome watch_group(int leader, int patience_ms)
+{
+	bool ran;
+
+	system_control_event(leader, PERF_EVENT_IOC_ENABLE, NULL);
+	ran = has_run(leader);
+	for (int waited = 0; !ran && waited < patience_ms; waited++) {
+		poll(NULL, 0, 1);
+		ran = has_run(leader);
+	}
+	system_control_event(leader, PERF_EVENT_IOC_DISABLE, NULL);
+	return ran ? RAN : DID_NOT_RUN;
+}
+
+static enum outcome try_group(members events, int cpu, int patience_ms)
+{
+	enum outcome outcome = REFUSED;
 	int fds[MAX_GROUP_SIZE];
 	size_t opened = 0;
 
-	for (; opened < count; opened++) {
-		union attribute a = attribute_of(events[opened]);
+	for (; opened < events.count; opened++) {
+		union attribute a = attribute_of(events.at[opened]);
 
 		a.attr.disabled = !opened;
-		a.attr.pinned = pinned && !opened;
 		fds[opened] =
 			system_open_event(&a.attr, cpu < 0 ? 0 : -1, cpu, opened ? fds[0] : -1, 0);
 		if (fds[opened] < 0)
 			break;
 	}
-	if (opened && opened == count) {
-		system_control_event(fds[0], PERF_EVENT_IOC_ENABLE, NULL);
-		verdict = system_read_event(fds[0], reading, sizeof(reading)) > 0 &&
-					  (reading[CELL_RUNNING] || !reading[CELL_ENABLED])
-				  ? RAN
-				  : DID_NOT_RUN;
-		system_control_event(fds[0], PERF_EVENT_IOC_DISABLE, NULL);
-	}
+	if (opened && opened == events.count)
+		outcome = watch_group(fds[0], patience_ms);
 	while (opened)
 		system_close_event(fds[--opened]);
-	return verdict;
+	return outcome;
+}
+
+static const struct event *first_on_counters(members events)
+{
+	EACH(event, events)
+		if ((*event)->pmu->kind != PMU_SOFTWARE)
+			return *event;
+	return events.at[0];
+}
+
+static bool tables_allow(members events)
+{
+	const struct event *first = first_on_counters(events);
+	struct limits limits = limits_guess(first->pmu->machine, (members){ &first, 1, 1 });
+
+	return limits_allow(&limits, events.at, events.count);
+}
+
+/* Whether others have all the counters, or are queuing for them ahead of us. */
+static bool nothing_runs(members events, int cpu)
+{
+	EACH(event, events)
+		if ((*event)->rule.fixed == NO_FIXED && !(*event)->rule.fixed_only &&
+		    (*event)->pmu->kind != PMU_SOFTWARE)
+			return try_group((members){ event, 1, 1 }, cpu, 0) != RAN;
+	return false;
 }
 
 /*
- * On a CPU, a group that waits behind other users' flexible groups will get its turn, so what
- * matters is whether it runs when pinned. A task's groups come after a CPU's and get what is left,
- * unless nothing is; then they can only hope that the others leave.
+ * A group that the tables allow and that does not run at once is kept out by other users. On a CPU
+ * it will get its turn if they take turns too, which one wait for the kernel's rotation shows. A
+ * task's groups come after a CPU's and get what is left, unless nothing is; then they can only hope
+ * that the others leave.
  */
-static bool runs_at(const struct event *const *events, size_t count, int cpu)
+static bool runs_at(struct trial *trial, members events, int cpu)
 {
-	enum verdict verdict = try_group(events, count, cpu, false);
-	size_t general = 0;
+	enum outcome outcome = try_group(events, cpu, 0);
 
-	if (verdict != DID_NOT_RUN)
-		return verdict == RAN;
-	while (general < count &&
-	       (events[general]->rule.fixed != NO_FIXED || events[general]->rule.fixed_only))
-		general++;
-	if (cpu < 0 && (general == count || try_group(&events[general], 1, cpu, false) == RAN))
+	if (outcome != DID_NOT_RUN)
+		return outcome == RAN;
+	if (!tables_allow(events))
 		return false;
-	return try_group(events, count, cpu, true) == RAN;
+	if (trial->neighbours == NEIGHBOURS_TAKE_TURNS || nothing_runs(events, cpu))
+		return true;
+	if (cpu < 0 || trial->neighbours == NEIGHBOURS_STAY)
+		return false;
+	outcome = try_group(events, cpu, PATIENCE_MS);
+	trial->neighbours = outcome == RAN ? NEIGHBOURS_TAKE_TURNS : NEIGHBOURS_STAY;
+	return outcome == RAN;
 }
 
 static void restore_affinity(void *state)
@@ -80,11 +140,8 @@ static void restore_affinity(void *state)
 	sched_setaffinity(0, AFFINITY_SIZE, trial->allowed);
 }
 
-/* A task's events for one core type run only while it is on such a core. */
-static bool move_to(struct trial *trial, const struct pmu *pmu)
+static bool move_to(struct trial *trial, cpuset cpus)
 {
-	if (pmu->kind != PMU_CORE || pmus_core(pmu->machine).count < 2 || trial->moved_to == pmu)
-		return true;
 	if (!trial->allowed) {
 		trial->allowed = arena_alloc(trial->arena, 1, AFFINITY_SIZE);
 		trial->chosen = arena_alloc(trial->arena, 1, AFFINITY_SIZE);
@@ -92,33 +149,64 @@ static bool move_to(struct trial *trial, const struct pmu *pmu)
 			arena_defer(trial->arena, restore_affinity, trial);
 	}
 	CPU_ZERO_S(AFFINITY_SIZE, trial->chosen);
-	EACH(cpu, pmu->cpus)
+	EACH(cpu, cpus)
 		CPU_SET_S((size_t)*cpu, AFFINITY_SIZE, trial->chosen);
-	if (!CPU_COUNT_S(AFFINITY_SIZE, trial->allowed) ||
-	    sched_setaffinity(0, AFFINITY_SIZE, trial->chosen))
+	return CPU_COUNT_S(AFFINITY_SIZE, trial->allowed) &&
+	       !sched_setaffinity(0, AFFINITY_SIZE, trial->chosen);
+}
+
+/* Those of `cpus` on which the NMI watchdog holds a counter, if they are only some of them. */
+static cpuset partly_watched(struct arena *arena, struct machine *machine, cpuset cpus)
+{
+	const char *mask;
+	cpuset watched;
+
+	if (!machine_watchdog_on(machine))
+		return (cpuset){ 0 };
+	mask = machine_read(machine, "proc/sys/kernel/watchdog_cpumask");
+	if (!mask || !cpuset_parse(arena, mask, &watched))
+		return (cpuset){ 0 };
+	watched = cpuset_intersect(arena, watched, cpus);
+	return watched.count < cpus.count ? watched : (cpuset){ 0 };
+}
+
+/*
+ * A task's events for one core type run only while it is on such a core. The task may go to any of
+ * those, so the trial is made where the fewest counters are free.
+ */
+static bool move_to_pmu(struct trial *trial, const struct pmu *pmu)
+{
+	bool hybrid = pmus_core(pmu->machine).count > 1;
+	cpuset cpus, watched;
+
+	if (pmu->kind != PMU_CORE || trial->moved_to == pmu)
+		return true;
+	cpus = hybrid ? pmu->cpus : machine_online(pmu->machine);
+	watched = partly_watched(trial->arena, pmu->machine, cpus);
+	if (!(watched.count && move_to(trial, watched)) && hybrid && !move_to(trial, cpus))
 		return false;
 	trial->moved_to = pmu;
 	return true;
 }
 
-static bool runs(void *state, const struct event *const *events, size_t count)
+static bool runs(void *state, const struct event *const *at, size_t count)
 {
 	struct trial *trial = state;
 	const struct target *target = trial->target;
-	const struct pmu *pmu = events[0]->pmu;
+	members events = { (const struct event **)at, count, 0 };
+	const struct pmu *pmu = first_on_counters(events)->pmu;
 	bool first = true;
 
-	for (size_t i = 1; i < count && pmu->kind == PMU_SOFTWARE; i++)
-		pmu = events[i]->pmu;
+	if (!target_has_cpus(target) && !move_to_pmu(trial, pmu))
+		return try_group(events, -1, 0) != REFUSED;
 	if (!target_has_cpus(target))
-		return move_to(trial, pmu) ? runs_at(events, count, -1)
-					   : try_group(events, count, -1, false) != REFUSED;
+		return runs_at(trial, events, -1);
 	if (pmu->kind == PMU_UNCORE && pmu->cpus.count)
-		return runs_at(events, count, pmu->cpus.at[0]);
+		return runs_at(trial, events, pmu->cpus.at[0]);
 	EACH(cpu, target->cpus) {
 		if (pmu->cpus.count && !cpuset_has(pmu->cpus, *cpu))
 			continue;
-		if ((first || cpuset_has(*trial->cpus, *cpu)) && !runs_at(events, count, *cpu))
+		if ((first || cpuset_has(*trial->cpus, *cpu)) && !runs_at(trial, events, *cpu))
 			return false;
 		first = false;
 	}
@@ -176,6 +264,8 @@ static members beside_pinned(struct arena *arena, const struct plan *plan,
 
 int trial_verify(struct arena *arena, const struct plan *plan, cpuset known)
 {
+	struct trial trial = { .arena = arena };
+
 	EACH(group, plan->groups) {
 		bool on_core =
 			group->source == SOURCE_PERF && group->members.at[0]->pmu->kind == PMU_CORE;
@@ -188,7 +278,7 @@ int trial_verify(struct arena *arena, const struct plan *plan, cpuset known)
 			struct site site = group->sites.at[i];
 
 			if (site.cgroup == group->sites.at[0].cgroup &&
-			    !cpuset_has(known, site.cpu) && !runs_at(all.at, all.count, site.cpu))
+			    !cpuset_has(known, site.cpu) && !runs_at(&trial, all, site.cpu))
 				return site.cpu;
 		}
 	}

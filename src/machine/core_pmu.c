@@ -65,7 +65,10 @@ static struct counter_rule arm_raw_rule(struct pmu *core, uint64_t config)
 	if (config == core_code_for(core, DUTY_INSTRUCTIONS))
 		return arch_rule(machine->arch, machine->cpuid, PERF_TYPE_HARDWARE,
 				 PERF_COUNT_HW_INSTRUCTIONS);
-	return (struct counter_rule){ .fixed = NO_FIXED };
+	return (struct counter_rule){
+		.fixed = NO_FIXED,
+		.counts_slots = machine->arch->rule(machine->cpuid, config).counts_slots,
+	};
 }
 
 struct counter_rule core_rule(struct pmu *core, uint32_t type, uint64_t config)

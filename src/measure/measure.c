@@ -64,6 +64,21 @@ static bool plan_request(struct measurement *m, struct error *error)
 	return true;
 }
 
+/* With KVM's mediated PMU, an open event that includes guests keeps any vCPU from being made. */
+static bool guests_own_counters(struct machine *machine)
+{
+	static const char *const modules[] = { "kvm_intel", "kvm_amd" };
+
+	if (machine->arch != &arch_x86 || !pmus_core(machine).count)
+		return false;
+	for (size_t i = 0; i < LENGTH(modules); i++)
+		if (same(machine_read(machine, "sys/module/%s/parameters/enable_mediated_pmu",
+				      modules[i]),
+			 "Y"))
+			return true;
+	return false;
+}
+
 struct measurement *measure_new(struct arena *arena, const struct measure_request *request,
 				struct error *error)
 {
@@ -81,6 +96,7 @@ struct measurement *measure_new(struct arena *arena, const struct measure_reques
 	m->machine = m->catalog ? m->catalog->machine : NULL;
 	if (!m->catalog || !target_find(arena, m->machine, &m->request.target, &m->target, error))
 		return NULL;
+	m->verdicts.exclude_guest = !request->cpu_model && guests_own_counters(m->machine);
 	if (m->target.kind == TARGET_WORKLOAD && request->command)
 		m->target.threads.at[0].name = file_name(request->command[0]);
 	return plan_request(m, error) ? m : NULL;

@@ -112,6 +112,17 @@ static bool shows_denial(const struct measurement *m)
 	return false;
 }
 
+static bool leaves_out_guests(const struct measurement *m)
+{
+	if (!m->verdicts.exclude_guest || m->target.kind == TARGET_SELF)
+		return false;
+	EACH(event, m->graph->events)
+		if ((*event)->need && (*event)->pmu->kind == PMU_CORE &&
+		    (*event)->flags & EXCLUDE_GUEST)
+			return true;
+	return false;
+}
+
 void notes_add(struct measurement *m)
 {
 	cause_list fallbacks = { 0 };
@@ -125,6 +136,9 @@ void notes_add(struct measurement *m)
 	if (m->verdicts.user_only)
 		note(m, "counting user mode only, as kernel.perf_event_paranoid is %ld",
 		     machine_paranoia(m->machine));
+	if (leaves_out_guests(m))
+		note(m,
+		     "what virtual machines do on this host is left out, as they have the counters to themselves");
 	if (!m->verdicts.denied)
 		note_dropped(m);
 	EACH(output, m->graph->outputs)

@@ -9,7 +9,6 @@ struct watch watch_new(struct arena *arena, const struct measure_request *reques
 	struct watch watch = { .arena = arena_child(arena), .request = *request };
 
 	watch.request.target.allow_no_cgroups = true;
-	watch.request.plan.no_pinning = true;
 	return watch;
 }
 

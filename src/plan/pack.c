@@ -190,16 +190,23 @@ static bool follows(const struct event *event, const struct event *slots)
 	       same_levels(event, slots);
 }
 
-/* What is placed as one: an event, or slots with its topdown events. */
+static bool has_place(const struct packer *p, const struct event *event)
+{
+	return members_have(p->resident, event) || members_have(p->base, event);
+}
+
+/* What is placed as one: an event, or slots with its topdown events, but for what has a place. */
 static members unit_of(const struct packer *p, members events, const struct event *event)
 {
 	members unit = { 0 };
 
-	PUSH(p->arena, unit, event);
-	for (size_t i = 0; event->rule.duty == DUTY_SLOTS && i < events.count; i++)
-		if (follows(events.at[i], event) &&
-		    pack_helper(p, events, event, DUTY_SLOTS) == event)
-			PUSH(p->arena, unit, events.at[i]);
+	if (!has_place(p, event))
+		PUSH(p->arena, unit, event);
+	if (event->rule.duty != DUTY_SLOTS || pack_helper(p, events, event, DUTY_SLOTS) != event)
+		return unit;
+	EACH(other, events)
+		if (follows(*other, event) && !has_place(p, *other))
+			PUSH(p->arena, unit, *other);
 	return unit;
 }
 
@@ -221,14 +228,16 @@ static bins units_of(const struct packer *p, members events)
 	VEC(struct ranked) ranked = { 0 };
 	bins units = { 0 };
 
+	EACH(event, p->base)
+		if ((*event)->rule.duty == DUTY_SLOTS && !members_have(events, *event))
+			events = members_join(p->arena, events, ONE(*event));
 	EACH(each, events) {
 		const struct event *event = *each;
+		members unit = unit_of(p, events, event);
 
-		if (event->rule.duty != DUTY_TOPDOWN && !members_have(p->resident, event) &&
-		    !members_have(p->base, event))
+		if (event->rule.duty != DUTY_TOPDOWN && unit.count)
 			PUSH(p->arena, ranked,
-			     { unit_of(p, events, event),
-			       (event->shared_register ? 0 : 100) + freedom(p, event) });
+			     { unit, (event->shared_register ? 0 : 100) + freedom(p, event) });
 	}
 	SORT(p->arena, ranked, by_rank);
 	EACH(item, ranked)
@@ -310,41 +319,79 @@ static const struct event *most_typical(members events)
 	return best;
 }
 
-/*
- * Cycles follow the work best, and reference cycles nearly as well. If neither has a counter to
- * itself, cycles are worth a general one where CPUs may go idle; a task is counted only while busy.
- */
-static void choose_clock(struct packer *p, members events, const struct event *filler)
+/* An event that counts in every mode that any of `events` counts in. */
+static const struct event *covering(const struct packer *p, members events)
 {
-	static const enum duty duties[] = { DUTY_CYCLES, DUTY_REFERENCE_CYCLES };
-	const struct event *like = most_typical(events), *clock = NULL;
-	struct packer costly = *p;
+	struct event *like = CLONE(p->arena, events.at[0]);
 
-	for (size_t i = 0; i < LENGTH(duties) && !clock; i++) {
-		clock = pack_helper(p, events, like, duties[i]);
-		clock = !is_contested(events, clock) && is_free(p, filler, clock) ? clock : NULL;
-	}
-	if (!clock) {
-		clock = pack_helper(p, events, like, DUTY_CYCLES);
-		costly.limits = p->limits;
-		costly.base = ONE(clock);
-		if (p->limits.general < 3 ||
-		    2 * bins_needed(costly, events) >
-			    (target_has_cpus(p->request->target) ? 3 : 2) * bins_needed(*p, events))
-			return;
-	}
-	p->clock = clock;
-	PUSH(p->arena, p->base, clock);
+	EACH(event, events)
+		like->flags &= (*event)->flags;
+	return like;
 }
 
-/* Events with fixed counters of their own need not take turns. */
-static void seat_free_events(struct packer *p, members events, const struct event *filler,
-			     members *seats)
+/* One of `events` that can scale the AnyThread events of a CPU, or NULL. */
+static const struct event *whole_core_cycles(const struct packer *p, members events,
+					     const struct event *like)
+{
+	const struct event *cycles = pack_helper(p, events, like, DUTY_CYCLES);
+
+	if (!target_has_cpus(p->request->target) || cycles->rule.fixed == NO_FIXED)
+		return NULL;
+	EACH(event, events)
+		if ((*event)->rule.whole_core && (*event)->rule.fixed == cycles->rule.fixed &&
+		    same_levels(*event, like))
+			return *event;
+	return NULL;
+}
+
+static bool is_affordable(const struct packer *p, members events, const struct event *clock)
+{
+	struct packer costly = *p;
+	size_t without = bins_needed(*p, events), with;
+
+	costly.base = ONE(clock);
+	with = bins_needed(costly, events);
+	if (p->limits.general < 3)
+		return false;
+	return target_has_cpus(p->request->target) ? 2 * with <= 3 * without : with <= without;
+}
+
+/*
+ * The best clock is what the formulas divide by: the core's cycles, slots or cycles. Reference
+ * cycles follow the work nearly as well. If none has a counter to itself, cycles are worth a
+ * general one where CPUs may go idle; a task is counted only while busy.
+ */
+static const struct event *choose_clock(struct packer *p, members events,
+					const struct event *filler)
+{
+	static const enum duty duties[] = { DUTY_SLOTS, DUTY_CYCLES, DUTY_REFERENCE_CYCLES };
+	const struct event *like = covering(p, events);
+	const struct event *clock = whole_core_cycles(p, events, like);
+
+	if (clock && (is_free(p, filler, clock) || is_affordable(p, events, clock)))
+		return clock;
+	for (size_t i = 0; i < LENGTH(duties); i++) {
+		clock = pack_helper(p, events, like, duties[i]);
+		if (duties[i] == DUTY_SLOTS && !members_have(events, clock))
+			continue;
+		if (!is_contested(events, clock) && is_free(p, filler, clock))
+			return clock;
+	}
+	clock = pack_helper(p, events, like, DUTY_CYCLES);
+	return is_affordable(p, events, clock) ? clock : NULL;
+}
+
+/*
+ * An event with a fixed counter of its own goes in every group, and so is counted all the time.
+ * Pinning it would do the same with fewer descriptors, but would shut other users out.
+ */
+static void seat_free_events(struct packer *p, members events, const struct event *filler)
 {
 	uint32_t seated = 0;
 
 	EACH(event, p->base)
-		seated |= (*event)->rule.fixed == NO_FIXED ? 0 : 1U << (*event)->rule.fixed;
+		if ((*event)->rule.fixed != NO_FIXED)
+			seated |= 1U << (*event)->rule.fixed;
 	EACH(each, events) {
 		const struct event *event = *each;
 
@@ -352,8 +399,18 @@ static void seat_free_events(struct packer *p, members events, const struct even
 		    is_contested(events, event) || !is_free(p, filler, event))
 			continue;
 		seated |= 1U << event->rule.fixed;
-		*seats = members_join(p->arena, *seats, unit_of(p, events, event));
+		PUSH(p->arena, p->base, event);
 	}
+}
+
+/* A task's fractions only stand by for general counters, and each copy slows its forks. */
+static void seat_topdown_events(struct packer *p, members events)
+{
+	members base = p->base;
+
+	EACH(event, base)
+		if (target_has_cpus(p->request->target) && (*event)->rule.duty == DUTY_SLOTS)
+			p->base = members_join(p->arena, p->base, unit_of(p, events, *event));
 }
 
 static void choose_base(struct packer *p, members events, const struct event *filler)
@@ -366,13 +423,15 @@ static void choose_base(struct packer *p, members events, const struct event *fi
 		PUSH(p->arena, p->base, pack_helper(p, events, most_typical(events), DUTY_CYCLES));
 		EACH(anchor, p->base)
 			is_free(p, filler, *anchor);
-		seat_free_events(p, events, filler, &p->base);
+	} else if (events.at[0]->scope) {
 		return;
+	} else if (!options->time_scaling) {
+		p->clock = choose_clock(p, events, filler);
+		if (p->clock)
+			PUSH(p->arena, p->base, p->clock);
 	}
-	if (!options->time_scaling && !events.at[0]->scope)
-		choose_clock(p, events, filler);
-	if (!options->no_pinning && !events.at[0]->scope)
-		seat_free_events(p, events, filler, &p->resident);
+	seat_free_events(p, events, filler);
+	seat_topdown_events(p, events);
 }
 
 static bool lone_units_run(const struct packer *p)
@@ -408,10 +467,9 @@ static void multiplex(struct packer *p, members events)
 	if (events.at[0]->pmu->kind == PMU_CORE)
 		choose_base(p, events, filler);
 	fill_bins(p, events);
-	if (p->bins.count &&
-	    ((!p->base.count && p->resident.count == plain.resident.count) || lone_units_run(p)))
+	if (p->bins.count && (!p->base.count || lone_units_run(p)))
 		return;
-	*p = plain; /* the clock or the resident events leave some event no room */
+	*p = plain; /* the base leaves some event no room */
 	fill_bins(p, events);
 }
 

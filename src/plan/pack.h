@@ -16,7 +16,7 @@ struct packer {
 	members left_out;
 };
 
-/* Put `events` into bins. It may add to the resident events. */
+/* Put `events` into bins. */
 void pack(struct packer *packer, members events);
 /* Whether the events run as one group beside the resident ones. */
 bool pack_runs(const struct packer *packer, members events);

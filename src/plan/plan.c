@@ -158,26 +158,16 @@ static bool is_as_written(const struct packer *p, members scope)
 			      : first->flags & (EVENT_PINNED | EVENT_EXCLUSIVE);
 }
 
-/* Whether other groups of ours may be on the same counters, as those of nested cgroups are. */
-static bool has_neighbours(const struct planner *planner, const struct lot *lot)
+/* `resident` is what the planner itself keeps on the counters. */
+static void plan_scopes(struct planner *planner, struct lot *lot, members resident)
 {
-	EACH(other, planner->lots)
-		if (*other != lot && (*other)->first->pmu == lot->first->pmu)
-			return true;
-	return lot->first->cgroup == EACH_CGROUP && planner->request->target->cgroups.count > 1;
-}
-
-/* Returns the events that the planner itself keeps on the counters. */
-static members plan_scopes(struct planner *planner, struct lot *lot, members resident)
-{
-	struct plan_request request = *planner->request;
+	const struct plan_request *request = planner->request;
 	struct packer shared = { .arena = planner->arena,
-				 .request = &request,
+				 .request = request,
 				 .resident = resident };
 	bins scopes = scopes_of(planner->arena, lot, false);
 
-	shared.limits = limits_guess(request.machine, (members){ &lot->first, 1, 1 });
-	request.options.no_pinning |= scopes.count > 1 || has_neighbours(planner, lot);
+	shared.limits = limits_guess(request->machine, (members){ &lot->first, 1, 1 });
 	lot->groups.count = 0;
 	EACH(scope, scopes)
 		if (scope->at[0]->flags & EVENT_PINNED)
@@ -190,13 +180,10 @@ static members plan_scopes(struct planner *planner, struct lot *lot, members res
 				scope->at[0]->flags & EVENT_PINNED;
 			continue;
 		}
-		p.limits = limits_guess(request.machine, *scope);
+		p.limits = limits_guess(request->machine, *scope);
 		pack(&p, *scope);
 		add_bins(planner, lot, &p);
-		if (scopes.count == 1)
-			resident = p.resident;
 	}
-	return resident;
 }
 
 static unsigned count_rivals(const struct planner *planner, struct lot *lot, members resident)
@@ -258,29 +245,52 @@ static void assign_passes(const struct planner *planner, struct lot *lot)
 	}
 }
 
+/* Whether no two of the groups fit side by side, so that their running times add up. */
+static bool run_one_at_a_time(const struct planner *planner, struct lot *lot)
+{
+	struct packer p = { .arena = planner->arena, .request = planner->request };
+	const struct group *end = lot->groups.at + lot->groups.count;
+
+	p.limits = limits_guess(planner->request->machine, (members){ &lot->first, 1, 1 });
+	EACH(group, lot->groups) {
+		if (group->pinned)
+			return false;
+		for (const struct group *other = group + 1; other < end; other++)
+			if (pack_allows(&p, group->members, other->members))
+				return false;
+	}
+	return true;
+}
+
+/*
+ * How long a task was on a core type is the sum of its groups' running times, unless they overlap.
+ * Only then is it worth a pinned event, which takes a counter from other users.
+ */
+static bool needs_presence_event(const struct planner *planner, struct lot *lot)
+{
+	return is_part_time(planner, lot) && lot->first->pmu->kind == PMU_CORE &&
+	       !planner->request->options.passes && !run_one_at_a_time(planner, lot);
+}
+
 static void plan_counters(struct planner *planner, struct lot *lot)
 {
-	const struct plan_request *request = planner->request;
-	members resident = plan_scopes(planner, lot, (members){ 0 });
-	unsigned rivals = count_rivals(planner, lot, resident);
+	members resident = { 0 };
+	unsigned rivals;
 
-	/* Only a group that is always on tells how long a task was on this core type. */
-	if (rivals > 1 && !resident.count && !request->options.passes &&
-	    is_part_time(planner, lot) && lot->first->pmu->kind == PMU_CORE) {
+	plan_scopes(planner, lot, resident);
+	rivals = count_rivals(planner, lot, resident);
+	if (rivals > 1 && needs_presence_event(planner, lot)) {
 		PUSH(planner->arena, resident, presence_event(planner, lot));
-		resident = plan_scopes(planner, lot, resident);
+		plan_scopes(planner, lot, resident);
 		rivals = count_rivals(planner, lot, resident);
 	}
-	if (request->options.passes && rivals > 1)
+	if (planner->request->options.passes && rivals > 1)
 		assign_passes(planner, lot);
 	else
 		EACH(group, lot->groups)
 			group->rivals = group->pinned ? 1 : rivals;
-	if (resident.count) {
-		struct packer p = { .arena = planner->arena, .request = request };
-
-		add_group(planner, lot, pack_with_leader(&p, resident))->pinned = true;
-	}
+	if (resident.count)
+		add_group(planner, lot, resident)->pinned = true;
 }
 
 /* A lot that needs fewer passes than another starts over, so that each pass has all of it. */
@@ -348,6 +358,11 @@ void plan_lay_out(struct plan *plan)
 	}
 }
 
+bool group_needs_timer(const struct plan *plan, const struct group *group)
+{
+	return group->pinned || (group->part_time && group == &plan->groups.at[group->family]);
+}
+
 size_t plan_descriptors(const struct plan *plan)
 {
 	size_t most = 0, count = 0;
@@ -356,7 +371,8 @@ size_t plan_descriptors(const struct plan *plan)
 		if (group > plan->groups.at && group->pass != group[-1].pass)
 			count = 0;
 		if (group->source != SOURCE_TOOL && group->source != SOURCE_LATENCY)
-			count += group->sites.count * group->members.count;
+			count += group->sites.count *
+				 (group->members.count + group_needs_timer(plan, group));
 		most = MAX(most, count);
 	}
 	return most;

@@ -56,7 +56,6 @@ struct plan_options {
 	bool no_group;	     /* every event alone */
 	bool time_scaling;   /* no clock in the groups */
 	bool all_thresholds; /* count what thresholds need even if that multiplexes */
-	bool no_pinning;     /* leave the fixed counters open to other users */
 };
 
 struct plan_request {
@@ -70,6 +69,11 @@ struct plan_request {
 struct plan *plan_make(struct arena *arena, const struct plan_request *request);
 /* Set each group's offset and the number of cells. */
 void plan_lay_out(struct plan *plan);
+/*
+ * Whether a group's time enabled must be kept by a software event beside it. Its own stops while it
+ * is pinned and evicted, and on some kernels while its task is on another core type.
+ */
+bool group_needs_timer(const struct plan *plan, const struct group *group);
 /* The most descriptors that any pass needs. */
 size_t plan_descriptors(const struct plan *plan);
 /* How many general counters of the event's PMU run at once, found by trial. */
@@ -86,19 +90,6 @@ enum {
 	CELL_VALUES
 };
 
-/* Recordings store these values. */
-enum reading_state {
-	READING_GOOD,
-	READING_STARVED,    /* a pinned group lost its counters */
-	READING_OFFLINE,    /* the CPU is gone */
-	READING_REMOVED,    /* the cgroup is gone */
-	READING_PRIVILEGED, /* a set-uid program ended the counting */
-	READING_UNREADABLE,
-	READING_NO_SAMPLES, /* of a latency that the table does not give either */
-	READING_SKIPPED,    /* its pass was not reached */
-	READING_STATE_COUNT,
-};
-
 static inline size_t reading_size(const struct group *group)
 {
 	return CELL_VALUES + group->members.count;
@@ -108,3 +99,5 @@ static inline size_t reading_at(const struct group *group, size_t site)
 {
 	return group->offset + site * reading_size(group);
 }
+
+#include "plan/reading.h"

@@ -353,7 +353,8 @@ static struct metric *replace_refused(const struct candidate *refused, struct ca
 	struct binding *b = &other->binding;
 
 	if (other->is_fallback)
-		b->note = or_else(b->entry->field[FIELD_FALLBACK_NOTE], "from its fallback formula");
+		b->note =
+			or_else(b->entry->field[FIELD_FALLBACK_NOTE], "from its fallback formula");
 	else if (!b->note)
 		b->note = arena_printf(
 			b->r->arena,

@@ -94,9 +94,13 @@ static tally_list mark_needed(struct resolver *r, const struct expr *expr, enum 
 static void show_inputs(struct resolver *r, const struct output *output, bool asked)
 {
 	EACH(input, output->inputs) {
-		tally_list parts =
-			asked && (*input)->global ? (tally_list){ 0 } : tally_parts(r, *input);
+		tally_list parts;
 
+		/* A doubtful count with no note on its metric is one that the formula may pass
+		 * over. */
+		if ((asked && (*input)->global) || ((*input)->doubt && !output->metric->note))
+			continue;
+		parts = tally_parts(r, *input);
 		EACH(part, parts)
 			if (map_add(r->arena, &r->shown,
 				    arena_printf(r->arena, "%zu", (*part)->index)))
@@ -158,26 +162,62 @@ bool choose_core(struct resolver *r, const struct entry *entry, struct context *
 	return context->core;
 }
 
-static bool add_entry(struct resolver *r, const struct entry *entry, const char *modifiers,
-		      bool by_default, struct error *error)
+static bool add_instances(struct resolver *r, const struct entry *entry, struct context context,
+			  bool by_default, struct error *error)
 {
-	struct context context = { .modifiers = modifiers, .cgroup = EACH_CGROUP };
-	const char *name = entry->field[FIELD_NAME];
 	int count = parameter_count(r, entry);
 
-	if (!choose_core(r, entry, &context) ||
-	    !map_add(r->arena, &r->outputs,
-		     arena_printf(r->arena, "%s %s %s", name, or_else(entry->field[FIELD_PMU], ""),
-				  or_else(modifiers, ""))))
-		return true;
 	for (; context.parameter < count; context.parameter++) {
 		struct metric *metric;
 
 		context.scope = r->selection->no_merge ? ++r->scopes : 0;
 		metric = metric_resolve(r, &context, entry, error);
 		if (metric && strchr(entry->field[FIELD_EXPR], '?'))
-			metric->name = arena_printf(r->arena, "%s_%d", name, context.parameter);
+			metric->name = arena_printf(r->arena, "%s_%d", entry->field[FIELD_NAME],
+						    context.parameter);
 		if (!metric || !add_output(r, &context, metric, by_default, error))
+			return false;
+	}
+	return true;
+}
+
+static bool is_measurable(struct resolver *r, const struct entry *entry, struct context context)
+{
+	struct error ignored; /* adding the metric will meet it again */
+	const struct metric *metric = metric_resolve(r, &context, entry, &ignored);
+
+	return metric && !metric_refusal(metric);
+}
+
+/* Whether a metric over all core types lacks an event on some, and can be had on the others. */
+static bool needs_core_types_apart(struct resolver *r, const struct entry *entry,
+				   struct context context)
+{
+	if (entry->field[FIELD_PMU] || r->cores.count < 2 || is_measurable(r, entry, context))
+		return false;
+	EACH(core, r->cores) {
+		context.core = *core;
+		if (is_measurable(r, entry, context))
+			return true;
+	}
+	return false;
+}
+
+static bool add_entry(struct resolver *r, const struct entry *entry, const char *modifiers,
+		      bool by_default, struct error *error)
+{
+	struct context context = { .modifiers = modifiers, .cgroup = EACH_CGROUP };
+	const char *key =
+		arena_printf(r->arena, "%s %s %s", entry->field[FIELD_NAME],
+			     or_else(entry->field[FIELD_PMU], ""), or_else(modifiers, ""));
+
+	if (!choose_core(r, entry, &context) || !map_add(r->arena, &r->outputs, key))
+		return true;
+	if (!needs_core_types_apart(r, entry, context))
+		return add_instances(r, entry, context, by_default, error);
+	EACH(core, r->cores) {
+		context.core = *core;
+		if (!add_instances(r, entry, context, by_default, error))
 			return false;
 	}
 	return true;

@@ -57,24 +57,6 @@ static double sum_cell(const struct group *group, const uint64_t *cells, size_t 
 	return sum;
 }
 
-static void check_dead_pmu(struct checks *checks, const struct group *group, const uint64_t *cells)
-{
-	for (size_t i = 0; i < group->members.count; i++) {
-		const struct event *event = group->members.at[i];
-		bool always_counts =
-			event->rule.duty && event->rule.duty != DUTY_TOPDOWN &&
-			!(event->flags & (EXCLUDE_USER | EXCLUDE_HOST)) &&
-			(group->sites.at[0].thread >= 0 || !(event->flags & EXCLUDE_KERNEL));
-
-		if (always_counts && sum_cell(group, cells, CELL_RUNNING) > 0 &&
-		    sum_cell(group, cells, CELL_VALUES + i) == 0)
-			say(checks, "dead",
-			    "%s read zero while the workload ran: this PMU does not count, as happens "
-			    "under some hypervisors, so its zeros mean nothing",
-			    event->name);
-	}
-}
-
 /* The count of an event of this duty in one pass, on one PMU or on all. */
 static double pass_total(const struct plan *plan, const uint64_t *cells, unsigned pass,
 			 const struct pmu *pmu, enum duty duty)
@@ -147,11 +129,8 @@ static void check_lost_time(struct checks *checks, const struct sample *sample)
 
 void checks_run(struct checks *checks, const struct sample *sample)
 {
-	EACH(group, checks->request->plan->groups) {
+	EACH(group, checks->request->plan->groups)
 		check_sites(checks, group, sample);
-		if (sample->ends_run && group->source == SOURCE_PERF)
-			check_dead_pmu(checks, group, sample->cells);
-	}
 	if (!sample->ends_run)
 		return;
 	check_passes(checks, sample->cells, DUTY_INSTRUCTIONS, "instructions");

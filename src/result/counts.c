@@ -69,19 +69,30 @@ static const char *why_no_value(struct former *f, const struct event *event,
 		return "there are no samples of its retirement latency, and the table gives none";
 	case READING_SKIPPED:
 		return "its pass was not run";
+	case CAUSE_STRAY_PASS:
+		return "its pass ran on other core types than the rest; keep the command to one type with taskset";
 	default:
 		break;
 	}
+	if (f->e->silent[event->index])
+		return "this PMU does not count it, as happens under some hypervisors: it read zero while the workload ran";
 	if (estimate->enabled)
 		return why_never_ran(f, event, estimate);
 	return estimate->whole ? "did not run here: the task was never on this core type"
 			       : "idle: nothing that is counted ran, or counting was off";
 }
 
+/* How many groups share the time with each that has the event. */
+static unsigned rivals_of(const struct estimator *e, const struct event *event)
+{
+	return e->request->plan->groups.at[e->copies[event->index].at[0].group].rivals;
+}
+
 static void add_event(struct former *f, const struct event *event, const struct estimate *estimate,
 		      struct count *count)
 {
-	bool good = estimate->covered && !cause_spoils(estimate->cause);
+	bool good =
+		estimate->covered && !cause_spoils(estimate->cause) && !f->e->silent[event->index];
 	bool idle = !estimate->enabled && !cause_spoils(estimate->cause);
 	enum count_state state = good			    ? COUNT_GOOD
 				 : idle && !estimate->cause ? COUNT_IDLE
@@ -100,6 +111,7 @@ static void add_event(struct former *f, const struct event *event, const struct 
 	count->readings += estimate->readings;
 	count->enabled += estimate->enabled;
 	count->running += estimate->running;
+	count->rivals = MAX(count->rivals, rivals_of(f->e, event));
 	if (f->e->request->plan->groups.at[f->e->copies[event->index].at[0].group].part_time &&
 	    estimate->whole)
 		count->time_share = MIN(
@@ -179,19 +191,32 @@ void counts_form(struct arena *scratch, const struct estimator *e, const struct 
 	}
 }
 
-static bool group_has_inputs(const struct estimator *e, const struct output *output, size_t group,
-			     const struct pmu *pmu)
+static bool is_clock(const struct estimator *e, const struct copy *copy)
 {
-	EACH(tally, output->inputs) {
-		EACH(event, (*tally)->events) {
-			bool here = (*event)->pmu != pmu;
+	return e->request->plan->groups.at[copy->group].clock == copy->member &&
+	       !e->request->options.time_scaling;
+}
 
-			EACH(copy, e->copies[(*event)->index])
-				here |= copy->group == group;
-			if (!here)
+/* Whether `a` is in each group of `b`, and in no other unless it is their clock. */
+static bool keeps_ratio_to(const struct estimator *e, const struct event *a, const struct event *b)
+{
+	const copy_list *of_a = &e->copies[a->index], *of_b = &e->copies[b->index];
+	size_t shared = 0;
+
+	EACH(x, *of_a)
+		EACH(y, *of_b)
+			shared += x->group == y->group;
+	return shared && shared == of_b->count && (shared == of_a->count || is_clock(e, of_a->at));
+}
+
+static bool keeps_ratio_to_inputs(const struct estimator *e, const struct event *event,
+				  const struct output *output)
+{
+	EACH(tally, output->inputs)
+		EACH(other, (*tally)->events)
+			if ((*other)->pmu == event->pmu && !keeps_ratio_to(e, event, *other) &&
+			    !keeps_ratio_to(e, *other, event))
 				return false;
-		}
-	}
 	return true;
 }
 
@@ -199,13 +224,10 @@ bool inputs_share_groups(const struct estimator *e, const struct output *output)
 {
 	EACH(tally, output->inputs) {
 		EACH(event, (*tally)->events) {
-			bool shared = (*event)->pmu->kind == PMU_TOOL ||
-				      (*event)->pmu->kind == PMU_SOFTWARE;
+			enum pmu_kind kind = (*event)->pmu->kind;
 
-			EACH(copy, e->copies[(*event)->index])
-				shared = shared ||
-					 group_has_inputs(e, output, copy->group, (*event)->pmu);
-			if (!shared)
+			if (kind != PMU_TOOL && kind != PMU_SOFTWARE &&
+			    !keeps_ratio_to_inputs(e, *event, output))
 				return false;
 		}
 	}

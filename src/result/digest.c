@@ -2,6 +2,7 @@
 
 #include "result/checks.h"
 #include "result/counts.h"
+#include "result/silence.h"
 #include "result/statistics.h"
 
 /* The times of more runs than this are not listed one by one. */
@@ -159,6 +160,7 @@ void digest_add(struct digest *d, const struct sample *sample)
 	for (size_t i = 0; i < d->estimates; i++)
 		estimate_extend(&d->run[i], &d->interval[i],
 				events->at[i % events->count]->is_level);
+	silence_find(&d->request, d->run, d->map.buckets.count, d->estimator.silent);
 	checks_run(&d->checks, sample);
 	d->results.time = sample->time;
 	if (sample->ends_run)

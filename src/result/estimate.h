@@ -5,10 +5,12 @@
 #pragma once
 
 #include "result/buckets.h"
+#include "result/scaling.h"
 
 /* Why a reading falls short, beyond what its state says. */
 enum {
-	CAUSE_NEVER_RAN = READING_STATE_COUNT
+	CAUSE_NEVER_RAN = READING_STATE_COUNT,
+	CAUSE_STRAY_PASS,
 };
 
 struct estimate {
@@ -33,7 +35,8 @@ struct estimator {
 	struct arena *arena;
 	struct map *named_reasons; /* by tally: a reason to the same with the tally's name */
 	copy_list *copies;	   /* by event */
-	struct scaling *scalings;  /* by the offset of a reading, over CELL_VALUES */
+	struct scaler *scaler;
+	bool *silent; /* by event: it runs, but counts nothing */
 };
 
 struct estimator estimator_new(struct arena *arena, const struct digest_request *request,

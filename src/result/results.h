@@ -45,7 +45,8 @@ enum count_state {
 struct count {
 	enum count_state state;
 	unsigned readings;
-	double value;			   /* before the tally's scale */
+	unsigned rivals; /* groups that take turns with its own, that one included */
+	double value;	 /* before the tally's scale */
 	const char *reason, *named_reason; /* unless it is good; the second starts with its name */
 	uint64_t enabled, running;
 	double time_share; /* of a task's time, on this core type */

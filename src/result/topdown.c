@@ -8,6 +8,12 @@
 #define RANGE_SLACK 0.5
 #define SUM_SLACK 5.0
 #define CLOSE_CALL 2.0
+/* A verdict needs this much of the time that taking turns should have given each input, */
+#define LEAST_FAIR_COVERAGE 0.2
+/* and this much of the work that was done on the busiest CPU or core type. */
+#define LEAST_WORK 0.05
+/* Cores have 4 to 8 slots a cycle, which is near enough to compare amounts of work. */
+#define TYPICAL_WIDTH 6
 
 enum {
 	LEVEL_1_PARTS = 4
@@ -54,6 +60,62 @@ static void add_below(struct arena *arena, struct topdown *tree, node_list all,
 	}
 }
 
+/* The cycles that an output's inputs show in a bucket, or 0 if they do not tell. */
+static double cycles_behind(const struct results *results, size_t bucket,
+			    const struct output *output)
+{
+	double cycles = 0;
+
+	EACH(input, output->inputs) {
+		enum duty duty = (*input)->events.at[0]->rule.duty;
+		double count = results_count(results, bucket, *input)->value;
+
+		if (duty == DUTY_CYCLES)
+			cycles = MAX(cycles, count);
+		if (duty == DUTY_SLOTS || duty == DUTY_TOPDOWN)
+			cycles = MAX(cycles, count / TYPICAL_WIDTH);
+	}
+	return cycles;
+}
+
+/* Threads and cgroups are each of interest, but a CPU or a core type only where the work ran. */
+static bool saw_little_work(const struct results *results, size_t bucket,
+			    const struct topdown *tree)
+{
+	bool of_cpus = results->aggregation != BY_THREAD;
+	double here = 0, most = 0;
+
+	for (size_t other = 0; other < results->buckets.count; other++) {
+		if (other != bucket && !(of_cpus && same(results->buckets.at[other].cgroup,
+							 results->buckets.at[bucket].cgroup)))
+			continue;
+		EACH(output, results->graph->outputs) {
+			double cycles;
+
+			if (!is_topdown_share(output) ||
+			    !same(output->metric->modifiers, tree->modifiers))
+				continue;
+			cycles = cycles_behind(results, other, output);
+			most = MAX(most, cycles);
+			if (other == bucket && same(output->metric->pmu, tree->pmu))
+				here = MAX(here, cycles);
+		}
+	}
+	return here > 0 && here < LEAST_WORK * most;
+}
+
+/* Whether a node's inputs were counted for far less than their fair share of the time. */
+static bool is_starved(const struct results *results, size_t bucket, const struct node *node)
+{
+	EACH(input, node->output->inputs) {
+		const struct count *count = results_count(results, bucket, *input);
+
+		if (count_coverage(count) * MAX(count->rivals, 1) < LEAST_FAIR_COVERAGE)
+			return true;
+	}
+	return false;
+}
+
 /* Why the top of the tree cannot be trusted, or NULL. */
 static const char *doubt(struct arena *arena, const struct topdown *tree)
 {
@@ -67,6 +129,10 @@ static const char *doubt(struct arena *arena, const struct topdown *tree)
 			continue;
 		if (node->value->reason)
 			return arena_printf(arena, "%s has no value", node->output->metric->name);
+		if (node->starved)
+			return arena_printf(arena, "%s was counted for only %.1f%% of the time",
+					    node->output->metric->name,
+					    100 * node->value->coverage);
 		if (node->out_of_range)
 			return arena_printf(arena, "%s is %.1f%%, which is out of range",
 					    node->output->metric->name, node->value->value);
@@ -90,7 +156,7 @@ static const struct node *leading_child(const struct topdown *tree, const struct
 
 		if (node->parent != parent)
 			continue;
-		if (node->out_of_range || node->value->reason)
+		if (node->out_of_range || node->starved || node->value->reason)
 			return NULL;
 		/* A threshold can be unknown because only some of its inputs were counted. */
 		if (is_useful_work(node->output) || node->value->threshold == THRESHOLD_GOOD ||
@@ -105,7 +171,8 @@ static const struct node *leading_child(const struct topdown *tree, const struct
 	return first && first->value->threshold == THRESHOLD_BAD ? first : NULL;
 }
 
-static void judge(struct arena *arena, struct topdown *tree)
+static void judge(struct arena *arena, const struct results *results, size_t bucket,
+		  struct topdown *tree)
 {
 	const struct node *rival, *next;
 	size_t tops = 0;
@@ -114,7 +181,10 @@ static void judge(struct arena *arena, struct topdown *tree)
 		tops += !(*node)->depth;
 	if (tops < 2) /* one node alone cannot be ranked */
 		return;
-	tree->verdict = doubt(arena, tree);
+	if (saw_little_work(results, bucket, tree))
+		tree->verdict = "little of the work ran here";
+	else
+		tree->verdict = doubt(arena, tree);
 	while (!tree->verdict && (next = leading_child(tree, tree->bottleneck, &rival))) {
 		if (rival && !tree->bottleneck)
 			tree->verdict = arena_printf(arena, "%s and %s are too close to call",
@@ -128,10 +198,16 @@ static void judge(struct arena *arena, struct topdown *tree)
 		tree->verdict = "no kind of stall is known to be over its threshold";
 }
 
+static bool belongs_to(const struct topdown *tree, const struct output *output)
+{
+	return same(output->metric->pmu, tree->pmu) &&
+	       same(output->metric->modifiers, tree->modifiers);
+}
+
 static struct topdown tree_of(struct arena *arena, const struct results *results, size_t bucket,
 			      const struct output *first)
 {
-	struct topdown tree = { .pmu = first->metric->pmu };
+	struct topdown tree = { .pmu = first->metric->pmu, .modifiers = first->metric->modifiers };
 	node_list all = { 0 };
 
 	EACH(output, results->graph->outputs) {
@@ -139,34 +215,34 @@ static struct topdown tree_of(struct arena *arena, const struct results *results
 		struct node node = { .output = output, .value = value };
 
 		node.out_of_range = !value->reason && is_out_of_range(value->value);
-		if (is_topdown_share(output) && value->present &&
-		    same(output->metric->pmu, tree.pmu))
+		node.starved = is_starved(results, bucket, &node);
+		if (is_topdown_share(output) && value->present && belongs_to(&tree, output))
 			PUSH(arena, all, CLONE(arena, &node));
 	}
 	SORT(arena, all, by_value);
 	EACH(node, all)
 		EACH(other, all)
 			if ((*other)->output->level < (*node)->output->level &&
-			    same_name((*node)->output->parent, (*other)->output->metric->name) &&
-			    same((*node)->output->metric->modifiers,
-				 (*other)->output->metric->modifiers))
+			    same_name((*node)->output->parent, (*other)->output->metric->name))
 				(*node)->parent = *other;
 	add_below(arena, &tree, all, NULL);
-	judge(arena, &tree);
+	judge(arena, results, bucket, &tree);
 	return tree;
 }
 
 topdown_list topdown_trees(struct arena *arena, const struct results *results, size_t bucket)
 {
 	topdown_list trees = { 0 };
-	strings pmus = { 0 };
 
 	EACH(output, results->graph->outputs) {
-		if (!is_topdown_share(output) || !results_value(results, bucket, output)->present ||
-		    strings_have(pmus, output->metric->pmu))
+		bool has_tree = false;
+
+		if (!is_topdown_share(output) || !results_value(results, bucket, output)->present)
 			continue;
-		PUSH(arena, pmus, output->metric->pmu);
-		PUSH(arena, trees, tree_of(arena, results, bucket, output));
+		EACH(tree, trees)
+			has_tree |= belongs_to(tree, output);
+		if (!has_tree)
+			PUSH(arena, trees, tree_of(arena, results, bucket, output));
 	}
 	return trees;
 }

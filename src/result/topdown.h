@@ -9,10 +9,11 @@ struct node {
 	int depth; /* among the nodes that were measured */
 	struct node *parent;
 	bool out_of_range;
+	bool starved; /* others had its counters nearly all the time */
 };
 
 struct topdown {
-	const char *pmu;	       /* may be NULL */
+	const char *pmu, *modifiers;   /* each may be NULL */
 	VEC(struct node *) nodes;      /* parents before their children, the larger sibling first */
 	const struct node *bottleneck; /* may be NULL */
 	const char *verdict; /* why none is named; NULL if one is, or if there is nothing to say */
@@ -20,7 +21,7 @@ struct topdown {
 
 typedef VEC(struct topdown) topdown_list;
 
-/* One tree for each core type that has nodes in the bucket. */
+/* One tree for each core type and set of modifiers that has nodes in the bucket. */
 topdown_list topdown_trees(struct arena *arena, const struct results *results, size_t bucket);
 /* Whether a node is a share of the slots or cycles, in percent. */
 bool is_topdown_share(const struct output *output);

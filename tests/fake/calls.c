@@ -57,10 +57,12 @@ static void log_open(const struct fake_event *event, int leader, int cause)
 		return;
 	fprintf(log,
 		"{\"pmu\": \"%s\", \"code\": %llu, \"config1\": %llu, \"pid\": %d, \"cpu\": %d, "
-		"\"fd\": %d, \"leader\": %d, \"user_only\": %d, \"errno\": %d}\n",
+		"\"fd\": %d, \"leader\": %d, \"user_only\": %d, \"pinned\": %d, "
+		"\"host_only\": %d, \"errno\": %d}\n",
 		pmu ? pmu : "", (unsigned long long)event->code,
 		(unsigned long long)event->attr.config1, event->pid, event->cpu, event->fd, leader,
-		(int)event->attr.exclude_kernel, cause);
+		(int)event->attr.exclude_kernel, (int)event->attr.pinned,
+		(int)event->attr.exclude_guest, cause);
 	fclose(log);
 }
 

@@ -36,7 +36,9 @@ GOLDEN_COVE_RATES = {
     CYCLES: 2e9, INSTRUCTIONS: 3e9, 0x300: 2e9,
     **of_slots({SLOTS: 100, 0x8000: 30, 0x8100: 10, 0x8200: 20, 0x8300: 40, 0x8400: 5, 0x8500: 8,
                 0x8600: 13, 0x8700: 28, 0x10ad: 1}),
-    **of_slots({0x1a4: 100, 0x2c2: 30, 0x4a4: 10, 0x19c: 20, 0x2a4: 40})}  # on general counters
+    # The same on general counters, where fetch latency is in cycles.
+    **of_slots({0x1a4: 100, 0x2c2: 30, 0x4a4: 10, 0x19c: 20, 0x2a4: 40, 0x1c2: 5, 0x8a4: 8,
+                0x600019c: 13 / 6, 0x10a4: 28})}
 
 
 def golden_cove(name, **details):

@@ -85,7 +85,9 @@ class Lab:
         """Intervals of 20 ms. The workload waits for each to be printed before it goes on."""
         wait = """until grep -q '"time":{:g},' output || ! kill -0 $PPID; do sleep .01; done"""
         steps = [f"{lasting(20)}; {wait.format(step / 50)}" for step in range(1, count)]
-        return self.stat(machine, f"-I 20 {options}", "; ".join(steps + [lasting(20)]))
+        last = f"{lasting(20)}; exec sleep 60"
+        return self.stat(machine, f"-I 20 --interval-count {count} {options}",
+                         "; ".join(steps + [last]))
 
     def plan(self, machine, options):
         return json.loads(self.run(machine, f"stat --dry-run --format json {options}").output)

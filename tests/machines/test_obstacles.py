@@ -4,8 +4,8 @@ import errno
 
 import pytest
 from fake_machine import lasting
-from fake_models import (ALDER_LAKE, CYCLES, INSTRUCTIONS, NO_PMU, SAPPHIRE_RAPIDS,
-                         SAPPHIRE_RAPIDS_GUEST, SKYLAKE_X, ZEN_4)
+from fake_models import (ALDER_LAKE, CYCLES, GOLDEN_COVE_RATES, INSTRUCTIONS, NO_PMU,
+                         SAPPHIRE_RAPIDS, SAPPHIRE_RAPIDS_GUEST, SKYLAKE_X, ZEN_4)
 from pytest import approx
 
 
@@ -31,6 +31,20 @@ def test_a_count_of_zero_is_a_count(lab):
 def test_a_pmu_that_counts_nothing(lab, options):
     machine = SAPPHIRE_RAPIDS_GUEST.with_pmu("cpu", rates={CYCLES: 0, INSTRUCTIONS: 0})
     assert "read zero while the workload ran" in lab.text(machine, options).said
+
+
+def test_a_pmu_that_reads_only_zeros_gives_no_top_down(lab):
+    machine = SAPPHIRE_RAPIDS_GUEST.with_pmu("cpu", rates=dict.fromkeys(GOLDEN_COVE_RATES, 0))
+    reasons = [row["reason"] for row in lab.stat(machine, "-M TopdownL1").rows
+               if row["kind"] == "metric"]
+    assert len(reasons) == 4 and all("PMU does not count" in reason for reason in reasons)
+
+
+def test_guests_are_left_out_where_they_own_the_counters(lab):
+    machine = SKYLAKE_X.but(files={"sys/module/kvm_intel/parameters/enable_mediated_pmu": "Y"})
+    run = lab.stat(machine, "-a -M TopdownL1,TopdownL2")
+    assert all(event["host_only"] for event in run.opened) and "virtual machines" in run.said
+    assert not any(event["host_only"] for event in lab.stat(SKYLAKE_X, "-a -e cycles").opened)
 
 
 def test_a_missing_pmu_stops_only_its_metric(lab):

@@ -2,7 +2,7 @@
 
 import pytest
 from fake_machine import lasting
-from fake_models import NEOVERSE_N2, NO_PMU, SAPPHIRE_RAPIDS, SKYLAKE_X, ZEN_4
+from fake_models import ALDER_LAKE, NEOVERSE_N2, NO_PMU, SAPPHIRE_RAPIDS, SKYLAKE_X, ZEN_4
 from pytest import approx
 
 
@@ -74,9 +74,22 @@ def test_a_group_that_is_starved_later_shows_in_the_coverage(lab):
     assert (row["value"], row["coverage"]) == approx((2e6, 0.25))
 
 
-def test_a_pinned_event_that_loses_its_counter_has_no_value(lab):
-    row = lab.stat(ZEN_4.with_pmu("cpu", seized_at=250), "-a -e r51:D").row("r51:D")
-    assert row["value"] is None and "lost its counters on CPU 0" in row["reason"]
+def test_a_pinned_event_that_never_has_its_counter_has_no_value(lab):
+    row = lab.stat(ZEN_4.with_pmu("cpu", seized_at=0), "-a -e r51:D").row("r51:D")
+    assert row["value"] is None and "CPU 0" in row["reason"]
+
+
+@pytest.mark.parametrize("machine", [SAPPHIRE_RAPIDS, SKYLAKE_X, ALDER_LAKE, NEOVERSE_N2])
+@pytest.mark.parametrize("target", ["", "-a"])
+def test_nothing_is_pinned_that_the_user_did_not_pin(lab, machine, target):
+    run = lab.stat(machine, f"{target} -ddd -e {raw(9)}")
+    assert run.opened and not [event for event in run.opened if event["pinned"]]
+
+
+def test_an_event_with_a_fixed_counter_is_counted_all_the_time(lab):
+    run = lab.stat(SAPPHIRE_RAPIDS, f"-a -e instructions,topdown-retiring,{raw(24)}")
+    assert run.row("r51")["coverage"] == approx(1 / 3, abs=0.01)
+    assert run.row("instructions")["coverage"] == run.row("topdown-retiring")["coverage"] == 1
 
 
 def test_written_groups_stay_as_written(lab):

@@ -42,6 +42,7 @@ LEVELS = {
     "alderlake-p": (ALDER_LAKE, "cpu_core", GOLDEN_COVE),
     "alderlake-e": (ALDER_LAKE, "cpu_atom", GRACEMONT),
     "zen4": (ZEN_4, "cpu", ZEN),
+    "zen4-smt": (ZEN_4.but(threads=2), "cpu", ZEN),
     "n2": (NEOVERSE_N2, "armv8_pmuv3_0", NEOVERSE),
     "n2-r0p0": (EARLY_N2, "armv8_pmuv3_0", NEOVERSE),
 }
@@ -75,8 +76,7 @@ def test_the_default_set_has_level_1(lab, model):
 
 def test_a_guest_without_slots_uses_general_counters(lab):
     run = lab.stat(SAPPHIRE_RAPIDS_GUEST, "-M TopdownL1")
-    assert run.metrics() == approx(
-        tma(frontend_bound=20, bad_speculation=10, backend_bound=40, retiring=30))
+    assert run.metrics() == approx(GOLDEN_COVE[0])
     assert "general counters" in run.said
 
 
@@ -86,6 +86,42 @@ def test_refused_any_thread_events_give_an_approximation(lab, cause):
     run = lab.stat(machine, "-M TopdownL1")
     assert run.metrics() == approx(SKYLAKE[0])
     assert "approximate" in run.said
+
+
+STALE = SAPPHIRE_RAPIDS.with_pmu("cpu", rates=of_slots(
+    {0x8000: 20, 0x8200: 2, 0x8300: 68, 0x8400: 1, 0x8600: 1, 0x8700: 60}))
+
+
+def test_a_task_does_not_rely_on_the_fractions(lab):
+    assert lab.stat(STALE, "-M TopdownL1,TopdownL2").metrics() == approx(
+        {**GOLDEN_COVE[0], **GOLDEN_COVE[1]})
+
+
+def test_a_later_layer_does_not_bring_the_fractions_back(lab):
+    table = lab.table({"MetricName": "tma_backend_bound", "ScaleUnit": "100%",
+                       "MetricExpr": r"topdown\-be\-bound / slots"})
+    run = lab.stat(STALE, f"{table} -M tma_backend_bound")
+    assert run.metrics() == approx(tma(backend_bound=40)) and "earlier table" in run.said
+    assert lab.stat(STALE, f"{table} -a -M tma_backend_bound").metrics() == approx(
+        tma(backend_bound=68))
+
+
+def test_a_formula_with_no_way_round_the_fractions_has_a_warning(lab):
+    table = lab.formulas(mine=r"topdown\-be\-bound / slots")
+    assert "8-bit fractions" in lab.stat(STALE, f"{table} -M mine").said
+    assert "8-bit fractions" not in lab.stat(STALE, f"{table} -a -M mine").said
+
+
+def test_half_the_core_is_not_taken_for_a_thread_whose_sibling_is_idle(lab):
+    machine = SKYLAKE_X.but(threads=2).with_pmu("cpu", rates={0x20003c: 2e9, 0x20010d: 1e8})
+    assert lab.stat(machine, "-a -A -M TopdownL1").metrics(bucket="CPU0") == approx(SKYLAKE[0])
+
+
+def test_slot_events_that_all_read_zero_are_absent(lab):
+    machine = NEOVERSE_N2.with_pmu("armv8_pmuv3_0", rates=dict.fromkeys(range(0x3a, 0x40), 0))
+    run = lab.stat(machine, "-M TopdownL1 -e cycles")
+    assert set(run.metrics().values()) == {None} and run.counts()["cycles"] == 2e9
+    assert "does not count" in run.row("retiring")["reason"]
 
 
 def test_the_tree(lab):
@@ -115,13 +151,13 @@ def test_the_tree_fits_80_columns(lab, model):
 
 
 def test_counts_follow_metrics_only_when_verbose(lab):
-    assert "topdown-be-bound" not in lab.text(SAPPHIRE_RAPIDS, "-M TopdownL1").said
-    assert "topdown-be-bound" in lab.text(SAPPHIRE_RAPIDS, "-v -M TopdownL1").said
+    assert "topdown-be-bound" not in lab.text(SAPPHIRE_RAPIDS, "-a -M TopdownL1").said
+    assert "topdown-be-bound" in lab.text(SAPPHIRE_RAPIDS, "-v -a -M TopdownL1").said
 
 
 def shares(retiring, bad, front, back):
     return SAPPHIRE_RAPIDS.with_pmu("cpu", rates=of_slots(
-        {0x8000: retiring, 0x8100: bad, 0x8200: front, 0x8300: back, 0x10ad: 0}))
+        {0x8000: retiring, 0x2c2: retiring, 0x4a4: bad, 0x19c: front, 0x2a4: back, 0x10ad: 0}))
 
 
 VERDICTS = {
@@ -137,7 +173,7 @@ VERDICTS = {
                  ["backend_bound 151.0% out of range", "No bottleneck"]),
     "negative": (ZEN_4.with_pmu("cpu", rates=of_slots({0x7aa: 20})), 1,
                  ["bad_speculation -10.0% out of range", "No bottleneck"]),
-    "bad-sum": (ZEN_4.with_pmu("cpu", rates=of_slots({0x100001ea0: 65})), 1,
+    "bad-sum": (ZEN_4.but(threads=2).with_pmu("cpu", rates=of_slots({0x100001ea0: 65})), 1,
                 ["No bottleneck", "adds up to 130.0%"]),
     "absent": (ZEN_4.with_pmu("cpu", refused={0x7aa: errno.EINVAL}), 1,
                ["No bottleneck", "bad_speculation has no value"]),

@@ -9,7 +9,7 @@ enum {
 	EVENTS
 };
 
-struct reading {
+struct row {
 	uint64_t state, enabled, running, clock, count;
 };
 
@@ -22,7 +22,7 @@ struct bench {
 };
 
 /* `readings` is by group, then CPU. */
-static void estimate(struct bench *b, const struct reading *readings)
+static void estimate(struct bench *b, const struct row *readings)
 {
 	static struct pmu pmu = { .kind = PMU_CORE };
 	static struct site sites[] = { { 0, -1, -1 }, { 1, -1, -1 } };
@@ -53,8 +53,8 @@ static void estimate(struct bench *b, const struct reading *readings)
 /* Scaling the sum would give 1100 / 0.55 = 2000. */
 TEST(each_cpu_is_scaled_before_the_sum)
 {
-	static const struct reading readings[] = { { 0, 1000, 1000, 50, 100 },
-						   { 0, 1000, 100, 70, 1000 } };
+	static const struct row readings[] = { { 0, 1000, 1000, 50, 100 },
+					       { 0, 1000, 100, 70, 1000 } };
 	struct bench b = { .groups = 1, .cpus = 2, .counted = { A } };
 
 	estimate(&b, readings);
@@ -67,7 +67,7 @@ TEST(each_cpu_is_scaled_before_the_sum)
 }
 
 /* The first group's half of the time held three quarters of the work. */
-static const struct reading uneven[] = { { 0, 1000, 500, 300, 30 }, { 0, 1000, 500, 100, 20 } };
+static const struct row uneven[] = { { 0, 1000, 500, 300, 30 }, { 0, 1000, 500, 100, 20 } };
 
 TEST(a_clock_gives_the_share_of_the_work)
 {
@@ -83,21 +83,28 @@ TEST(a_clock_gives_the_share_of_the_work)
 	assert_near(b.estimates[B].value, 40);
 }
 
-TEST(a_clock_does_not_scale_other_privilege_levels)
+TEST(a_group_keeps_its_ratios_whatever_scales_it)
 {
 	struct bench b = { .groups = 2, .cpus = 1, .counted = { A, B } };
 
 	b.events[A].flags = EXCLUDE_KERNEL;
 	estimate(&b, uneven);
-	assert_near(b.estimates[A].value, 60);
-	assert_near(b.estimates[B].value, 80);
+	assert_near(b.estimates[A].value / b.estimates[CLOCK].value, 0.1);
+
+	/* A clock for user mode cannot scale the kernel's events, so their group goes by time. */
+	b.groups = 1;
+	b.counted[0] = B;
+	b.events[CLOCK].flags = EXCLUDE_KERNEL;
+	estimate(&b, uneven);
+	assert_near(b.estimates[CLOCK].value, 600);
+	assert_near(b.estimates[B].value, 60);
 }
 
 /* The mean of the two scaled copies would be 250. */
 TEST(copies_are_pooled)
 {
-	static const struct reading readings[] = { { 0, 1000, 400, 400, 40 },
-						   { 0, 1000, 100, 100, 40 } };
+	static const struct row readings[] = { { 0, 1000, 400, 400, 40 },
+					       { 0, 1000, 100, 100, 40 } };
 	struct bench b = { .groups = 2, .cpus = 1, .counted = { A, A } };
 
 	estimate(&b, readings);
@@ -107,7 +114,7 @@ TEST(copies_are_pooled)
 
 TEST(no_cpu_stands_in_for_one_that_never_ran)
 {
-	static const struct reading readings[] = { { 0, 1000, 1000, 5, 5 }, { 0, 1000, 0, 0, 0 } };
+	static const struct row readings[] = { { 0, 1000, 1000, 5, 5 }, { 0, 1000, 0, 0, 0 } };
 	struct bench b = { .groups = 1, .cpus = 2, .counted = { A } };
 
 	estimate(&b, readings);
@@ -131,7 +138,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		UNIT(each_cpu_is_scaled_before_the_sum),
 		UNIT(a_clock_gives_the_share_of_the_work),
-		UNIT(a_clock_does_not_scale_other_privilege_levels),
+		UNIT(a_group_keeps_its_ratios_whatever_scales_it),
 		UNIT(copies_are_pooled),
 		UNIT(no_cpu_stands_in_for_one_that_never_ran),
 		UNIT(stretches_add_up_but_levels_do_not),

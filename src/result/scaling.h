@@ -1,0 +1,30 @@
+/*
+ * How much of the work each reading saw, when its group was on the counters for only part of the
+ * time. A count over its reading's share is the estimate.
+ *
+ * The usual share is time running over time enabled, which supposes that the CPU was as busy during
+ * a group's turns as during the others'. So the planner puts a clock, such as cycles, in each
+ * group. The groups of a family take turns, and together their clocks give the total. Two groups
+ * that each ran for half of a second:
+ *
+ *                  clock   count   share by time   share by clock   estimate
+ *     first group    300      30             1/2        300 / 400         40
+ *     second group   100      20             1/2        100 / 400         80
+ *
+ * A reading has one share for all its members, so that ratios within a group stay exact.
+ */
+#pragma once
+
+#include "result/results.h"
+
+struct scaling {
+	uint64_t enabled; /* the time that the reading stands for */
+	uint64_t whole;	  /* the same, with a task's time on other core types */
+	double share;
+	bool set_aside; /* its pass divided its time otherwise between the core types */
+};
+
+struct scaler *scaler_new(struct arena *arena, const struct digest_request *request);
+/* Work out the scalings of a stretch of time, from what its readings grew by. */
+void scaler_update(struct scaler *scaler, const uint64_t *growth);
+const struct scaling *scaling_of(const struct scaler *scaler, size_t group, size_t site);

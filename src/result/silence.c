@@ -1,0 +1,96 @@
+#include "result/silence.h"
+
+/* A task can be in the kernel for this long without a cycle in user mode. */
+#define LONGEST_KERNEL_STRETCH_NS 100000
+
+struct total {
+	uint64_t running;
+	double value;
+};
+
+/* What the events of one core PMU show. */
+struct evidence {
+	bool should_count, counts;
+	bool slots_should_count, slots_count;
+};
+
+static struct total total_of(const struct graph *graph, const struct estimate *estimates,
+			     size_t buckets, const struct event *event)
+{
+	struct total total = { 0 };
+
+	for (size_t bucket = 0; bucket < buckets; bucket++) {
+		const struct estimate *estimate =
+			&estimates[bucket * graph->events.count + event->index];
+
+		total.running += estimate->running;
+		total.value += estimate->value;
+	}
+	return total;
+}
+
+/* Whether some work must have been done in the modes that the event counts. */
+static bool saw_work(const struct target *target, const struct event *event, uint64_t running)
+{
+	if (!running || event->flags & (EXCLUDE_USER | EXCLUDE_HOST))
+		return false;
+	if (!(event->flags & EXCLUDE_KERNEL))
+		return true;
+	return !target_has_cpus(target) && running > LONGEST_KERNEL_STRETCH_NS;
+}
+
+static bool always_counts(const struct event *event)
+{
+	return event->rule.duty != DUTY_NONE && event->rule.duty != DUTY_TOPDOWN;
+}
+
+static struct evidence evidence_of(const struct digest_request *request,
+				   const struct estimate *estimates, size_t buckets,
+				   const struct pmu *pmu)
+{
+	struct evidence evidence = { 0 };
+
+	EACH(each, request->graph->events) {
+		const struct event *event = *each;
+		struct total total;
+		bool worked;
+
+		if (event->pmu != pmu || event->flags & EVENT_LATENCY)
+			continue;
+		total = total_of(request->graph, estimates, buckets, event);
+		worked = saw_work(request->target, event, total.running);
+		evidence.counts |= total.value > 0;
+		evidence.should_count |=
+			worked && (always_counts(event) || event->rule.counts_slots);
+		evidence.slots_count |= event->rule.counts_slots && total.value > 0;
+		evidence.slots_should_count |= event->rule.counts_slots && worked;
+	}
+	return evidence;
+}
+
+void silence_find(const struct digest_request *request, const struct estimate *estimates,
+		  size_t buckets, bool *silent)
+{
+	const struct pmu *pmu = NULL;
+	struct evidence evidence = { 0 };
+
+	EACH(each, request->graph->events) {
+		const struct event *event = *each;
+		struct total total;
+
+		if (event->pmu->kind != PMU_CORE)
+			continue;
+		if (event->pmu != pmu) {
+			pmu = event->pmu;
+			evidence = evidence_of(request, estimates, buckets, pmu);
+		}
+		total = total_of(request->graph, estimates, buckets, event);
+		if (evidence.should_count && !evidence.counts)
+			silent[event->index] = true;
+		else if (event->rule.counts_slots)
+			silent[event->index] = evidence.slots_should_count && !evidence.slots_count;
+		else
+			silent[event->index] = always_counts(event) && total.value == 0 &&
+					       saw_work(request->target, event, total.running);
+	}
+}
