@@ -30,33 +30,57 @@ static struct trail *trail_of(struct drilling *d, const char *pmu)
 	return &d->trails.at[d->trails.count - 1];
 }
 
-static bool continues(const struct trail *trail, const struct node *node)
+/* Nodes come largest first. A level with an impossible value has no child to follow. */
+static const struct node *next_step(const struct topdown *tree, const struct node *parent)
 {
-	if (node->value->threshold != THRESHOLD_BAD || node->out_of_range ||
-	    is_useful_work(node->output))
-		return false;
-	return !trail->last || same_name(node->output->parent, trail->last->name);
+	const struct node *step = NULL;
+
+	EACH(each, tree->nodes) {
+		const struct node *node = *each;
+
+		if (node->parent != parent || (!parent && node->output->level != 1))
+			continue;
+		if (node->out_of_range || node->starved)
+			return NULL;
+		if (!step && node->value->threshold == THRESHOLD_BAD &&
+		    !is_useful_work(node->output))
+			step = node;
+	}
+	return step;
 }
 
-/* Nodes come largest first, so the first child over its threshold is the one to follow. */
-static void extend(struct drilling *d, const struct topdown *tree)
+/* A run that names no bottleneck on a core type, as when it ran elsewhere, keeps an earlier path.
+ */
+static void follow(struct drilling *d, const struct topdown *tree)
 {
+	struct arena *arena = d->program->arena;
 	struct trail *trail = trail_of(d, tree->pmu);
 	char room[NUMBER_ROOM];
 
-	if (d->level == 1 && !tree->bottleneck)
+	if (!tree->bottleneck) {
 		trail->doubt = tree->verdict;
-	if (trail->doubt || trail->steps.count + 1 != d->level) /* the trail has ended */
-		return;
-	EACH(node, tree->nodes) {
-		if (!continues(trail, *node))
-			continue;
-		trail->last = (*node)->output->metric;
-		PUSH(d->program->arena, trail->steps,
-		     arena_printf(d->program->arena, "%s (%s%%)", trail->last->name,
-				  format_fixed(room, (*node)->value->value, 1, false)));
 		return;
 	}
+	trail->steps = (strings){ 0 };
+	for (const struct node *node = next_step(tree, NULL); node; node = next_step(tree, node)) {
+		trail->last = node->output->metric;
+		PUSH(arena, trail->steps,
+		     arena_printf(arena, "%s (%s%%)", trail->last->name,
+				  format_fixed(room, node->value->value, 1, false)));
+	}
+}
+
+/* The levels above have been shown already. */
+static const struct results *only_level(struct arena *arena, const struct results *all, int level)
+{
+	struct results *results = CLONE(arena, all);
+	size_t outputs = all->graph->outputs.count, count = all->buckets.count * outputs;
+
+	results->values = arena_copy(arena, all->values, count * sizeof(*all->values));
+	for (size_t i = 0; level > 1 && i < count; i++)
+		if (all->graph->outputs.at[i % outputs].level < level)
+			results->values[i].present = false;
+	return results;
 }
 
 static bool level_done(void *context, struct measurement *m, struct error *error)
@@ -74,13 +98,14 @@ static bool level_done(void *context, struct measurement *m, struct error *error
 	d->level++;
 	d->status = m->status;
 	EACH(tree, trees)
-		extend(d, tree);
+		follow(d, tree);
 	renderer->options.title =
 		arena_printf(m->arena, "%s, level %u", renderer->options.title, d->level);
 	renderer->options.no_verdict = true;
 	/* One header is enough. */
 	renderer->blocks = d->level > 1 && !renderer->options.metric_only;
-	return display_show(&d->options->display, results, error);
+	return display_show(&d->options->display, only_level(m->arena, results, (int)d->level),
+			    error);
 }
 
 /* The kernel's tables name the event only in their descriptions. */

@@ -1,48 +1,80 @@
-/* Down the top-down tree, a run for each level, counting only what the last level points to. */
+/*
+ * Down the top-down tree, a run for each level, counting only what the last level points to. Each
+ * run counts the nodes above its level too, which the thresholds need anyway. So a whole path comes
+ * from one run, even if the runs go to different core types.
+ */
 #include "base/text.h"
 #include "measure/measure.h"
 #include "result/topdown.h"
 
-static void add_children(struct measurement *m, const struct output *output, strings *children)
+/* For every core type, since the next run may be on another. */
+static void add_children(struct measurement *m, const struct output *output, strings *names)
 {
 	const char *group = arena_printf(m->arena, "%s_group", output->metric->name);
 	entries below = catalog_group(m->catalog, group);
 
 	EACH(entry, below)
-		if (same((*entry)->field[FIELD_PMU], output->metric->entry->field[FIELD_PMU]) &&
-		    resolve_level(m->catalog, *entry) == output->level + 1)
-			strings_add_once(m->arena, children, (*entry)->field[FIELD_NAME]);
+		if (resolve_level(m->catalog, *entry) == output->level + 1)
+			strings_add_once(m->arena, names, (*entry)->field[FIELD_NAME]);
 }
 
-static strings next_level(struct measurement *m)
+static bool is_over_threshold(const struct results *results, const struct output *output)
+{
+	for (size_t bucket = 0; bucket < results->buckets.count; bucket++)
+		if (results_value(results, bucket, output)->threshold == THRESHOLD_BAD)
+			return true;
+	return false;
+}
+
+/* The metrics of the run after that for `level`; none if the drill has reached its leaves. */
+static strings next_metrics(struct measurement *m, int level)
 {
 	const struct results *results = digest_total(m->digest);
-	strings children = { 0 };
+	strings above = { 0 }, children = { 0 };
 
-	EACH(output, m->graph->outputs)
-		for (size_t bucket = 0; bucket < results->buckets.count; bucket++)
-			if (output->level &&
-			    results_value(results, bucket, output)->threshold == THRESHOLD_BAD)
-				add_children(m, output, &children);
-	return children;
+	EACH(output, m->graph->outputs) {
+		bool leads_on = output->level && is_over_threshold(results, output);
+
+		if (output->level == 1 || leads_on)
+			strings_add_once(m->arena, &above, output->metric->name);
+		if (leads_on && output->level == level)
+			add_children(m, output, &children);
+	}
+	if (!children.count)
+		return children;
+	EACH(child, children)
+		PUSH(m->arena, above, *child);
+	return above;
+}
+
+static bool has_level(const struct graph *graph, int level)
+{
+	EACH(output, graph->outputs)
+		if (output->level == level && !metric_refusal(output->metric))
+			return true;
+	return false;
 }
 
 bool measure_drill(struct arena *arena, const struct measure_request *request,
 		   const struct drill_hooks *hooks, struct error *error)
 {
-	struct measure_request level = *request;
+	struct measure_request next = *request;
 
-	level.selection.no_threshold = false;
-	level.plan.all_thresholds = true;
-	for (bool first = true; level.selection.metrics.count; first = false) {
-		struct measurement *m = measure_new(arena, &level, error);
+	next.selection.no_threshold = false;
+	next.plan.all_thresholds = true;
+	for (int level = 1; next.selection.metrics.count; level++) {
+		struct measurement *m = measure_new(arena, &next, error);
 
-		if (!m) /* if no child can be measured here, their parents are the leaves */
-			return !first && error->kind == ERROR_FAILED;
+		if (!m)
+			return false;
+		if (level > 1 && !has_level(m->graph, level)) /* the parents are the leaves here */
+			return true;
 		if (!measure_run(m, &hooks->run, error) ||
 		    !hooks->level_done(hooks->run.context, m, error))
 			return false;
-		level.selection.metrics = m->stopped ? (strings){ 0 } : next_level(m);
+		if (m->stopped)
+			return true;
+		next.selection.metrics = next_metrics(m, level);
 	}
 	return true;
 }

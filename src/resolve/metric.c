@@ -366,30 +366,28 @@ static struct metric *replace_refused(const struct candidate *refused, struct ca
 /* With a FallbackIf both formulas are counted, and the counts decide between them. */
 static struct metric *replace_doubtful(const struct candidate *doubtful, struct candidate *other)
 {
-	struct binding *b = &other->binding;
+	struct binding *b = &other->binding, both = doubtful->binding;
 	struct resolver *r = b->r;
-	struct binding test = *b;
-	struct expr choice = { .op = OP_IF, .operand = { NULL, other->folded, doubtful->folded } };
-	const struct entry *asked = doubtful->binding.entry;
+	const char *condition = other->is_fallback ? b->entry->field[FIELD_FALLBACK_IF] : NULL;
+	const struct expr *folded;
 
-	test.formula = other->is_fallback ? b->entry->field[FIELD_FALLBACK_IF] : NULL;
-	if (b->entry != asked && !b->note)
+	if (b->entry != both.entry && !b->note)
 		b->note = "from an earlier table's formula, which avoids events that mislead here";
-	/* Only the formula is replaced, if that leaves the value in the same unit. */
-	if (same(b->entry->field[FIELD_SCALE_UNIT], asked->field[FIELD_SCALE_UNIT]))
-		b->entry = asked;
-	else
-		test.formula = NULL;
-	if (!test.formula || r->selection->topdown == TOPDOWN_GENERAL)
+	if (!same(b->entry->field[FIELD_SCALE_UNIT], both.entry->field[FIELD_SCALE_UNIT]))
 		return add_metric(r, b, other->folded);
-	choice.operand[0] = fold(&test);
-	if (!choice.operand[0])
+	b->entry = both.entry;
+	if (!condition || r->selection->topdown == TOPDOWN_GENERAL)
+		return add_metric(r, b, other->folded);
+	both.formula = arena_printf(r->arena, "(%s) if (%s) else (%s)", b->formula, condition,
+				    both.formula);
+	folded = fold(&both);
+	if (!folded)
 		return NULL;
-	if (choice.operand[0]->op == OP_ABSENT)
+	if (folded->op == OP_ABSENT)
 		return add_metric(r, b, other->folded);
-	b->formula = arena_printf(r->arena, "(%s) if %s else (%s)", b->formula, test.formula,
-				  doubtful->binding.formula);
-	return add_metric(r, b, CLONE(r->arena, &choice));
+	both.doubt = NULL;
+	both.note = b->note;
+	return add_metric(r, &both, folded);
 }
 
 /*

@@ -209,6 +209,11 @@ def test_drill_goes_on_into_a_drop_in_and_names_the_event_to_sample(lab):
     assert 0x12 not in {event["code"] for event in run.opened}
 
 
+def test_drill_names_no_child_of_a_level_that_cannot_be_right(lab):
+    machine = ZEN_4.with_pmu("cpu", rates={0xa2d6: 1e9})
+    assert "Path: backend_bound (35.0%) Share" in lab.text(machine, "--drill").said
+
+
 def test_drill_stops_where_nothing_is_wrong(lab):
     run = lab.text(shares(60, 12, 12, 16), "--drill")
     assert "Path: none" in run.said and run.milliseconds == 1000
