@@ -10,9 +10,9 @@ engine_sources = files(
   'catalog/source.c', 'catalog/stand_in.c', 'catalog/table.c',
   'expr/expr.c',
   'resolve/cache_names.c', 'resolve/encode.c', 'resolve/graph.c', 'resolve/lookup.c',
-  'resolve/metric.c', 'resolve/resolve.c', 'resolve/tally.c', 'resolve/tool.c', 'resolve/tree.c',
+  'resolve/metric.c', 'resolve/resolve.c', 'resolve/tally.c', 'resolve/tree.c',
   'plan/fit.c', 'plan/gather.c', 'plan/pack.c', 'plan/plan.c', 'plan/sites.c',
-  'count/counters.c', 'count/latency.c', 'count/perf.c', 'count/proc.c', 'count/ring.c',
+  'count/counters.c', 'count/escapes.c', 'count/latency.c', 'count/perf.c', 'count/ring.c',
   'count/tools.c', 'count/trial.c', 'count/user_read.c', 'count/workload.c',
   'result/buckets.c', 'result/checks.c', 'result/comparison.c', 'result/counts.c',
   'result/digest.c', 'result/estimate.c', 'result/evaluate.c', 'result/statistics.c',
@@ -39,6 +39,9 @@ cli_sources = files(
 # Linked together, so that the other commands page none of it in.
 subdir('selftest')
 cli_sources += selftest_sources
+
+subdir('tool')
+engine_sources += tool_sources
 
 subdir('count/bpf')
 

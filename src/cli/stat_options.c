@@ -39,6 +39,8 @@ static void add_tasks(struct stat_options *o, option_list *options)
 	const struct option_spec specs[] = {
 		{ "pid", 'p', OPTION_TEXT, &request->target.pids, "LIST", "running processes" },
 		{ "tid", 't', OPTION_TEXT, &request->target.tids, "LIST", "running threads" },
+		{ "children", 0, OPTION_FLAG, &request->target.children, NULL,
+		  "and the descendants that they have already" },
 		{ "no-inherit", 'i', OPTION_FLAG, &request->target.no_inherit, NULL,
 		  "not their children" },
 		{ "bpf-prog", 'b', OPTION_TEXT, &request->target.bpf_program, "PROG",

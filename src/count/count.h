@@ -37,6 +37,8 @@ int counters_verify(struct counters *counters, cpuset known);
 void counters_enable(struct counters *counters, bool on);
 /* Nanoseconds between the calls that counters_poll() wants; 0 if it wants none. */
 uint64_t counters_poll_period(const struct counters *counters);
+/* A descriptor that is readable when counters_poll() is wanted sooner; -1 if there is none. */
+int counters_wait_fd(const struct counters *counters);
 void counters_poll(struct counters *counters);
 /* The workload has ended, and used this much. */
 void counters_set_usage(struct counters *counters, const struct rusage *usage);

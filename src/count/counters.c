@@ -1,5 +1,7 @@
 #include <errno.h>
+#include <sys/epoll.h>
 
+#include "count/escapes.h"
 #include "count/source.h"
 
 /* In the order of reading: tools come last, so that their time covers the others'. */
@@ -70,6 +72,7 @@ struct counters *counters_open(struct arena *arena, const struct count_request *
 
 	counters->arena = arena;
 	counters->request = *request;
+	counters->wait_fd = -1;
 	failure->event = NULL;
 	failure->cannot_share = false;
 	for (size_t i = 0; i < LENGTH(sources); i++) {
@@ -83,6 +86,7 @@ struct counters *counters_open(struct arena *arena, const struct count_request *
 		    !(counters->state[source] = sources[i].ops->open(counters, groups, failure)))
 			return NULL;
 	}
+	counters->escapes = escapes_open(counters);
 	return counters;
 }
 
@@ -107,10 +111,14 @@ void counters_enable(struct counters *counters, bool on)
 		return;
 	if (on)
 		counters->since = system_now();
+	else
+		escapes_switch(counters->escapes);
 	for (size_t i = 0; i < LENGTH(sources); i++)
 		if (counters->state[sources[i].source])
 			sources[i].ops->enable(counters->state[sources[i].source], on);
 	counters->before = counters_time_enabled(counters);
+	if (on)
+		escapes_switch(counters->escapes);
 	counters->on = on;
 	counters->started = true;
 }
@@ -136,8 +144,28 @@ uint64_t counters_poll_period(const struct counters *counters)
 	return shortest;
 }
 
+void counters_want_wakeups(struct counters *counters, int fd)
+{
+	/* By edge, since an event whose tasks have ended stays ready for good. */
+	struct epoll_event wanted = { .events = EPOLLIN | EPOLLET };
+
+	if (counters->wait_fd < 0)
+		counters->wait_fd = arena_own_fd(counters->arena, epoll_create1(EPOLL_CLOEXEC));
+	epoll_ctl(counters->wait_fd, EPOLL_CTL_ADD, fd, &wanted);
+}
+
+int counters_wait_fd(const struct counters *counters)
+{
+	return counters->wait_fd;
+}
+
 void counters_poll(struct counters *counters)
 {
+	struct epoll_event ready[64];
+
+	if (counters->wait_fd >= 0)
+		epoll_wait(counters->wait_fd, ready, LENGTH(ready), 0);
+	escapes_look(counters->escapes);
 	for (size_t i = 0; i < LENGTH(sources); i++)
 		if (counters->state[sources[i].source] && sources[i].ops->poll)
 			sources[i].ops->poll(counters->state[sources[i].source]);
@@ -156,7 +184,9 @@ bool counters_read_in_user_space(const struct counters *counters)
 
 void counters_read(struct counters *counters, uint64_t *cells)
 {
+	escapes_look(counters->escapes);
 	for (size_t i = 0; i < LENGTH(sources); i++)
 		if (counters->state[sources[i].source])
 			sources[i].ops->read(counters->state[sources[i].source], cells);
+	escapes_tell(counters->escapes, cells);
 }

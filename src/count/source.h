@@ -13,6 +13,8 @@ struct counters {
 	bool read_in_user_space; /* the last time */
 	uint64_t since, before;	 /* when it was last enabled, and how long it was on before that */
 	uint64_t poll_period;
+	int wait_fd;		 /* an epoll set, or -1 */
+	struct escapes *escapes; /* may be NULL */
 	struct rusage usage;
 };
 
@@ -32,6 +34,8 @@ extern const struct source_ops perf_source, tool_source, latency_source, bpf_pro
 
 uint64_t counters_time_enabled(const struct counters *counters);
 void counters_want_polls(struct counters *counters, uint64_t period);
+/* Have counters_poll() called whenever `fd` has new input, as well as at the usual times. */
+void counters_want_wakeups(struct counters *counters, int fd);
 int perf_verify(void *state, cpuset known);
 
 /* Newer kernels' attributes have more configuration words than the headers may know. */

@@ -1,223 +1,70 @@
-/* The events that hwmetric counts itself. A group holds one class, which is read from one file. */
+/* The source of tool events. Each group has the events of one provider, which does the reading. */
+#include <assert.h>
 #include <errno.h>
 
 #include "base/text.h"
-#include "count/proc.h"
 #include "count/source.h"
+#include "tool/tool.h"
 
-#define MEMORY_POLL_PERIOD (50 * MILLISECOND)
-/* A wrapper, such as a shell, outlives the program that it ran by at most about this long. */
-#define WIND_DOWN (500 * MILLISECOND)
-
-struct tool_site {
-	bool known; /* it has been read at least once */
-	struct cpu_times last, total;
-	struct memory *memory;
-	struct memory *fuller; /* the last reading before one of its processes ended */
-	uint64_t fuller_until;
-};
-
-struct tool_group {
-	const struct group *group;
-	enum tool_class class;
-	struct tool_site *sites;
-	unsigned files;
-	uint64_t *constants, net[NET_COLUMNS];
-	struct arena *interfaces_arena[2]; /* the latest reading, and room for the next */
-	interface_list interfaces;
+struct open_group {
+	const struct group *planned;
+	const struct provider *provider;
+	struct tool_group group;
+	void *state;
+	strings reasons_told;
 };
 
 struct tools {
 	struct counters *counters;
-	const struct target *target;
 	struct proc proc;
-	VEC(struct tool_group) groups;
+	VEC(struct open_group *) groups;
 };
 
-static uint64_t from_timeval(struct timeval time)
+static struct tool_site describe_site(const struct target *target, struct site site)
 {
-	return (uint64_t)time.tv_sec * SECOND + (uint64_t)time.tv_usec * 1000;
+	struct tool_site described = { .cpu = site.cpu };
+
+	if (site.thread >= 0)
+		described.thread = &target->threads.at[site.thread];
+	if (site.cgroup >= 0)
+		described.cgroup = &target->cgroups.at[site.cgroup];
+	return described;
 }
 
-static bool times_of_site(const struct tools *tools, struct site site, struct cpu_times *times)
+static struct open_group *describe_group(const struct tools *tools, const struct group *planned)
 {
-	const struct target *target = tools->target;
-	const struct thread *thread = site.thread < 0 ? NULL : &target->threads.at[site.thread];
-	struct rusage usage = tools->counters->usage;
+	const struct count_request *request = &tools->counters->request;
+	struct arena *arena = tools->counters->arena;
+	struct open_group *open = NEW(arena, struct open_group);
 
-	if (!thread)
-		return site.cgroup >= 0 &&
-		       proc_cgroup_times(tools->proc, target->cgroups.at[site.cgroup].path, times);
-	if (target->kind == TARGET_THREADS)
-		return proc_task_times(
-			tools->proc, thread->pid,
-			thread->with_process && thread->tid == thread->pid ? 0 : thread->tid, false,
-			times);
-	if (target->kind == TARGET_SELF && getrusage(RUSAGE_THREAD, &usage))
-		return false;
-	if (target->kind == TARGET_WORKLOAD && !tools->counters->ended)
-		return proc_task_times(tools->proc, thread->tid, 0, target->inherit, times);
-	*times =
-		(struct cpu_times){ from_timeval(usage.ru_utime), from_timeval(usage.ru_stime), 0 };
-	return true;
-}
-
-static void advance_time(uint64_t now, uint64_t *last, uint64_t *total, bool counting)
-{
-	*total += counting && now > *last ? now - *last : 0;
-	*last = MAX(*last, now);
-}
-
-static void advance_times(const struct tools *tools, struct tool_group *tool)
-{
-	const site_list *sites = &tool->group->sites;
-	bool by_cpu = target_has_cpus(tools->target) && !tools->target->cgroups.count;
-	struct cpu_times *of_cpus =
-		by_cpu ? NEW_ARRAY(tools->proc.arena, struct cpu_times, sites->count) : NULL;
-	bool have_cpus = by_cpu && proc_cpu_times(tools->proc, tools->target->cpus, of_cpus);
-
-	for (size_t i = 0; i < sites->count; i++) {
-		struct tool_site *site = &tool->sites[i];
-		struct cpu_times now = by_cpu ? of_cpus[i] : site->last;
-		bool counting = tools->counters->on && site->known;
-
-		site->known |= by_cpu ? have_cpus : times_of_site(tools, sites->at[i], &now);
-		advance_time(now.user, &site->last.user, &site->total.user, counting);
-		advance_time(now.system, &site->last.system, &site->total.system, counting);
-		advance_time(now.steal, &site->last.steal, &site->total.steal, counting);
+	open->planned = planned;
+	open->provider = provider_of(planned->members.at[0]->config[0]);
+	open->group = (struct tool_group){
+		.arena = arena,
+		.proc = tools->proc,
+		.machine = request->machine,
+		.target = request->target,
+		.per_thread = request->per_thread,
+		.start_on_exec = request->start_on_exec,
+	};
+	EACH(event, planned->members) {
+		assert(provider_of((*event)->config[0]) == open->provider);
+		PUSH(arena, open->group.codes, (*event)->config[0]);
 	}
+	EACH(site, planned->sites)
+		PUSH(arena, open->group.sites, describe_site(request->target, *site));
+	return open;
 }
 
-/* Each interface is followed by itself, so one that goes away takes nothing with it. */
-static void advance_net(const struct tools *tools, struct tool_group *tool)
+static bool check_offered(const struct open_group *open, struct open_failure *failure)
 {
-	struct arena *arena = tool->interfaces_arena[1];
-	bool counting = tools->counters->on && tool->sites[0].known;
-	interface_list now = { 0 };
-	struct map before = { 0 };
-
-	arena_reset(arena);
-	if (!proc_interfaces((struct proc){ arena, tools->proc.root }, &now))
-		return;
-	EACH(interface, tool->interfaces)
-		map_put(arena, &before, interface->name, interface->column);
-	EACH(interface, now) {
-		const uint64_t *old = map_get(&before, interface->name);
-
-		for (size_t i = 0; counting && i < NET_COLUMNS; i++)
-			tool->net[i] += interface->column[i] -
-					(old && old[i] <= interface->column[i] ? old[i] : 0);
-	}
-	tool->interfaces_arena[1] = tool->interfaces_arena[0];
-	tool->interfaces_arena[0] = arena;
-	tool->interfaces = now;
-	tool->sites[0].known = true;
-}
-
-static void take_memory(struct tool_site *site, struct memory *now)
-{
-	uint64_t time = system_now();
-
-	if (now->processes < site->memory->processes && time > site->fuller_until) {
-		*site->fuller = *site->memory;
-		site->fuller_until = time + WIND_DOWN;
-	} else if (now->processes >= site->fuller->processes) {
-		site->fuller_until = 0;
-	}
-	now->peak = MAX(now->peak, site->memory->peak);
-	*site->memory = *now;
-	site->known = true;
-}
-
-static void keep_last_memory(const struct tools *tools, const struct tool_group *tool,
-			     struct tool_site *site)
-{
-	uint64_t peak = MAX(site->memory->peak, (uint64_t)tools->counters->usage.ru_maxrss * 1024);
-
-	if (system_now() < site->fuller_until)
-		*site->memory = *site->fuller;
-	site->memory->peak = peak;
-	site->known |= tool->files == FILE_STATUS;
-}
-
-/* A process that has ended keeps its last reading. */
-static void advance_memory(const struct tools *tools, struct tool_group *tool)
-{
-	const struct target *target = tools->target;
-	bool workload = target->kind == TARGET_WORKLOAD, ended = workload && tools->counters->ended;
-
-	for (size_t i = 0; i < tool->group->sites.count; i++) {
-		int index = tool->group->sites.at[i].thread;
-		const struct thread *thread = index < 0 ? NULL : &target->threads.at[index];
-		struct tool_site *site = &tool->sites[i];
-		struct memory now = { 0 };
-
-		if (ended)
-			keep_last_memory(tools, tool, site);
-		else if (thread ? proc_add_memory(tools->proc, thread->pid, tool->files,
-						  workload && target->inherit, &now)
-				: proc_add_all_memory(tools->proc, tool->files, &now))
-			take_memory(site, &now);
-	}
-}
-
-static void advance(struct tools *tools, bool flows, bool levels)
-{
-	EACH(tool, tools->groups) {
-		if (flows && tool->class == CLASS_CPU_TIME)
-			advance_times(tools, tool);
-		else if (flows && tool->class == CLASS_NET)
-			advance_net(tools, tool);
-		else if (levels && tool->class == CLASS_MEMORY)
-			advance_memory(tools, tool);
-	}
-	arena_reset(tools->proc.arena);
-}
-
-static void prepare(struct tools *tools, struct tool_group *tool)
-{
-	struct counters *counters = tools->counters;
-	const members *events = &tool->group->members;
-	struct arena *arena = counters->arena;
-
-	tool->sites = NEW_ARRAY(arena, struct tool_site, tool->group->sites.count);
-	tool->constants = NEW_ARRAY(arena, uint64_t, events->count);
-	for (size_t i = 0; i < events->count; i++) {
-		uint64_t code = events->at[i]->config[0];
-
-		if (tool->class == CLASS_CONSTANT)
-			tool->constants[i] =
-				(uint64_t)tool_constant(counters->request.machine, tools->target,
-							NULL, (enum tool)code)
-					.number;
-		tool->files |= code == TOOL_PEAK_RSS ? FILE_STATUS
-			       : code >= TOOL_ROLLUP ? FILE_ROLLUP
-						     : FILE_STATM;
-	}
-	for (size_t i = 0; i < tool->group->sites.count; i++) {
-		tool->sites[i].known =
-			tool->class == CLASS_CONSTANT || tool->class == CLASS_DURATION;
-		if (tool->class == CLASS_MEMORY) {
-			tool->sites[i].memory = NEW(arena, struct memory);
-			tool->sites[i].fuller = NEW(arena, struct memory);
-		}
-	}
-	for (size_t i = 0; tool->class == CLASS_NET && i < LENGTH(tool->interfaces_arena); i++)
-		tool->interfaces_arena[i] = arena_child(arena);
-	if (tool->class == CLASS_MEMORY && !target_has_cpus(tools->target))
-		counters_want_polls(counters, MEMORY_POLL_PERIOD);
-}
-
-static bool kernel_has_lines(const struct tools *tools, const struct group *group,
-			     struct open_failure *failure)
-{
-	EACH(event, group->members) {
-		uint64_t line = (*event)->config[0] - TOOL_ROLLUP;
-
-		if (line < ROLLUP_LINES && !proc_has_rollup_line(tools->proc, line)) {
-			errno = EOPNOTSUPP;
-			return refuse_event(failure, *event, group->sites.at[0]);
-		}
+	if (!open->provider->is_offered)
+		return true;
+	EACH(event, open->planned->members) {
+		if (open->provider->is_offered(open->group.proc, (*event)->config[0]))
+			continue;
+		errno = EOPNOTSUPP;
+		return refuse_event(failure, *event, open->planned->sites.at[0]);
 	}
 	return true;
 }
@@ -227,94 +74,115 @@ static void *open_groups(struct counters *counters, group_refs groups, struct op
 	struct tools *tools = NEW(counters->arena, struct tools);
 
 	tools->counters = counters;
-	tools->target = counters->request.target;
-	tools->proc =
-		(struct proc){ arena_child(counters->arena), counters->request.machine->procfs };
-	EACH(group, groups) {
-		struct tool_group tool = { .group = *group,
-					   .class =
-						   tool_class((*group)->members.at[0]->config[0]) };
+	tools->proc = (struct proc){ .arena = arena_child(counters->arena),
+				     .root = counters->request.machine->procfs };
+	EACH(planned, groups) {
+		struct open_group *open = describe_group(tools, *planned);
 
-		if (!kernel_has_lines(tools, *group, failure))
+		if (!check_offered(open, failure))
 			return NULL;
-		prepare(tools, &tool);
-		PUSH(counters->arena, tools->groups, tool);
+		open->state = &open->group;
+		if (open->provider->open)
+			open->state = open->provider->open(&open->group);
+		arena_reset(tools->proc.arena);
+		if (open->group.poll_period)
+			counters_want_polls(counters, open->group.poll_period);
+		EACH(fd, open->group.wait_fds)
+			counters_want_wakeups(counters, *fd);
+		PUSH(counters->arena, tools->groups, open);
 	}
 	return tools;
 }
 
-static void enable(void *tools, bool on)
+/* Tell the groups how things stand, before their providers are called. */
+static void brief_groups(const struct tools *tools)
 {
-	advance(tools, true, !on);
+	const struct counters *counters = tools->counters;
+	uint64_t enabled = counters_time_enabled(counters);
+
+	EACH(open, tools->groups) {
+		struct tool_group *group = &(*open)->group;
+
+		group->on = counters->on;
+		group->enabled = enabled;
+		if (counters->ended && group->target->kind == TARGET_WORKLOAD)
+			group->usage = &counters->usage;
+	}
 }
 
-static void poll_memory(void *state)
+static void enable(void *state, bool on)
 {
 	struct tools *tools = state;
 
-	advance(tools, false, tools->counters->on && !target_has_cpus(tools->target));
+	brief_groups(tools);
+	EACH(open, tools->groups)
+		if ((*open)->provider->enable)
+			(*open)->provider->enable((*open)->state, on);
+	arena_reset(tools->proc.arena);
 }
 
-static uint64_t time_in(const struct cpu_times *times, uint64_t code)
+static void poll_groups(void *state)
 {
-	return code == TOOL_USER_TIME	  ? times->user
-	       : code == TOOL_SYSTEM_TIME ? times->system
-					  : times->steal;
+	struct tools *tools = state;
+
+	brief_groups(tools);
+	EACH(open, tools->groups)
+		if ((*open)->provider->poll)
+			(*open)->provider->poll((*open)->state);
+	arena_reset(tools->proc.arena);
 }
 
-/* A process's time, less that of its other listed threads, goes to its first thread. */
-static uint64_t own_time(const struct tools *tools, const struct tool_group *tool, size_t site,
-			 uint64_t code)
+static void tell_reason(const struct tools *tools, struct open_group *open, const char *why)
 {
-	const struct thread *threads = tools->target->threads.at;
-	uint64_t time = time_in(&tool->sites[site].total, code);
+	const struct count_request *request = &tools->counters->request;
+	struct arena *scratch = tools->proc.arena, *lasting = request->machine->arena;
+	strings names = { 0 };
+	const char *note;
 
-	if (tools->target->kind != TARGET_THREADS || !threads[site].with_process ||
-	    threads[site].tid != threads[site].pid)
-		return time;
-	for (size_t i = 0; i < tool->group->sites.count; i++)
-		if (i != site && threads[i].pid == threads[site].pid)
-			time -= MIN(time, time_in(&tool->sites[i].total, code));
-	return time;
+	if (strings_have(open->reasons_told, why))
+		return;
+	PUSH(open->group.arena, open->reasons_told, text_copy(open->group.arena, why));
+	EACH(event, open->planned->members)
+		PUSH(scratch, names, (*event)->name);
+	note = arena_printf(scratch, "%s: %s", text_join(scratch, names, ", "), why);
+	if (!strings_have(*request->notes, note))
+		PUSH(lasting, *request->notes, text_copy(lasting, note));
 }
 
-static uint64_t value_of(const struct tools *tools, const struct tool_group *tool, size_t site,
-			 size_t member)
+static void read_site(const struct tools *tools, struct open_group *open, size_t site,
+		      uint64_t *cells)
 {
-	uint64_t code = tool->group->members.at[member]->config[0];
-	const struct memory *memory = tool->sites[site].memory;
+	uint64_t *reading = cells + reading_at(open->planned, site);
+	struct tool_outcome outcome =
+		open->provider->read(open->state, site, reading + CELL_VALUES);
 
-	if (tool->class == CLASS_CPU_TIME)
-		return own_time(tools, tool, site, code);
-	if (tool->class == CLASS_NET)
-		return tool->net[code - TOOL_NET];
-	if (!memory)
-		return tool->constants[member];
-	return code == TOOL_PEAK_RSS ? memory->peak
-	       : code >= TOOL_ROLLUP ? memory->rollup[code - TOOL_ROLLUP]
-				     : memory->statm[code - TOOL_STATM];
+	reading[CELL_STATE] = READING_GOOD;
+	reading[CELL_ENABLED] = reading[CELL_RUNNING] = open->group.enabled;
+	if (!open->group.enabled) /* nothing is missing before counting has started */
+		return;
+	if (outcome.absent)
+		reading[CELL_STATE] = READING_UNREADABLE;
+	if (outcome.why)
+		tell_reason(tools, open, outcome.why);
 }
 
 static void read_groups(void *state, uint64_t *cells)
 {
 	struct tools *tools = state;
-	uint64_t time;
 
-	advance(tools, true, tools->counters->on);
-	time = counters_time_enabled(tools->counters);
-	EACH(tool, tools->groups) {
-		for (size_t site = 0; site < tool->group->sites.count; site++) {
-			uint64_t *reading = cells + reading_at(tool->group, site);
-
-			reading[CELL_STATE] = tool->sites[site].known || !time ? READING_GOOD
-									       : READING_UNREADABLE;
-			reading[CELL_ENABLED] = reading[CELL_RUNNING] = time;
-			for (size_t i = 0; i < tool->group->members.count; i++)
-				reading[CELL_VALUES + i] = tool->class == CLASS_DURATION
-								   ? time
-								   : value_of(tools, tool, site, i);
-		}
+	brief_groups(tools);
+	EACH(open, tools->groups) {
+		if ((*open)->provider->update)
+			(*open)->provider->update((*open)->state);
+		for (size_t site = 0; site < (*open)->group.sites.count; site++)
+			read_site(tools, *open, site, cells);
 	}
+	arena_reset(tools->proc.arena);
 }
 
-const struct source_ops tool_source = { open_groups, enable, poll_memory, read_groups };
+const struct source_ops tool_source = {
+	.open = open_groups,
+	.enable = enable,
+	.poll = poll_groups,
+	.read = read_groups,
+};

@@ -1,6 +1,7 @@
 #include "machine/target.h"
 
 #include <limits.h>
+#include <regex.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -53,8 +54,10 @@ static bool add_thread(struct thread_search *search, const char *tid, bool with_
 		return false;
 	if (map_add(arena, &search->seen, tid))
 		PUSH(arena, search->target->threads,
-		     { (pid_t)thread, (pid_t)process, arena_text(arena, name, size - !!size),
-		       with_process });
+		     { .tid = (pid_t)thread,
+		       .pid = (pid_t)process,
+		       .name = arena_text(arena, name, size ? size - 1 : 0),
+		       .with_process = with_process });
 	return true;
 }
 
@@ -90,6 +93,67 @@ static bool add_listed(struct thread_search *search, const char *list, bool proc
 	return true;
 }
 
+size_t thread_children(struct arena *arena, const char *procfs, const struct thread *thread,
+		       pid_list *children)
+{
+	const char *path =
+		arena_printf(arena, "%s/%d/task/%d/children", procfs, thread->pid, thread->tid);
+	strings ids = text_split(arena, file_read(arena, path, MAX_PROC_FILE, NULL), " ");
+	uint64_t pid;
+
+	EACH(id, ids)
+		if (parse_u64(*id, &pid))
+			PUSH(arena, *children, (pid_t)pid);
+	return 1;
+}
+
+size_t process_children(struct arena *arena, const char *procfs, pid_t pid, pid_list *children)
+{
+	strings tids;
+	uint64_t tid;
+
+	file_list(arena, arena_printf(arena, "%s/%d/task", procfs, pid), &tids);
+	EACH(name, tids)
+		if (parse_u64(*name, &tid))
+			thread_children(arena, procfs,
+					&(struct thread){ .tid = (pid_t)tid, .pid = pid },
+					children);
+	return 1 + tids.count;
+}
+
+bool target_has_process(const struct target *target, pid_t pid)
+{
+	if (target->kind == TARGET_WORKLOAD)
+		return true;
+	EACH(thread, target->threads)
+		if (thread->pid == pid && thread->with_process)
+			return true;
+	return false;
+}
+
+/* Perf events pass only to children that are born later. hwmetric itself is never taken. */
+static void find_children(struct thread_search *search, bool take)
+{
+	struct target *target = search->target;
+
+	/* The list grows as it is walked, so the children's children are found too. */
+	for (size_t i = 0; i < target->threads.count; i++) {
+		pid_list children = { 0 };
+
+		thread_children(search->arena, search->procfs, &target->threads.at[i], &children);
+		EACH(child, children) {
+			const char *pid = arena_printf(search->arena, "%d", *child);
+
+			if (*child == getpid())
+				continue;
+			if (take)
+				add_process(search, pid);
+			else if (!map_get(&search->seen, pid))
+				target->children_left_out++;
+		}
+	}
+}
+
 static int by_tid(const void *a, const void *b)
 {
 	const struct thread *x = a, *y = b;
@@ -101,11 +165,14 @@ static bool find_threads(struct arena *arena, struct machine *machine,
 			 const struct target_request *request, struct target *target,
 			 struct error *error)
 {
-	struct thread_search search = { arena, or_else(machine->procfs, "/proc"), target, { 0 } };
+	struct thread_search search = { .arena = arena,
+					.procfs = or_else(machine->procfs, "/proc"),
+					.target = target };
 	strings everyone = { 0 };
 
 	target->kind = TARGET_THREADS;
-	if (!request->pids && !request->tids)
+	target->every_task = !request->pids && !request->tids;
+	if (target->every_task)
 		file_list(arena, search.procfs, &everyone);
 	EACH(pid, everyone)
 		if (is_digit(**pid))
@@ -113,9 +180,16 @@ static bool find_threads(struct arena *arena, struct machine *machine,
 	if (!add_listed(&search, request->pids, true, error) ||
 	    !add_listed(&search, request->tids, false, error))
 		return false;
+	if (request->children &&
+	    !file_exists(file_join(arena, search.procfs, "thread-self/children")))
+		return FAIL(error, ERROR_FAILED,
+			    "--children needs a kernel that lists them (CONFIG_PROC_CHILDREN)");
+	if (request->children || (target->inherit && !target->every_task))
+		find_children(&search, request->children);
+	if (!target->threads.count)
+		return FAIL(error, ERROR_FAILED, "%s lists no threads", search.procfs);
 	SORT(arena, target->threads, by_tid);
-	return target->threads.count ||
-	       FAIL(error, ERROR_FAILED, "%s lists no threads", search.procfs);
+	return true;
 }
 
 const char *cgroup_root(struct arena *arena, struct machine *machine)
@@ -152,32 +226,66 @@ static void list_cgroups(struct arena *arena, const char *root, const char *name
 	}
 }
 
+struct cgroup_search {
+	struct arena *arena;
+	const char *root;
+	struct target *target;
+	struct map seen;
+	strings all; /* listed when a pattern first needs it */
+};
+
+static void add_cgroup(struct cgroup_search *search, const char *name)
+{
+	if (*name && map_add(search->arena, &search->seen, name))
+		PUSH(search->arena, search->target->cgroups,
+		     { .name = name, .path = file_join(search->arena, search->root, name) });
+}
+
+static void free_pattern(void *compiled)
+{
+	regfree(compiled);
+}
+
+/* A pattern must match a whole path, in its case. Returns whether it matched any. */
+static bool add_matching_cgroups(struct cgroup_search *search, const char *pattern)
+{
+	regex_t *compiled = NEW(search->arena, regex_t);
+	bool found = false;
+
+	if (*pattern == '/')
+		pattern++;
+	if (!pattern_is_valid(pattern) || regcomp(compiled, pattern, REG_EXTENDED))
+		return false;
+	arena_defer(search->arena, free_pattern, compiled);
+	if (!search->all.count)
+		list_cgroups(search->arena, search->root, "", &search->all);
+	EACH(name, search->all) {
+		regmatch_t match;
+
+		if (regexec(compiled, *name, 1, &match, 0) || match.rm_so || (*name)[match.rm_eo])
+			continue;
+		add_cgroup(search, *name);
+		found = true;
+	}
+	return found;
+}
+
 static bool find_cgroups(struct arena *arena, struct machine *machine,
 			 const struct target_request *request, struct target *target,
 			 struct error *error)
 {
 	const char *root = cgroup_root(arena, machine);
-	struct map seen = { 0 };
-	strings all = { 0 };
+	struct cgroup_search search = { .arena = arena, .root = root, .target = target };
 
 	if (!root)
 		return FAIL(error, ERROR_FAILED, "no cgroup file system is mounted");
 	EACH(name, request->cgroups) {
 		bool found = file_is_folder(file_join(arena, root, *name));
-		bool search = !found && request->cgroups_are_patterns;
 
-		if (found && **name && map_add(arena, &seen, *name))
-			PUSH(arena, target->cgroups, { *name, file_join(arena, root, *name) });
-		if (search && !all.count)
-			list_cgroups(arena, root, "", &all);
-		for (size_t i = 0; search && i < all.count; i++) {
-			if (!pattern_matches(*name + (**name == '/'), all.at[i]))
-				continue;
-			found = true;
-			if (map_add(arena, &seen, all.at[i]))
-				PUSH(arena, target->cgroups,
-				     { all.at[i], file_join(arena, root, all.at[i]) });
-		}
+		if (found)
+			add_cgroup(&search, *name);
+		else if (request->cgroups_are_patterns)
+			found = add_matching_cgroups(&search, *name);
 		if (!found && !request->allow_no_cgroups)
 			return FAIL(error, ERROR_FAILED, "there is no cgroup '%s' in %s", *name,
 				    root);
@@ -199,6 +307,8 @@ bool target_find(struct arena *arena, struct machine *machine, const struct targ
 		return FAIL(
 			error, ERROR_INVALID,
 			"-C cannot be used with -p, -t or --per-thread: a thread is counted on every CPU");
+	if (request->children && !tasks)
+		return FAIL(error, ERROR_INVALID, "--children needs -p or -t");
 	if (request->bpf_program && request->cgroups.count)
 		return FAIL(error, ERROR_INVALID, "-b cannot be used with a cgroup");
 	if (tasks ||
@@ -211,6 +321,7 @@ bool target_find(struct arena *arena, struct machine *machine, const struct targ
 	}
 	target->kind = request->bpf_program ? TARGET_BPF_PROGRAM : TARGET_CPUS;
 	target->all_cpus = request->all_cpus || !request->cpus;
-	return find_cpus(arena, machine, request->cpus, target, error) &&
-	       (!request->cgroups.count || find_cgroups(arena, machine, request, target, error));
+	if (!find_cpus(arena, machine, request->cpus, target, error))
+		return false;
+	return !request->cgroups.count || find_cgroups(arena, machine, request, target, error);
 }

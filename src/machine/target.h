@@ -20,6 +20,8 @@ struct thread {
 	bool with_process; /* its whole process is counted, with the threads yet to come */
 };
 
+typedef VEC(pid_t) pid_list;
+
 struct cgroup {
 	const char *name, *path;
 };
@@ -27,11 +29,13 @@ struct cgroup {
 struct target {
 	enum target_kind kind;
 	cpuset cpus;
-	bool all_cpus; /* -a was given, or implied */
+	bool all_cpus;	 /* -a was given, or implied */
+	bool every_task; /* the threads are all those of the machine */
 	bool inherit;
 	VEC(struct thread) threads;
 	VEC(struct cgroup) cgroups;
 	const char *bpf_program;
+	size_t children_left_out; /* that the threads had already, and that are not among them */
 };
 
 /* A target as the user gave it. Each string may be NULL. */
@@ -40,6 +44,7 @@ struct target_request {
 	strings cgroups;
 	bool cgroups_are_patterns, allow_no_cgroups;
 	bool all_cpus, every_thread, no_inherit, has_workload, self;
+	bool children; /* the descendants that the tasks have already, too */
 };
 
 static inline bool target_has_cpus(const struct target *target)
@@ -49,5 +54,11 @@ static inline bool target_has_cpus(const struct target *target)
 
 bool target_find(struct arena *arena, struct machine *machine, const struct target_request *request,
 		 struct target *target, struct error *error);
+/* Whether all of a process is counted, rather than some of its threads. */
+bool target_has_process(const struct target *target, pid_t pid);
+/* Add the children of a thread, or of all of a process's. These return how many files they read. */
+size_t thread_children(struct arena *arena, const char *procfs, const struct thread *thread,
+		       pid_list *children);
+size_t process_children(struct arena *arena, const char *procfs, pid_t pid, pid_list *children);
 /* Where the hierarchy that has the perf_event controller is mounted, or NULL. */
 const char *cgroup_root(struct arena *arena, struct machine *machine);

@@ -131,11 +131,14 @@ static bool sleep_until(struct run *run, uint64_t deadline)
 	enum {
 		STOP,
 		CONTROL,
+		SOURCES,
 		EXIT
 	};
 	struct pollfd fds[] = {
 		[STOP] = { .fd = run->hooks->stop_fd, .events = POLLIN },
 		[CONTROL] = { .fd = run->counters ? run->control.fd : -1, .events = POLLIN },
+		[SOURCES] = { .fd = run->counters ? counters_wait_fd(run->counters) : -1,
+			      .events = POLLIN },
 		[EXIT] = { .fd = run->workload ? run->workload->exit_fd : -1, .events = POLLIN },
 	};
 	bool must_check = run->workload ? run->workload->exit_fd < 0 : watches_threads(run);
@@ -156,6 +159,8 @@ static bool sleep_until(struct run *run, uint64_t deadline)
 	if (ppoll(fds, LENGTH(fds), deadline == NEVER ? NULL : &timeout, NULL) < 0 &&
 	    errno != EINTR)
 		return FAIL(run->error, ERROR_FAILED, "cannot wait: %m");
+	if (fds[SOURCES].revents)
+		run->poll_at = 0;
 	if (fds[CONTROL].revents)
 		control_serve(&run->control, run->counters);
 	if (take_signals(run) && run->workload)

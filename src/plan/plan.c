@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "plan/pack.h"
 #include "plan/sites.h"
-#include "resolve/tool.h"
+#include "tool/tool.h"
 
 typedef VEC(struct group) group_list;
 
@@ -44,12 +44,12 @@ static const char *lot_key(const struct planner *planner, const struct event *ev
 	const struct pmu *pmu = event->pmu;
 	enum source source = source_of(event, planner->request->target);
 
-	return arena_printf(planner->arena, "%s %d %d %s %d %d",
-			    pmu->kind == PMU_SOFTWARE ? "software" : pmu->name, source,
-			    event->cgroup,
-			    event->cpus.count ? cpuset_format(planner->arena, event->cpus) : "",
-			    event->per_pkg && pmu->kind != PMU_UNCORE,
-			    source == SOURCE_TOOL ? (int)tool_class(event->config[0]) : 0);
+	return arena_printf(
+		planner->arena, "%s %d %d %s %d %p",
+		pmu->kind == PMU_SOFTWARE ? "software" : pmu->name, source, event->cgroup,
+		event->cpus.count ? cpuset_format(planner->arena, event->cpus) : "",
+		event->per_pkg && pmu->kind != PMU_UNCORE,
+		source == SOURCE_TOOL ? (const void *)provider_of(event->config[0]) : NULL);
 }
 
 static void sort_into_lots(struct planner *planner)

@@ -1,13 +1,13 @@
 #include "plan/sites.h"
 
 #include "machine/uncore.h"
-#include "resolve/tool.h"
+#include "tool/tool.h"
 
 enum source source_of(const struct event *event, const struct target *target)
 {
 	if (event->flags & EVENT_LATENCY)
 		return SOURCE_LATENCY;
-	if (event->pmu->kind == PMU_TOOL && event->config[0] != TOOL_RUN_COUNT)
+	if (event->pmu->kind == PMU_TOOL && !provider_of(event->config[0])->counted_by_bpf)
 		return SOURCE_TOOL;
 	if (target->kind == TARGET_BPF_PROGRAM)
 		return SOURCE_BPF_PROGRAM;
@@ -69,9 +69,9 @@ static site_list sites_on(struct arena *arena, const struct event *event,
 static site_list tool_sites(struct arena *arena, const struct event *event,
 			    const struct target *target)
 {
-	enum tool_class class =
-		event->flags & EVENT_LATENCY ? CLASS_CONSTANT : tool_class(event->config[0]);
-	bool for_each = class == CLASS_CPU_TIME || class == CLASS_MEMORY;
+	enum tool_places places =
+		event->flags & EVENT_LATENCY ? TOOL_ONCE : provider_of(event->config[0])->places;
+	bool for_each = places != TOOL_ONCE;
 	struct map processes = { 0 };
 	site_list sites = { 0 };
 
@@ -79,11 +79,12 @@ static site_list tool_sites(struct arena *arena, const struct event *event,
 		cpuset first = { target->cpus.at, 1, 1 };
 
 		return sites_on(arena, event, target,
-				class == CLASS_CPU_TIME && !target->cgroups.count ? target->cpus
-										  : first);
+				places == TOOL_EACH_THREAD_OR_CPU && !target->cgroups.count
+					? target->cpus
+					: first);
 	}
 	for (size_t i = 0; i < (for_each ? target->threads.count : 1); i++)
-		if (class != CLASS_MEMORY ||
+		if (places != TOOL_EACH_PROCESS ||
 		    map_add(arena, &processes,
 			    arena_printf(arena, "%d", target->threads.at[i].pid)))
 			PUSH(arena, sites, { -1, (int)i, -1 });

@@ -1,7 +1,7 @@
 #include "base/json_writer.h"
 #include "base/text.h"
 #include "record/fields.h"
-#include "resolve/tool.h"
+#include "tool/tool.h"
 
 /* A text that is NULL and a flag that is false are left out. */
 static void put_text(struct json_writer *w, const char *key, const char *value)
@@ -31,8 +31,7 @@ static void write_machine(struct json_writer *w, const struct header *header)
 	struct machine *machine = header->catalog->machine;
 
 	machine_read_topology(machine);
-	for (enum tool code = TOOL_HAS_PMEM; code <= TOOL_TARGET_CPU; code++)
-		tool_constant(machine, &header->target, NULL, code);
+	tool_read_constants(machine, &header->target);
 	EACH(group, header->plan->groups)
 		EACH(event, group->members)
 			pmu_read_all((*event)->pmu);

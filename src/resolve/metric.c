@@ -1,7 +1,7 @@
 /* Formulas to folded trees over tallies and other metrics. */
 #include "base/text.h"
 #include "resolve/resolver.h"
-#include "resolve/tool.h"
+#include "tool/tool.h"
 
 /* Of all the formulas in one chain of references together, so that the stack is bounded. */
 enum {
@@ -185,7 +185,7 @@ static bool bind_name(struct binding *b, struct expr *leaf)
 static bool bind_literal(struct binding *b, struct expr *leaf)
 {
 	struct resolver *r = b->r;
-	enum tool code = tool_literal(leaf->text);
+	uint64_t code = tool_literal(leaf->text);
 
 	if (code)
 		return become(leaf, tool_constant(r->machine, r->target, b->context->core, code));

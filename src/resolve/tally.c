@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "machine/uncore.h"
 #include "resolve/resolver.h"
-#include "resolve/tool.h"
+#include "tool/tool.h"
 
 #define NEEDS_KERNEL_MODE                                                         \
 	"needs counting in kernel mode: run as root or with CAP_PERFMON, or set " \
@@ -129,14 +129,14 @@ static const char *apply_modifiers(const struct naming *n, struct event *event)
 
 static void describe_tool(struct tally *tally, struct event *event)
 {
-	enum tool_class class = tool_class(event->config[0]);
+	const struct provider *provider = provider_of(event->config[0]);
 
-	if (class == CLASS_DURATION || class == CLASS_CPU_TIME) {
+	if (provider->is_time) {
 		tally->base_unit = "ns";
 		tally->formula_scale = 1e-9;
 	}
-	tally->global = class == CLASS_DURATION || class == CLASS_CONSTANT;
-	event->is_level = class == CLASS_CONSTANT || class == CLASS_MEMORY;
+	tally->global = provider->is_global;
+	event->is_level = provider->is_level;
 	event->scope = 0; /* it starts and stops with every group, and needs no counter */
 	event->written = false;
 }

@@ -110,23 +110,6 @@ static void check_passes(struct checks *checks, const uint64_t *cells, enum duty
 		    100 * difference, name);
 }
 
-/* The kernel says nothing when a set-uid descendant drops its counters, but its CPU time shows. */
-static void check_lost_time(struct checks *checks, const struct sample *sample)
-{
-	const struct digest_request *request = checks->request;
-	double used = sample->times.user + sample->times.system, counted = -1;
-
-	EACH(group, request->plan->groups)
-		if (group->source == SOURCE_PERF && !sample->cells[group->offset + CELL_STATE])
-			counted = MAX(counted,
-				      (double)sample->cells[group->offset + CELL_ENABLED] * 1e-9);
-	if (request->counts_whole_workload && counted >= 0 && used > 2 * counted + 0.05)
-		say(checks, "lost",
-		    "only %.3f s of the workload's %.3f s of CPU time was counted: a set-uid program, "
-		    "such as sudo, ends the counting; run hwmetric itself as that user, or use -a",
-		    counted, used);
-}
-
 void checks_run(struct checks *checks, const struct sample *sample)
 {
 	EACH(group, checks->request->plan->groups)
@@ -135,5 +118,4 @@ void checks_run(struct checks *checks, const struct sample *sample)
 		return;
 	check_passes(checks, sample->cells, DUTY_INSTRUCTIONS, "instructions");
 	check_passes(checks, sample->cells, DUTY_CYCLES, "cycles");
-	check_lost_time(checks, sample);
 }

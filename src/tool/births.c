@@ -1,0 +1,78 @@
+#include "tool/births.h"
+
+#include <string.h>
+
+#include "count/ring.h"
+#include "tool/clock.h"
+
+enum {
+	MAX_EVENTS = 256,
+	RING_PAGES = 4 /* the kernel wakes us when it is half full */
+};
+
+struct tap {
+	struct ring ring;
+	pid_t root;
+};
+
+struct births {
+	VEC(struct tap) taps;
+};
+
+struct delivery {
+	struct family *family;
+	pid_t root;
+};
+
+static void open_tap(struct tool_group *group, struct births *births, const struct thread *thread,
+		     int cpu)
+{
+	struct perf_event_attr attr = software_attribute(PERF_COUNT_SW_DUMMY);
+	struct tap tap = { .root = thread->pid };
+	int fd;
+
+	attr.disabled = false;
+	attr.inherit = true;
+	attr.task = true;
+	fd = open_owned_event(group->arena, &attr, thread->tid, cpu, 0);
+	if (fd < 0 || !ring_map(group->arena, fd, RING_PAGES, &tap.ring))
+		return;
+	PUSH(group->arena, births->taps, tap);
+	PUSH(group->arena, group->wait_fds, fd);
+}
+
+struct births *births_open(struct tool_group *group)
+{
+	struct births *births = NEW(group->arena, struct births);
+	const struct target *target = group->target;
+	cpuset cpus = machine_online(group->machine);
+
+	if (!target->inherit || target->threads.count * cpus.count > MAX_EVENTS)
+		return births;
+	/* An inherited event can be mapped only if it is bound to a CPU. */
+	EACH(thread, target->threads)
+		EACH(cpu, cpus)
+			open_tap(group, births, thread, *cpu);
+	return births;
+}
+
+static void take_record(void *context, const struct perf_event_header *record)
+{
+	const struct delivery *delivery = context;
+	struct {
+		uint32_t pid, parent_pid, tid, parent_tid;
+	} born;
+
+	if (record->type != PERF_RECORD_FORK || record->size < sizeof(*record) + sizeof(born))
+		return;
+	memcpy(&born, record + 1, sizeof(born));
+	if (born.pid == born.tid) /* else it is only a thread */
+		family_add_birth(delivery->family, (pid_t)born.pid, delivery->root);
+}
+
+void births_deliver(struct births *births, struct family *family)
+{
+	EACH(tap, births->taps)
+		ring_drain(&tap->ring, take_record,
+			   &(struct delivery){ .family = family, .root = tap->root });
+}

@@ -1,0 +1,319 @@
+/*
+ * memory_*: levels in bytes, summed over a process's family, or over all processes. A process that
+ * has ended shows nothing, so a family is polled, and keeps its last reading.
+ */
+#include <errno.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/text.h"
+#include "count/system.h"
+#include "tool/births.h"
+
+#define POLL_PERIOD (50 * MILLISECOND)
+/* A wrapper, such as a shell, outlives the program that it ran by at most about this long. */
+#define WIND_DOWN (500 * MILLISECOND)
+
+enum {
+	FIRST_STATM = 0x300,  /* plus the column of statm */
+	FIRST_ROLLUP = 0x400, /* plus the index in rollup_lines */
+	PEAK_RSS = 0x500,
+
+	STATM_COLUMNS = 7,
+	PRIVATE_CLEAN = 8,
+	PRIVATE_DIRTY = 9,
+	USS = 22, /* has no line: it is the sum of those two */
+	ROLLUP_VALUES,
+	KIB = 1024
+};
+
+static const char *const rollup_lines[USS] = {
+	"\nRss:",
+	"\nPss:",
+	"\nPss_Dirty:",
+	"\nPss_Anon:",
+	"\nPss_File:",
+	"\nPss_Shmem:",
+	"\nShared_Clean:",
+	"\nShared_Dirty:",
+	"\nPrivate_Clean:",
+	"\nPrivate_Dirty:",
+	"\nReferenced:",
+	"\nAnonymous:",
+	"\nKSM:",
+	"\nLazyFree:",
+	"\nAnonHugePages:",
+	"\nShmemPmdMapped:",
+	"\nFilePmdMapped:",
+	"\nShared_Hugetlb:",
+	"\nPrivate_Hugetlb:",
+	"\nSwap:",
+	"\nSwapPss:",
+	"\nLocked:",
+};
+
+struct footprint {
+	uint64_t statm[STATM_COLUMNS], rollup[ROLLUP_VALUES], peak;
+	unsigned processes;
+	bool denied; /* some process could not be read, for want of permission */
+};
+
+struct site_memory {
+	bool known;
+	struct footprint latest;
+	struct footprint fuller; /* the last reading before one of its processes ended */
+	uint64_t fuller_until;
+};
+
+struct memory {
+	const struct tool_group *group;
+	bool needs_statm, needs_rollup, needs_peak;
+	struct site_memory *sites;
+	struct family *family; /* NULL if the target is CPUs */
+	struct births *births;
+	bool hides_processes; /* /proc does not list those of other users */
+};
+
+static const char *refusal(uint64_t code, const struct target *target)
+{
+	if (target->kind == TARGET_BPF_PROGRAM)
+		return refuse_bpf_program(target);
+	if (target->cgroups.count)
+		return "is measured for processes, not for a cgroup";
+	if (code == PEAK_RSS && target->kind == TARGET_CPUS)
+		return "is measured for a workload or with -p: the peaks of all processes do not add up";
+	return NULL;
+}
+
+static bool is_rollup(uint64_t code)
+{
+	return code >= FIRST_ROLLUP && code < FIRST_ROLLUP + ROLLUP_VALUES;
+}
+
+/* As far as our own smaps_rollup shows. */
+static bool is_offered(struct proc proc, uint64_t code)
+{
+	const char *own;
+
+	if (!is_rollup(code) || code == FIRST_ROLLUP + USS)
+		return true;
+	own = proc_read(proc, "self/smaps_rollup");
+	return !own || strstr(own, rollup_lines[code - FIRST_ROLLUP]);
+}
+
+static void *open_memory(struct tool_group *group)
+{
+	struct memory *memory = NEW(group->arena, struct memory);
+
+	memory->group = group;
+	memory->sites = NEW_ARRAY(group->arena, struct site_memory, group->sites.count);
+	EACH(code, group->codes) {
+		if (*code == PEAK_RSS)
+			memory->needs_peak = true;
+		else if (is_rollup(*code))
+			memory->needs_rollup = true;
+		else
+			memory->needs_statm = true;
+	}
+	if (target_has_cpus(group->target)) {
+		memory->hides_processes = !proc_read(group->proc, "1/statm");
+		return memory;
+	}
+	memory->births = births_open(group);
+	memory->family = family_new(group->arena, group->proc, group->target);
+	group->poll_period = POLL_PERIOD;
+	return memory;
+}
+
+static bool read_statm(struct proc proc, pid_t pid, struct footprint *own)
+{
+	if (!scan_columns(proc_read(proc, "%d/statm", pid), own->statm, STATM_COLUMNS))
+		return false;
+	for (size_t i = 0; i < STATM_COLUMNS; i++)
+		own->statm[i] *= (uint64_t)sysconf(_SC_PAGESIZE);
+	return own->statm[0]; /* a zombie's is all zeros */
+}
+
+static bool read_rollup(struct proc proc, pid_t pid, struct footprint *own)
+{
+	const char *text = proc_read(proc, "%d/smaps_rollup", pid);
+
+	if (!text || !*text)
+		return false;
+	for (size_t i = 0; i < USS; i++)
+		own->rollup[i] = number_after(text, rollup_lines[i]) * KIB;
+	own->rollup[USS] = own->rollup[PRIVATE_CLEAN] + own->rollup[PRIVATE_DIRTY];
+	return true;
+}
+
+static bool read_peak(struct proc proc, pid_t pid, struct footprint *own)
+{
+	const char *text = proc_read(proc, "%d/status", pid);
+
+	if (text)
+		own->peak = number_after(text, "\nVmHWM:") * KIB;
+	return own->peak;
+}
+
+static bool read_process(const struct memory *memory, pid_t pid, struct footprint *own)
+{
+	struct proc proc = memory->group->proc;
+
+	if (memory->needs_rollup && !read_rollup(proc, pid, own))
+		return false;
+	if (memory->needs_peak && !read_peak(proc, pid, own))
+		return false;
+	return !memory->needs_statm || read_statm(proc, pid, own);
+}
+
+/* One that is gone, or a zombie, adds nothing. */
+static void add_process(const struct memory *memory, pid_t pid, struct footprint *sum)
+{
+	struct footprint own = { 0 };
+
+	errno = 0;
+	if (!read_process(memory, pid, &own)) {
+		sum->denied |= errno == EACCES || errno == EPERM;
+		return;
+	}
+	for (size_t i = 0; i < STATM_COLUMNS; i++)
+		sum->statm[i] += own.statm[i];
+	for (size_t i = 0; i < ROLLUP_VALUES; i++)
+		sum->rollup[i] += own.rollup[i];
+	sum->peak = MAX(sum->peak, own.peak);
+	sum->processes++;
+}
+
+static void update_machine(struct memory *memory)
+{
+	struct proc proc = memory->group->proc;
+	struct footprint sum = { .denied = memory->hides_processes };
+	strings names;
+	uint64_t pid;
+
+	if (!file_list(proc.arena, proc.root, &names))
+		return;
+	EACH(name, names)
+		if (parse_u64(*name, &pid))
+			add_process(memory, (pid_t)pid, &sum);
+	memory->sites[0].latest = sum;
+	memory->sites[0].known = true;
+}
+
+static void take_reading(struct site_memory *site, struct footprint now)
+{
+	uint64_t time = system_now();
+
+	if (now.processes < site->latest.processes && time > site->fuller_until) {
+		site->fuller = site->latest;
+		site->fuller_until = time + WIND_DOWN;
+	} else if (now.processes >= site->fuller.processes) {
+		site->fuller_until = 0;
+	}
+	now.peak = MAX(now.peak, site->latest.peak);
+	site->latest = now;
+	site->known = true;
+}
+
+/* The family has ended, so its last reading stands, unless only a wrapper was left by then. */
+static void keep_last_reading(const struct memory *memory, struct site_memory *site)
+{
+	uint64_t peak = site->latest.peak;
+
+	if (system_now() < site->fuller_until)
+		site->latest = site->fuller;
+	site->latest.peak = peak;
+	if (!memory->group->usage)
+		return;
+	site->latest.peak = MAX(peak, (uint64_t)memory->group->usage->ru_maxrss * KIB);
+	site->known |= !memory->needs_statm && !memory->needs_rollup;
+}
+
+static void update_families(struct memory *memory)
+{
+	const struct tool_group *group = memory->group;
+
+	family_update(memory->family, false, group->usage);
+	for (size_t i = 0; i < group->sites.count; i++) {
+		struct site_memory *site = &memory->sites[i];
+		struct footprint sum = { 0 };
+
+		EACH(member, memory->family->members)
+			if (member->root == group->sites.at[i].thread->pid && !member->left_out)
+				add_process(memory, member->pid, &sum);
+		if (sum.processes)
+			take_reading(site, sum);
+		site->latest.denied |= sum.denied;
+		if (!sum.processes || group->usage)
+			keep_last_reading(memory, site);
+	}
+}
+
+/* A level is that of the last moment at which counting was on. */
+static void update(void *state)
+{
+	struct memory *memory = state;
+
+	if (memory->family)
+		births_deliver(memory->births, memory->family);
+	if (!memory->group->on)
+		return;
+	if (memory->family)
+		update_families(memory);
+	else
+		update_machine(memory);
+}
+
+static void enable(void *state, bool on)
+{
+	if (!on)
+		update(state);
+}
+
+static void poll_families(void *state)
+{
+	struct memory *memory = state;
+
+	if (!memory->family)
+		return;
+	update(memory);
+	/* The births of a long pause must not pile up. */
+	if (!memory->group->on && family_is_rested(memory->family))
+		family_update(memory->family, false, NULL);
+}
+
+static struct tool_outcome read_memory(void *state, size_t index, uint64_t *values)
+{
+	const struct memory *memory = state;
+	const struct site_memory *site = &memory->sites[index];
+	struct tool_outcome outcome = { .absent = !site->known };
+
+	EACH(code, memory->group->codes) {
+		if (*code == PEAK_RSS)
+			*values++ = site->latest.peak;
+		else if (is_rollup(*code))
+			*values++ = site->latest.rollup[*code - FIRST_ROLLUP];
+		else
+			*values++ = site->latest.statm[*code - FIRST_STATM];
+	}
+	if (site->latest.denied) {
+		outcome.absent = true;
+		outcome.why = "only root may read the memory of other users' processes";
+	}
+	return outcome;
+}
+
+const struct provider memory_provider = {
+	.codes = { { .first = FIRST_STATM, .count = STATM_COLUMNS },
+		   { .first = FIRST_ROLLUP, .count = ROLLUP_VALUES },
+		   { .first = PEAK_RSS, .count = 1 } },
+	.places = TOOL_EACH_PROCESS,
+	.is_level = true,
+	.refusal = refusal,
+	.is_offered = is_offered,
+	.open = open_memory,
+	.enable = enable,
+	.poll = poll_families,
+	.update = update,
+	.read = read_memory,
+};

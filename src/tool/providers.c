@@ -1,0 +1,65 @@
+#include "tool/tool.h"
+
+#define PROVIDERS(ROW)         \
+	ROW(duration_provider) \
+	ROW(cpu_time_provider) \
+	ROW(constant_provider) \
+	ROW(bpf_runs_provider) \
+	ROW(network_provider)  \
+	ROW(memory_provider)
+
+#define DECLARE(name) extern const struct provider name;
+#define ADDRESS(name) &(name),
+
+PROVIDERS(DECLARE)
+
+static const struct provider *const providers[] = { PROVIDERS(ADDRESS) };
+
+static const char *refuse_unknown(uint64_t code, const struct target *target)
+{
+	(void)code;
+	(void)target;
+	return "this version of hwmetric has no such tool event";
+}
+
+static const struct provider unknown_provider = { .refusal = refuse_unknown };
+
+static bool has_code(const struct provider *provider, uint64_t code)
+{
+	for (size_t i = 0; i < LENGTH(provider->codes); i++) {
+		struct code_range range = provider->codes[i];
+
+		if (code >= range.first && code < range.first + range.count)
+			return true;
+	}
+	return false;
+}
+
+const struct provider *provider_of(uint64_t code)
+{
+	for (size_t i = 0; i < LENGTH(providers); i++)
+		if (has_code(providers[i], code))
+			return providers[i];
+	return &unknown_provider;
+}
+
+const char *tool_refusal(uint64_t code, const struct target *target)
+{
+	const struct provider *provider = provider_of(code);
+
+	return provider->refusal ? provider->refusal(code, target) : NULL;
+}
+
+const char *refuse_bpf_program(const struct target *target)
+{
+	return target->kind == TARGET_BPF_PROGRAM ? "cannot be told for a BPF program" : NULL;
+}
+
+const char *refuse_all_but_machine(const struct target *target)
+{
+	if (target->kind == TARGET_BPF_PROGRAM)
+		return refuse_bpf_program(target);
+	if (target->kind != TARGET_CPUS || target->cgroups.count)
+		return "is measured for the whole machine, not for a process or a cgroup, and needs -a";
+	return NULL;
+}
