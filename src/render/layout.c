@@ -91,12 +91,6 @@ static void add_branch(struct arena *arena, tree_rows *rows, const struct topdow
 				   (struct tree_row){ .node = *child, .depth = row.depth + 1 });
 }
 
-/* The top of a tree is the highest level that was measured, which its first node has. */
-static bool stands_apart(const struct topdown *tree, const struct node *node)
-{
-	return !node->parent && node->output->level > tree->nodes.at[0]->output->level;
-}
-
 /* The nodes that stand apart for lack of `parent`, under one heading. */
 static void add_part(struct arena *arena, tree_rows *rows, const struct topdown *tree,
 		     const char *parent)
@@ -104,7 +98,7 @@ static void add_part(struct arena *arena, tree_rows *rows, const struct topdown 
 	const char *heading = arena_printf(arena, "Under %s, which was not measured", parent);
 
 	EACH(node, tree->nodes) {
-		if (!stands_apart(tree, *node) || !same((*node)->output->parent, parent))
+		if (!(*node)->apart || !same((*node)->output->parent, parent))
 			continue;
 		add_branch(arena, rows, tree,
 			   (struct tree_row){ .node = *node, .heading = heading });
@@ -118,7 +112,7 @@ tree_rows layout_tree(struct arena *arena, const struct topdown *tree)
 	tree_rows rows = { 0 };
 
 	EACH(node, tree->nodes) {
-		if (stands_apart(tree, *node))
+		if ((*node)->apart)
 			strings_add_once(arena, &missing, (*node)->output->parent);
 		else if (!(*node)->parent)
 			add_branch(arena, &rows, tree, (struct tree_row){ .node = *node });
@@ -129,20 +123,15 @@ tree_rows layout_tree(struct arena *arena, const struct topdown *tree)
 	return rows;
 }
 
-static const char *modifiers_of(const struct topdown *tree)
-{
-	return tree->nodes.at[0]->output->metric->modifiers;
-}
-
 const char *tree_title(struct arena *arena, topdown_list trees, const struct topdown *tree)
 {
 	const char *title = "Top-down";
 	bool modifiers_differ = false;
 
 	EACH(other, trees)
-		modifiers_differ |= !same(modifiers_of(other), modifiers_of(tree));
-	if (modifiers_differ && modifiers_of(tree))
-		title = arena_printf(arena, "%s with :%s", title, modifiers_of(tree));
+		modifiers_differ |= !same(other->modifiers, tree->modifiers);
+	if (modifiers_differ && tree->modifiers)
+		title = arena_printf(arena, "%s with :%s", title, tree->modifiers);
 	if (tree->pmu)
 		title = arena_printf(arena, "%s on %s", title, tree->pmu);
 	return title;

@@ -48,18 +48,6 @@ static int by_value(const void *a, const void *b)
 	return COMPARE(y->value->value, x->value->value);
 }
 
-static void add_below(struct arena *arena, struct topdown *tree, node_list all,
-		      const struct node *parent)
-{
-	EACH(node, all) {
-		if ((*node)->parent != parent)
-			continue;
-		(*node)->depth = parent ? parent->depth + 1 : 0;
-		PUSH(arena, tree->nodes, *node);
-		add_below(arena, tree, all, *node);
-	}
-}
-
 /* The cycles that an output's inputs show in a bucket, or 0 if they do not tell. */
 static double cycles_behind(const struct results *results, size_t bucket,
 			    const struct output *output)
@@ -125,7 +113,7 @@ static const char *doubt(struct arena *arena, const struct topdown *tree)
 	EACH(each, tree->nodes) {
 		const struct node *node = *each;
 
-		if (node->depth)
+		if (node->parent || node->apart)
 			continue;
 		if (node->value->reason)
 			return arena_printf(arena, "%s has no value", node->output->metric->name);
@@ -154,7 +142,7 @@ static const struct node *leading_child(const struct topdown *tree, const struct
 	EACH(each, tree->nodes) {
 		const struct node *node = *each;
 
-		if (node->parent != parent)
+		if (node->parent != parent || node->apart)
 			continue;
 		if (node->out_of_range || node->starved || node->value->reason)
 			return NULL;
@@ -178,7 +166,7 @@ static void judge(struct arena *arena, const struct results *results, size_t buc
 	size_t tops = 0;
 
 	EACH(node, tree->nodes)
-		tops += !(*node)->depth;
+		tops += !(*node)->parent && !(*node)->apart;
 	if (tops < 2) /* one node alone cannot be ranked */
 		return;
 	if (saw_little_work(results, bucket, tree))
@@ -225,7 +213,11 @@ static struct topdown tree_of(struct arena *arena, const struct results *results
 			if ((*other)->output->level < (*node)->output->level &&
 			    same_name((*node)->output->parent, (*other)->output->metric->name))
 				(*node)->parent = *other;
-	add_below(arena, &tree, all, NULL);
+	EACH(node, all) {
+		(*node)->apart =
+			!(*node)->parent && (*node)->output->level > all.at[0]->output->level;
+		PUSH(arena, tree.nodes, *node);
+	}
 	judge(arena, results, bucket, &tree);
 	return tree;
 }

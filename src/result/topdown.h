@@ -6,15 +6,15 @@
 struct node {
 	const struct output *output;
 	const struct metric_value *value;
-	int depth; /* among the nodes that were measured */
-	struct node *parent;
+	struct node *parent; /* NULL if it has none, or that was not measured */
+	bool apart;	     /* it lacks its parent, and nodes of a higher level were measured */
 	bool out_of_range;
 	bool starved; /* others had its counters nearly all the time */
 };
 
 struct topdown {
 	const char *pmu, *modifiers;   /* each may be NULL */
-	VEC(struct node *) nodes;      /* parents before their children, the larger sibling first */
+	VEC(struct node *) nodes;      /* by level, and the larger first */
 	const struct node *bottleneck; /* may be NULL */
 	const char *verdict; /* why none is named; NULL if one is, or if there is nothing to say */
 };

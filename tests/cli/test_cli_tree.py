@@ -100,6 +100,17 @@ def test_a_node_without_its_parent_stands_apart(hw, shares):
     assert re.search(r">guess<.*Under memory, which.*>dram<", page, re.DOTALL)
 
 
+def test_a_node_that_stands_apart_is_not_ranked_with_level_1(hw, shares):
+    shares(back=10, retiring=75)
+    assert "No bottleneck is named" in hw("stat -M TopdownL1,dram true").stderr
+
+
+def test_each_set_of_modifiers_has_its_own_tree(hw, shares):
+    text = hw("stat -M TopdownL1:u,TopdownL1:uh true").stderr
+    assert re.findall(r"Top-down with :(\w+)", text) == ["u", "uh"]
+    assert text.count("Bottleneck: back") == 2 and "adds up to" not in text
+
+
 def test_topdown_stops_at_the_level_asked_for(hw, shares):
     assert "memory" not in hw("stat --topdown true").stderr
     text = hw("stat --topdown --td-level 2 true").stderr
