@@ -8,11 +8,13 @@
 const char *host_cpuid(struct arena *arena, int cpu, const char *(*read)(void *, const char *),
 		       void *reader)
 {
-	unsigned vendor[4] = { 0 }, signature, unused[3], family, model;
+	unsigned vendor[3], signature, unused[3], family, model;
 
 	(void)cpu, (void)read, (void)reader;
+	/* The name's three words are in ebx, edx and ecx, in that order. */
 	__cpuid(0, unused[0], vendor[0], vendor[2], vendor[1]);
 	__cpuid(1, signature, unused[0], unused[1], unused[2]);
+	/* Both numbers have an extension, which counts only in the later families. */
 	family = signature >> 8 & 0xf;
 	model = signature >> 4 & 0xf;
 	if (family >= 6)
@@ -37,7 +39,7 @@ bool host_is_guest(void)
 	unsigned unused[3], features;
 
 	__cpuid(1, unused[0], unused[1], features, unused[2]);
-	return features >> 31;
+	return features >> 31; /* the hypervisor bit */
 }
 
 const bool host_reads_counters = true;
@@ -160,28 +162,38 @@ static void add_words(struct arena *arena, strings *id, const char *text, const 
 		PUSH(arena, *id, words.at[i]);
 }
 
+static const char *s390_cpuid(struct arena *arena, const char *sysinfo, const char *service_levels)
+{
+	const char *facility = strstr(or_else(service_levels, ""), "CPU-MF: Counter facility");
+	strings id = { 0 };
+
+	add_words(arena, &id, sysinfo, "Manufacturer:", 1);
+	add_words(arena, &id, sysinfo, "Type:", 1);
+	add_words(arena, &id, sysinfo, "Model:", SIZE_MAX);
+	add_words(arena, &id, facility, "version=", 1);
+	add_words(arena, &id, facility, "authorization=", 1);
+	return text_join(arena, id, ",");
+}
+
+static const char *riscv_cpuid(struct arena *arena, const char *cpuinfo)
+{
+	strings id = { 0 };
+
+	add_words(arena, &id, cpuinfo, "mvendorid", 1);
+	add_words(arena, &id, cpuinfo, "marchid", 1);
+	add_words(arena, &id, cpuinfo, "mimpid", 1);
+	return id.count == 3 ? text_join(arena, id, "-") : NULL;
+}
+
 const char *host_cpuid(struct arena *arena, int cpu, const char *(*read)(void *, const char *),
 		       void *reader)
 {
-	const char *system = read(reader, "proc/sysinfo"), *text;
-	strings id = { 0 };
+	const char *sysinfo = read(reader, "proc/sysinfo");
 
 	(void)cpu;
-	if (system) { /* s390 */
-		add_words(arena, &id, system, "Manufacturer:", 1);
-		add_words(arena, &id, system, "Type:", 1);
-		add_words(arena, &id, system, "Model:", SIZE_MAX);
-		text = read(reader, "proc/service_levels");
-		text = text ? strstr(text, "CPU-MF: Counter facility") : NULL;
-		add_words(arena, &id, text, "version=", 1);
-		add_words(arena, &id, text, "authorization=", 1);
-		return text_join(arena, id, ",");
-	}
-	text = read(reader, "proc/cpuinfo"); /* riscv */
-	add_words(arena, &id, text, "mvendorid", 1);
-	add_words(arena, &id, text, "marchid", 1);
-	add_words(arena, &id, text, "mimpid", 1);
-	return id.count == 3 ? text_join(arena, id, "-") : NULL;
+	if (sysinfo)
+		return s390_cpuid(arena, sysinfo, read(reader, "proc/service_levels"));
+	return riscv_cpuid(arena, read(reader, "proc/cpuinfo"));
 }
 
 #endif

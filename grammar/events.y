@@ -33,9 +33,12 @@ static struct event_spec breakpoint(struct scan *scan, const char *text)
 	strings place = text_split(scan->arena, parts.at[0], "/");
 	struct event_spec spec = { .name = "mem", .address = place.at[0] };
 
-	spec.length = place.count > 1 ? place.at[1] : NULL;
+	if (place.count > 1)
+		spec.length = place.at[1];
 	for (size_t i = 1; i < parts.count; i++) {
-		if (i == 1 && !parts.at[i][strspn(parts.at[i], "rwx")])
+		bool is_access = !parts.at[i][strspn(parts.at[i], "rwx")];
+
+		if (i == 1 && is_access)
 			spec.access = parts.at[i];
 		else
 			spec.modifiers = parts.at[i];
@@ -45,7 +48,7 @@ static struct event_spec breakpoint(struct scan *scan, const char *text)
 
 static const char *without_colon(const char *word)
 {
-	return word + (*word == ':');
+	return *word == ':' ? word + 1 : word;
 }
 }
 
@@ -116,8 +119,8 @@ some_terms
 	| some_terms ',' term { PUSH(scan->arena, $$, $3); }
 	;
 
-term	: T_WORD { $$ = (struct term){ $1, NULL, @1 }; }
-	| T_WORD '=' T_WORD { $$ = (struct term){ $1, $3, @1 }; }
+term	: T_WORD { $$ = (struct term){ .name = $1, .position = @1 }; }
+	| T_WORD '=' T_WORD { $$ = (struct term){ .name = $1, .value = $3, .position = @1 }; }
 	;
 
 %%

@@ -77,7 +77,10 @@ term	: T_NUMBER { $$ = NODE(@1, .op = OP_NUMBER, .number = $1); }
 	| T_NAN { $$ = NODE(@1, .op = OP_ABSENT, .text = "the formula gives NaN"); }
 	| T_NAME { $$ = NODE(@1, .op = OP_NAME, .text = $1); }
 	| T_LITERAL { $$ = NODE(@1, .op = OP_LITERAL, .text = $1); }
-	| '(' choice ')' { $$ = $2; $$->depth++; $$ = checked(scan, *$$, $$->position); }
+	| '(' choice ')' {
+		$2->depth++; /* brackets make no node, but count towards the limit */
+		$$ = checked(scan, *$2, $2->position);
+	}
 	| '-' term %prec NEGATE { $$ = NODE(@1, .op = OP_NEGATE, .operand = { $2 }); }
 	| term '|' term { $$ = BINARY(@2, OP_OR, $1, $3); }
 	| term '^' term { $$ = BINARY(@2, OP_XOR, $1, $3); }

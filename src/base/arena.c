@@ -1,5 +1,6 @@
 #include "base/arena.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -37,7 +38,8 @@ struct deferred {
 
 struct arena {
 	jmp_buf *guard;
-	struct arena *children, *sibling, **link;
+	struct arena *children, *sibling;
+	struct arena **link; /* what points to it in its parent's list */
 	struct block *blocks;
 	struct deferred *deferred;
 	char *free, *end;
@@ -224,7 +226,9 @@ void arena_defer(struct arena *arena, void (*release)(void *), void *resource)
 		release(resource);
 		arena_fail(arena);
 	}
-	*deferred = (struct deferred){ arena->deferred, release, resource };
+	*deferred = (struct deferred){ .next = arena->deferred,
+				       .release = release,
+				       .resource = resource };
 	arena->deferred = deferred;
 }
 
@@ -242,10 +246,14 @@ int arena_own_fd(struct arena *arena, int fd)
 
 void *arena_grow(struct arena *arena, void *items, size_t count, size_t *room, size_t size)
 {
-	void *larger = arena_alloc(arena, count * 2 + 4, size);
+	size_t more_room = count * 2 + 4;
+	void *larger = arena_alloc(arena, more_room, size);
 
-	*room = count * 2 + 4;
-	return items ? memcpy(larger, items, count * size) : larger;
+	assert(items || !count);
+	if (items)
+		memcpy(larger, items, count * size);
+	*room = more_room;
+	return larger;
 }
 
 struct sorting {
@@ -254,30 +262,46 @@ struct sorting {
 	int (*compare)(const void *, const void *);
 };
 
-/* Halves that are in order already cost one comparison, and tables mostly are. */
+/* Merge the sorted runs from `items` to `middle`, and from there to `end`. */
+static void merge(const struct sorting *s, char *items, char *middle, const char *end)
+{
+	size_t left_size = (size_t)(middle - items);
+	char *left = memcpy(s->spare, items, left_size), *right = middle;
+	const char *left_end = left + left_size;
+
+	/* Once the left run is used up, the rest of the right one is in its place. */
+	for (char *out = items; left < left_end; out += s->size) {
+		if (right < end && s->compare(left, right) > 0) {
+			memcpy(out, right, s->size);
+			right += s->size;
+		} else {
+			memcpy(out, left, s->size);
+			left += s->size;
+		}
+	}
+}
+
 static void merge_sort(const struct sorting *s, char *items, size_t count)
 {
-	size_t size = s->size, half = count / 2 * size;
-	char *right = items + half, *end = items + count * size, *left = s->spare;
+	size_t half = count / 2;
+	char *middle = items + half * s->size;
 
 	if (count < 2)
 		return;
-	merge_sort(s, items, count / 2);
-	merge_sort(s, right, count - count / 2);
-	if (s->compare(right - size, right) <= 0)
-		return;
-	for (memcpy(left, items, half); left < s->spare + half; items += size) {
-		char **next = right < end && s->compare(left, right) > 0 ? &right : &left;
-
-		memcpy(items, *next, size);
-		*next += size;
-	}
+	merge_sort(s, items, half);
+	merge_sort(s, middle, count - half);
+	/* Halves that are in order already cost one comparison, and tables mostly are. */
+	if (s->compare(middle - s->size, middle) > 0)
+		merge(s, items, middle, items + count * s->size);
 }
 
 void arena_sort(struct arena *arena, void *items, size_t count, size_t size,
 		int (*compare)(const void *, const void *))
 {
-	if (count > 1)
-		merge_sort(&(struct sorting){ arena_alloc(arena, count / 2, size), size, compare },
-			   items, count);
+	struct sorting sorting = { .size = size, .compare = compare };
+
+	if (count < 2)
+		return;
+	sorting.spare = arena_alloc(arena, count / 2, size);
+	merge_sort(&sorting, items, count);
 }

@@ -15,13 +15,15 @@ static bool read_fully(int fd, char *buffer, size_t room, size_t *used)
 
 		if (!got)
 			break;
-		if (got < 0 && errno != EINTR)
+		if (got > 0)
+			*used += (size_t)got;
+		else if (errno != EINTR)
 			return false;
-		*used += got < 0 ? 0 : (size_t)got;
 	}
 	return true;
 }
 
+/* `start` holds the `*used` bytes that have been read. A full buffer may not be the end. */
 static char *read_rest(struct arena *arena, int fd, const char *start, size_t limit, size_t *used)
 {
 	for (;;) {
@@ -35,8 +37,13 @@ static char *read_rest(struct arena *arena, int fd, const char *start, size_t li
 			errno = EFBIG;
 			return NULL;
 		}
-		room = (size_t)status.st_size >= *used ? (size_t)status.st_size + 1 : *used * 2;
-		start = data = memcpy(arena_alloc(arena, 1, room + 1), start, *used);
+		if ((size_t)status.st_size >= *used)
+			room = (size_t)status.st_size + 1;
+		else /* a pipe, or a file of the kernel's */
+			room = *used * 2;
+		data = arena_alloc(arena, 1, room + 1);
+		memcpy(data, start, *used);
+		start = data;
 		if (!read_fully(fd, data, room, used))
 			return NULL;
 		if (*used < room)
@@ -51,34 +58,40 @@ static char *read_open(struct arena *arena, int fd, size_t limit, size_t *used)
 
 	if (!read_fully(fd, first, sizeof(first), used))
 		return NULL;
-	return *used < sizeof(first) ? arena_text(arena, first, *used)
-				     : read_rest(arena, fd, first, limit, used);
+	if (*used < sizeof(first))
+		return arena_text(arena, first, *used);
+	return read_rest(arena, fd, first, limit, used);
+}
+
+static void free_keeping_errno(struct arena *arena)
+{
+	int cause = errno;
+
+	arena_free(arena);
+	errno = cause;
 }
 
 char *file_read(struct arena *arena, const char *path, size_t limit, size_t *size)
 {
-	struct arena *holder = arena_child(arena);
-	int fd = arena_own_fd(holder, open(path, O_RDONLY | O_CLOEXEC)), cause;
+	struct arena *holder = arena_child(arena); /* closes the file even if memory runs short */
+	int fd = arena_own_fd(holder, open(path, O_RDONLY | O_CLOEXEC));
 	size_t used = 0;
-	char *data = fd < 0 ? NULL : read_open(arena, fd, limit, &used);
+	char *data = NULL;
 
-	cause = errno;
-	arena_free(holder);
-	errno = cause;
+	if (fd >= 0)
+		data = read_open(arena, fd, limit, &used);
+	free_keeping_errno(holder);
 	if (size)
 		*size = used;
 	return data;
 }
 
-bool file_list(struct arena *arena, const char *path, strings *names)
+static bool read_names(struct arena *arena, int fd, strings *names)
 {
-	struct arena *holder = arena_child(arena);
-	int fd = arena_own_fd(holder, open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC)), cause;
 	_Alignas(struct dirent64) char buffer[8192];
-	ssize_t size = -1;
+	ssize_t size;
 
-	*names = (strings){ 0 };
-	while (fd >= 0 && (size = getdents64(fd, buffer, sizeof(buffer))) > 0) {
+	while ((size = getdents64(fd, buffer, sizeof(buffer))) > 0) {
 		for (ssize_t at = 0; at < size;) {
 			const struct dirent64 *entry = (const void *)(buffer + at);
 
@@ -87,11 +100,21 @@ bool file_list(struct arena *arena, const char *path, strings *names)
 			at += entry->d_reclen;
 		}
 	}
-	cause = errno;
-	SORT(holder, *names, compare_strings);
-	arena_free(holder);
-	errno = cause;
-	return !size;
+	return size == 0;
+}
+
+bool file_list(struct arena *arena, const char *path, strings *names)
+{
+	struct arena *holder = arena_child(arena);
+	int fd = arena_own_fd(holder, open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+	bool good;
+
+	*names = (strings){ 0 };
+	good = fd >= 0 && read_names(arena, fd, names);
+	if (good)
+		SORT(holder, *names, compare_strings);
+	free_keeping_errno(holder);
+	return good;
 }
 
 bool file_exists(const char *path)

@@ -1,9 +1,13 @@
 #include "base/map.h"
 
+#include <assert.h>
+
 #include "base/text.h"
 
+/* The key's slot, or the empty one where it would go. */
 static struct map_slot *find_slot(const struct map *map, const char *key)
 {
+	assert(map->count < map->size); /* or the search might not end */
 	for (uint64_t hash = text_hash(key);; hash++) {
 		struct map_slot *slot = &map->slots[hash & (map->size - 1)];
 
@@ -17,22 +21,28 @@ void *map_get(const struct map *map, const char *key)
 	return map->size ? find_slot(map, key)->value : NULL;
 }
 
+/* The size stays a power of two. */
+static void grow(struct arena *arena, struct map *map)
+{
+	struct map larger = { .count = map->count, .size = map->size ? map->size * 4 : 16 };
+
+	larger.slots = NEW_ARRAY(arena, struct map_slot, larger.size);
+	for (size_t i = 0; i < map->size; i++)
+		if (map->slots[i].key)
+			*find_slot(&larger, map->slots[i].key) = map->slots[i];
+	*map = larger;
+}
+
 void map_put(struct arena *arena, struct map *map, const char *key, const void *value)
 {
 	struct map_slot *slot;
 
-	if (map->count * 2 >= map->size) {
-		struct map larger = { .count = map->count, .size = map->size ? map->size * 4 : 16 };
-
-		larger.slots = NEW_ARRAY(arena, struct map_slot, larger.size);
-		for (size_t i = 0; i < map->size; i++)
-			if (map->slots[i].key)
-				*find_slot(&larger, map->slots[i].key) = map->slots[i];
-		*map = larger;
-	}
+	if (map->count * 2 >= map->size)
+		grow(arena, map);
 	slot = find_slot(map, key);
-	map->count += !slot->key;
-	*slot = (struct map_slot){ key, (void *)value };
+	if (!slot->key)
+		map->count++;
+	*slot = (struct map_slot){ .key = key, .value = (void *)value };
 }
 
 bool map_add(struct arena *arena, struct map *map, const char *key)

@@ -39,19 +39,25 @@ bool name_ends_with(const char *text, const char *suffix)
 	return length >= tail && same_name(text + length - tail, suffix);
 }
 
+/* Whether the item at the front of a list is `name`, which is not empty. */
+static bool first_item_is(const char *list, const char *name)
+{
+	for (; *name; name++, list++)
+		if (*list == ';' || lower(*list) != lower(*name))
+			return false;
+	while (*list == ' ')
+		list++;
+	return !*list || *list == ';';
+}
+
 bool list_has_name(const char *list, const char *name)
 {
-	for (; list; list = strchr(list, ';')) {
-		const char *wanted = name;
-
+	while (list && *name) {
 		while (*list == ';' || *list == ' ')
 			list++;
-		for (; *wanted && *list != ';' && lower(*list) == lower(*wanted); wanted++)
-			list++;
-		while (*list == ' ')
-			list++;
-		if (!*wanted && wanted != name && (!*list || *list == ';'))
+		if (first_item_is(list, name))
 			return true;
+		list = strchr(list, ';');
 	}
 	return false;
 }
@@ -61,20 +67,27 @@ int compare_strings(const void *a, const void *b)
 	return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
+static uint64_t mix(uint64_t hash, uint64_t word)
+{
+	hash = (hash ^ word) * 0x9e3779b97f4a7c15U;
+	return hash ^ hash >> 32;
+}
+
 uint64_t text_hash(const char *text)
 {
-	uint64_t hash = strlen(text), word;
+	size_t left = strlen(text);
+	uint64_t hash = left, word, tail = 0;
 
-	for (size_t left = hash; left; left -= MIN(left, sizeof(word)), text += sizeof(word)) {
-		word = 0;
-		if (left >= sizeof(word))
-			memcpy(&word, text, sizeof(word));
-		for (size_t i = 0; left < sizeof(word) && i < left; i++)
-			word = word << 8 | (unsigned char)text[i];
-		hash = (hash ^ word) * 0x9e3779b97f4a7c15U;
-		hash ^= hash >> 32;
+	for (; left >= sizeof(word); left -= sizeof(word)) {
+		memcpy(&word, text, sizeof(word));
+		text += sizeof(word);
+		hash = mix(hash, word);
 	}
-	return hash;
+	if (!left)
+		return hash;
+	for (size_t i = 0; i < left; i++)
+		tail = tail << 8 | (unsigned char)text[i];
+	return mix(hash, tail);
 }
 
 char *text_copy(struct arena *arena, const char *text)
@@ -110,7 +123,9 @@ strings text_split(struct arena *arena, const char *text, const char *separators
 
 		if (*piece)
 			PUSH(arena, pieces, piece);
-		text += length + !!text[length];
+		text += length;
+		if (*text)
+			text++;
 	}
 	return pieces;
 }
@@ -122,9 +137,13 @@ char *text_join(struct arena *arena, strings pieces, const char *separator)
 
 	EACH(piece, pieces)
 		size += strlen(*piece) + strlen(separator);
-	end = text = arena_alloc(arena, 1, size);
-	EACH(piece, pieces)
-		end = stpcpy(stpcpy(end, piece == pieces.at ? "" : separator), *piece);
+	text = arena_alloc(arena, 1, size);
+	end = text;
+	for (size_t i = 0; i < pieces.count; i++) {
+		if (i)
+			end = stpcpy(end, separator);
+		end = stpcpy(end, pieces.at[i]);
+	}
 	return text;
 }
 
@@ -142,21 +161,32 @@ void strings_add_once(struct arena *arena, strings *list, const char *text)
 		PUSH(arena, *list, text);
 }
 
+/* 16 or more if it is no hexadecimal digit. */
+static unsigned digit_value(char c)
+{
+	if (is_digit(c))
+		return (unsigned)(c - '0');
+	if (lower(c) >= 'a' && lower(c) <= 'f')
+		return (unsigned)(lower(c) - 'a' + 10);
+	return 16;
+}
+
 const char *scan_u64(const char *text, uint64_t *value)
 {
-	bool hex = text[0] == '0' && lower(text[1]) == 'x';
-	const char *start = hex ? text + 2 : text;
+	unsigned base = 10;
 
-	*value = 0;
-	for (text = start;; text++) {
-		char c = lower(*text);
-
-		if (!is_digit(c) && !(hex && c >= 'a' && c <= 'f'))
-			return text == start ? NULL : text;
-		if (__builtin_mul_overflow(*value, hex ? 16 : 10, value) ||
-		    __builtin_add_overflow(*value, is_digit(c) ? c - '0' : c - 'a' + 10, value))
-			return NULL;
+	if (text[0] == '0' && lower(text[1]) == 'x') {
+		base = 16;
+		text += strlen("0x");
 	}
+	*value = 0;
+	if (digit_value(*text) >= base)
+		return NULL;
+	for (; digit_value(*text) < base; text++)
+		if (__builtin_mul_overflow(*value, base, value) ||
+		    __builtin_add_overflow(*value, digit_value(*text), value))
+			return NULL;
+	return text;
 }
 
 bool parse_u64(const char *text, uint64_t *value)
@@ -178,6 +208,10 @@ const char *scan_double(const char *text, double *value)
 	return end;
 }
 
+/*
+ * An edit inserts, removes or replaces a letter, or swaps two neighbours. Cell j of row i is the
+ * distance between the first i letters of `a` and the first j of `b`; only three rows are kept.
+ */
 unsigned name_distance(const char *a, const char *b, unsigned limit)
 {
 	size_t rows = strlen(a), columns = strlen(b);
@@ -192,10 +226,13 @@ unsigned name_distance(const char *a, const char *b, unsigned limit)
 
 		row[0] = (unsigned)i;
 		for (size_t j = 1; j <= columns; j++) {
-			row[j] = MIN(MIN(row[j - 1], above[j]) + 1,
-				     above[j - 1] + (lower(a[i - 1]) != lower(b[j - 1])));
-			if (i > 1 && j > 1 && lower(a[i - 1]) == lower(b[j - 2]) &&
-			    lower(a[i - 2]) == lower(b[j - 1]))
+			unsigned replaced = above[j - 1] + (lower(a[i - 1]) != lower(b[j - 1]));
+			unsigned added = MIN(row[j - 1], above[j]) + 1;
+			bool swapped = i > 1 && j > 1 && lower(a[i - 1]) == lower(b[j - 2]) &&
+				       lower(a[i - 2]) == lower(b[j - 1]);
+
+			row[j] = MIN(replaced, added);
+			if (swapped)
 				row[j] = MIN(row[j], table[(i - 2) % 3][j - 2] + 1);
 		}
 	}
@@ -225,7 +262,7 @@ const char *suggest_names(struct arena *arena, const char *name, strings known)
 		unsigned distance = name_distance(name, *other, limit);
 
 		if (distance <= limit || (strlen(name) > 2 && strcasestr(*other, name)))
-			PUSH(arena, near, { *other, MIN(distance, limit + 1) });
+			PUSH(arena, near, { .name = *other, .distance = MIN(distance, limit + 1) });
 	}
 	SORT(arena, near, by_distance);
 	EACH(candidate, near)
@@ -234,6 +271,7 @@ const char *suggest_names(struct arena *arena, const char *name, strings known)
 	if (!best.count)
 		return "";
 	last = best.at[--best.count];
-	return arena_printf(arena, "; did you mean %s%s%s?", text_join(arena, best, ", "),
-			    best.count ? " or " : "", last);
+	if (!best.count)
+		return arena_printf(arena, "; did you mean %s?", last);
+	return arena_printf(arena, "; did you mean %s or %s?", text_join(arena, best, ", "), last);
 }

@@ -1,5 +1,6 @@
 #include "expr/expr.h"
 
+#include <assert.h>
 #include <math.h>
 
 #include "base/text.h"
@@ -18,16 +19,28 @@ char *expr_unescape(struct arena *arena, const char *name)
 {
 	char *plain = text_copy(arena, name), *out = plain;
 
-	for (; *name; name++)
-		if (*name != '\\')
-			*out++ = (char)(*name == '@' ? '/' : *name);
+	for (; *name; name++) {
+		if (*name == '@')
+			*out++ = '/';
+		else if (*name != '\\')
+			*out++ = *name;
+	}
 	*out = '\0';
 	return plain;
 }
 
 static struct value number(double x)
 {
-	return isfinite(x) ? (struct value){ x, NULL } : value_absent("the result is too large");
+	if (!isfinite(x))
+		return value_absent("the result is too large");
+	return (struct value){ .number = x };
+}
+
+static struct value divide(double a, double b)
+{
+	if (b == 0)
+		return value_absent("division by zero");
+	return number(a / b);
 }
 
 static struct value modulo(double a, double b)
@@ -69,22 +82,29 @@ static struct value arithmetic(enum op op, double a, double b)
 	case OP_NEGATE:
 		return number(0 - a);
 	default:
-		return b != 0 ? number(a / b) : value_absent("division by zero");
+		assert(op == OP_DIVIDE);
+		return divide(a, b);
 	}
 }
 
 /* Whether one operand gives the result whatever the other is: 0 & x, and 1 | x. */
 static bool decides(enum op op, struct value operand)
 {
-	return !operand.reason && (operand.number != 0 ? op == OP_OR : op == OP_AND);
+	if (operand.reason)
+		return false;
+	if (operand.number != 0)
+		return op == OP_OR;
+	return op == OP_AND;
 }
 
 static struct value apply(enum op op, struct value a, struct value b)
 {
 	if (decides(op, a) || decides(op, b))
 		return number(op == OP_OR);
-	if (a.reason || b.reason)
-		return a.reason ? a : b;
+	if (a.reason)
+		return a;
+	if (b.reason)
+		return b;
 	return arithmetic(op, a.number, b.number);
 }
 
@@ -95,22 +115,34 @@ static bool is_constant(const struct expr *node)
 
 static struct value constant(const struct expr *node)
 {
-	return node->op == OP_NUMBER ? number(node->number) : value_absent(node->text);
+	assert(is_constant(node));
+	if (node->op == OP_ABSENT)
+		return value_absent(node->text);
+	return number(node->number);
+}
+
+static const struct expr *branch_of(const struct expr *choice, double condition)
+{
+	assert(choice->op == OP_IF);
+	return choice->operand[condition != 0 ? 1 : 2];
 }
 
 struct value expr_evaluate(const struct expr *tree, expr_reader read, void *context)
 {
 	struct value first;
 
+	if (is_constant(tree))
+		return constant(tree);
 	if (!tree->operand[0])
-		return is_constant(tree) ? constant(tree) : read(context, tree);
+		return read(context, tree);
 	first = expr_evaluate(tree->operand[0], read, context);
+	if (tree->op == OP_IF && first.reason)
+		return first;
 	if (tree->op == OP_IF)
-		return first.reason ? first
-				    : expr_evaluate(tree->operand[first.number != 0 ? 1 : 2], read,
-						    context);
-	return apply(tree->op, first,
-		     tree->operand[1] ? expr_evaluate(tree->operand[1], read, context) : first);
+		return expr_evaluate(branch_of(tree, first.number), read, context);
+	if (!tree->operand[1])
+		return apply(tree->op, first, first);
+	return apply(tree->op, first, expr_evaluate(tree->operand[1], read, context));
 }
 
 struct folding {
@@ -132,18 +164,24 @@ static const struct expr *leaf_of(const struct folding *f, struct value value)
 /* Work out a node whose operands are folded, as far as they allow. */
 static const struct expr *simplify(const struct folding *f, const struct expr *node)
 {
-	const struct expr *a = node->operand[0], *b = node->operand[1] ? node->operand[1] : a;
+	const struct expr *a = node->operand[0];
+	const struct expr *b = node->operand[1] ? node->operand[1] : a;
 
-	if (node->op == OP_IF)
-		return b->op == OP_ABSENT && node->operand[2]->op == OP_ABSENT ? b : node;
+	if (node->op == OP_IF) {
+		bool has_no_branch = b->op == OP_ABSENT && node->operand[2]->op == OP_ABSENT;
+
+		return has_no_branch ? b : node;
+	}
 	if (is_constant(a) && is_constant(b))
 		return leaf_of(f, apply(node->op, constant(a), constant(b)));
 	if (is_constant(b) && decides(node->op, constant(b)))
 		return leaf_of(f, number(node->op == OP_OR));
-	if (node->op == OP_AND || node->op == OP_OR)
+	if (node->op == OP_AND || node->op == OP_OR) /* the counts may decide, absence or not */
 		return node;
-	if (a->op == OP_ABSENT || b->op == OP_ABSENT)
-		return a->op == OP_ABSENT ? a : b;
+	if (a->op == OP_ABSENT)
+		return a;
+	if (b->op == OP_ABSENT)
+		return b;
 	if (node->op == OP_DIVIDE && b->op == OP_NUMBER && b->number == 0)
 		return leaf_of(f, value_absent("division by zero"));
 	return node;
@@ -154,17 +192,22 @@ static const struct expr *fold(const struct folding *f, const struct expr *tree)
 	const struct expr *first;
 	struct expr *node;
 
+	if (is_constant(tree) && constant(tree).reason) /* such as 1e999 */
+		return leaf_of(f, constant(tree));
 	if (is_constant(tree))
-		return constant(tree).reason ? leaf_of(f, constant(tree)) : tree;
+		return tree;
 	node = CLONE(f->arena, tree);
 	if (!tree->operand[0])
 		return f->bind(f->context, node) ? node : NULL;
-	first = node->operand[0] = fold(f, tree->operand[0]);
+	first = fold(f, tree->operand[0]);
 	if (!first)
 		return NULL;
-	if (tree->op == OP_IF && is_constant(first))
-		return first->op == OP_ABSENT ? first
-					      : fold(f, tree->operand[first->number != 0 ? 1 : 2]);
+	node->operand[0] = first;
+	/* Where the first operand settles it, the others are not bound, and so add no events. */
+	if (tree->op == OP_IF && first->op == OP_ABSENT)
+		return first;
+	if (tree->op == OP_IF && first->op == OP_NUMBER)
+		return fold(f, branch_of(tree, first->number));
 	if (is_constant(first) && decides(tree->op, constant(first)))
 		return leaf_of(f, number(tree->op == OP_OR));
 	for (size_t i = 1; i < LENGTH(tree->operand) && tree->operand[i]; i++) {
@@ -178,7 +221,9 @@ static const struct expr *fold(const struct folding *f, const struct expr *tree)
 const struct expr *expr_fold(struct arena *arena, const struct expr *tree, expr_binder bind,
 			     void *context)
 {
-	return fold(&(struct folding){ arena, bind, context }, tree);
+	struct folding folding = { .arena = arena, .bind = bind, .context = context };
+
+	return fold(&folding, tree);
 }
 
 void expr_visit_leaves(const struct expr *tree, void (*visit)(void *, const struct expr *),

@@ -57,7 +57,7 @@ struct value {
 
 static inline struct value value_absent(const char *reason)
 {
-	return (struct value){ 0, reason };
+	return (struct value){ .reason = reason };
 }
 
 const struct expr *expr_parse(struct arena *arena, const char *text, struct error *error);

@@ -13,6 +13,7 @@ enum {
 	MAX_KERNEL_FILE = 16 << 20
 };
 
+/* In `by_path`, for a file that was tried and could not be read. */
 static const char missing[] = "";
 
 static const char *environment(struct arena *arena, const char *name, const char *otherwise)
@@ -63,19 +64,25 @@ struct machine *machine_empty(struct arena *arena, const char *cpuid)
 void machine_add_file(struct machine *machine, const char *path, const char *text)
 {
 	map_put(machine->arena, &machine->by_path, path, text);
-	PUSH(machine->arena, machine->files, { path, text });
+	PUSH(machine->arena, machine->files, { .path = path, .text = text });
 }
 
+/* False if the path is not one of the host's: the machine is a saved one, or it is "host/...". */
 static bool real_path(const struct machine *machine, const char *path, char real[PATH_MAX])
 {
-	const char *root = starts_with(path, "sys/")	? machine->sysfs
-			   : starts_with(path, "proc/") ? machine->procfs
-							: NULL;
+	const char *root = NULL, *rest = strchr(path, '/');
 
-	if (machine->tracefs && starts_with(path, TRACEFS "/"))
-		return snprintf(real, PATH_MAX, "%s%s", machine->tracefs, path + strlen(TRACEFS)) <
-		       PATH_MAX;
-	return root && snprintf(real, PATH_MAX, "%s%s", root, strchr(path, '/')) < PATH_MAX;
+	if (machine->tracefs && starts_with(path, TRACEFS "/")) {
+		root = machine->tracefs;
+		rest = path + strlen(TRACEFS);
+	} else if (starts_with(path, "sys/")) {
+		root = machine->sysfs;
+	} else if (starts_with(path, "proc/")) {
+		root = machine->procfs;
+	}
+	if (!root)
+		return false;
+	return snprintf(real, PATH_MAX, "%s%s", root, rest) < PATH_MAX;
 }
 
 PRINTF(2, 0) static const char *read_file(struct machine *machine, const char *format, va_list args)
@@ -86,8 +93,10 @@ PRINTF(2, 0) static const char *read_file(struct machine *machine, const char *f
 
 	vsnprintf(path, sizeof(path), format, args);
 	text = map_get(&machine->by_path, path);
-	if (text || !real_path(machine, path, real))
+	if (text)
 		return text == missing ? NULL : text;
+	if (!real_path(machine, path, real))
+		return NULL;
 	text = file_read(machine->arena, real, MAX_KERNEL_FILE, &size);
 	if (!text) {
 		map_put(machine->arena, &machine->by_path, text_copy(machine->arena, path),
@@ -115,13 +124,17 @@ long machine_number(struct machine *machine, long otherwise, const char *format,
 	const char *text;
 	uint64_t value;
 	va_list args;
+	bool negative;
 
 	va_start(args, format);
 	text = read_file(machine, format, args);
 	va_end(args);
-	if (!text || !parse_u64(text + (*text == '-'), &value) || value > LONG_MAX)
+	if (!text)
 		return otherwise;
-	return *text == '-' ? -(long)value : (long)value;
+	negative = *text == '-';
+	if (!parse_u64(negative ? text + 1 : text, &value) || value > LONG_MAX)
+		return otherwise;
+	return negative ? -(long)value : (long)value;
 }
 
 static strings list_saved(struct machine *machine, const char *folder)
@@ -155,28 +168,32 @@ strings machine_list(struct machine *machine, const char *format, ...)
 	va_end(args);
 	if (!real_path(machine, path, real))
 		return list_saved(machine, path);
-	return file_list(machine->arena, real, &names) ? names : (strings){ 0 };
+	if (!file_list(machine->arena, real, &names))
+		return (strings){ 0 };
+	return names;
 }
 
 bool machine_mount_tracefs(struct machine *machine)
 {
+	/* These are of linux/mount.h, which clashes with libc's headers. */
 	enum {
 		CLOSE_ON_EXEC = 1,
 		COMMAND_CREATE = 6
-	}; /* of linux/mount.h, which clashes with libc's */
-	int context = same(machine->sysfs, "/sys")
-			      ? (int)syscall(SYS_fsopen, "tracefs", (long)CLOSE_ON_EXEC)
-			      : -1,
-	    mount = -1;
+	};
+	int context, mount = -1;
 
+	if (!same(machine->sysfs, "/sys")) /* another root stands for another machine */
+		return false;
+	context = (int)syscall(SYS_fsopen, "tracefs", (long)CLOSE_ON_EXEC);
 	if (context < 0)
 		return false;
 	if (!syscall(SYS_fsconfig, (long)context, (long)COMMAND_CREATE, NULL, NULL, 0L))
 		mount = (int)syscall(SYS_fsmount, (long)context, (long)CLOSE_ON_EXEC, 0L);
 	close(context);
-	if (arena_own_fd(machine->arena, mount) >= 0)
-		machine->tracefs = arena_printf(machine->arena, "/proc/self/fd/%d", mount);
-	return mount >= 0;
+	if (arena_own_fd(machine->arena, mount) < 0)
+		return false;
+	machine->tracefs = arena_printf(machine->arena, "/proc/self/fd/%d", mount);
+	return true;
 }
 
 bool machine_watchdog_on(struct machine *machine)
@@ -200,31 +217,39 @@ bool machine_kernel_is_before(struct machine *machine, unsigned major, unsigned 
 	return its_major < major || (its_major == major && its_minor < minor);
 }
 
+/* Such as "model name : Intel(R) Xeon(R) Gold 6148 CPU @ 2.40GHz". 0 if it has none. */
 static uint64_t frequency_in_model_name(struct machine *machine)
 {
-	const char *info = machine_read(machine, "proc/cpuinfo");
-	const char *line = info ? strstr(info, "model name") : NULL;
-	const char *at = line ? strpbrk(line, "@\n") : NULL;
+	const char *text = strstr(or_else(machine_read(machine, "proc/cpuinfo"), ""), "model name");
 	double gigahertz;
 
-	if (!at || *at != '@' ||
-	    !starts_with(scan_double(at + 1 + (at[1] == ' '), &gigahertz), "GHz"))
+	if (!text)
 		return 0;
-	return gigahertz > 0 && gigahertz < 100 ? (uint64_t)(gigahertz * 1e9 + 0.5) : 0;
+	text += strcspn(text, "@\n");
+	if (*text != '@')
+		return 0;
+	text += starts_with(text, "@ ") ? 2 : 1;
+	if (!starts_with(scan_double(text, &gigahertz), "GHz"))
+		return 0;
+	if (!(gigahertz > 0 && gigahertz < 100))
+		return 0;
+	return (uint64_t)(gigahertz * 1e9 + 0.5);
 }
 
 uint64_t machine_tsc_frequency(struct machine *machine)
 {
 	long known = machine_number(machine, -1, "host/tsc_frequency");
-	uint64_t hertz;
+	uint64_t hertz = 0;
 
 	if (known >= 0)
 		return (uint64_t)known;
 	if (!name_starts_with(machine->cpuid, "GenuineIntel"))
 		return 0;
 	/* The processor we run on says nothing of one that PERF_CPUID names. */
-	hertz = machine->sysfs && !machine->cpuid_forced ? host_tsc_frequency() : 0;
-	hertz = hertz ? hertz : frequency_in_model_name(machine);
+	if (machine->sysfs && !machine->cpuid_forced)
+		hertz = host_tsc_frequency();
+	if (!hertz)
+		hertz = frequency_in_model_name(machine);
 	machine_add_file(machine, "host/tsc_frequency",
 			 arena_printf(machine->arena, "%llu", (unsigned long long)hertz));
 	return hertz;

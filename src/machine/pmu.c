@@ -1,5 +1,6 @@
 #include "machine/pmu.h"
 
+#include <assert.h>
 #include <fnmatch.h>
 #include <linux/perf_event.h>
 
@@ -22,15 +23,18 @@ static struct pmus *pmus_of(struct machine *machine)
 		{ .name = "tool", .kind = PMU_TOOL, .type = UINT32_MAX },
 	};
 
-	if (!machine->pmus) {
-		machine->pmus = NEW(machine->arena, struct pmus);
-		for (size_t i = 0; i < LENGTH(fixed); i++) {
-			struct pmu *pmu = &machine->pmus->fixed[i];
+	_Static_assert(LENGTH(fixed) == LENGTH(machine->pmus->fixed), "each has its place");
 
-			*pmu = fixed[i];
-			pmu->machine = machine;
-			pmu->loaded = pmu->listed = true;
-		}
+	if (machine->pmus)
+		return machine->pmus;
+	machine->pmus = NEW(machine->arena, struct pmus);
+	for (size_t i = 0; i < LENGTH(fixed); i++) {
+		struct pmu *pmu = &machine->pmus->fixed[i];
+
+		*pmu = fixed[i];
+		pmu->machine = machine;
+		pmu->loaded = true;
+		pmu->listed = true;
 	}
 	return machine->pmus;
 }
@@ -51,6 +55,14 @@ static int by_instance(const void *a, const void *b)
 	return strverscmp(*(const char *const *)a, *(const char *const *)b);
 }
 
+static void add_pmu(struct machine *machine, const char *name)
+{
+	struct pmu pmu = { .machine = machine, .name = name };
+
+	PUSH(machine->arena, machine->pmus->all, CLONE(machine->arena, &pmu));
+}
+
+/* Only their names are known until load() is called on them. */
 static pmu_list all_pmus(struct machine *machine)
 {
 	struct pmus *pmus = pmus_of(machine);
@@ -60,16 +72,12 @@ static pmu_list all_pmus(struct machine *machine)
 		return pmus->all;
 	names = machine_list(machine, PMU_FOLDER);
 	SORT(machine->arena, names, by_instance);
-	EACH(name, names) {
-		struct pmu pmu = { .machine = machine, .name = *name };
-
+	EACH(name, names)
 		if (!fixed_pmu(machine, *name))
-			PUSH(machine->arena, pmus->all, CLONE(machine->arena, &pmu));
-	}
+			add_pmu(machine, *name);
 	if (!names.count && machine->sysfs) { /* a container may hide sysfs; the kernel will tell */
 		machine_add_file(machine, PMU_FOLDER "/cpu/type", "4");
-		PUSH(machine->arena, pmus->all,
-		     CLONE(machine->arena, (&(struct pmu){ .machine = machine, .name = "cpu" })));
+		add_pmu(machine, "cpu");
 	}
 	for (size_t i = 0; i < LENGTH(pmus->fixed); i++)
 		PUSH(machine->arena, pmus->all, &pmus->fixed[i]);
@@ -82,25 +90,30 @@ static const char *read_attribute(const struct pmu *pmu, const char *name)
 	return machine_read(pmu->machine, PMU_FOLDER "/%s/%s", pmu->name, name);
 }
 
+/* A core PMU lists its CPUs in `cpus`, unless it has them all; an uncore PMU, in `cpumask`. */
 static struct pmu *load(struct pmu *pmu)
 {
 	struct machine *machine = pmu->machine;
-	const char *mask, *cpus;
+	const char *list;
+	cpuset cpus;
 
 	if (pmu->loaded)
 		return pmu;
 	pmu->type = (uint32_t)machine_number(machine, INT32_MAX, PMU_FOLDER "/%s/type", pmu->name);
-	mask = read_attribute(pmu, "cpumask");
-	cpus = mask ? mask : read_attribute(pmu, "cpus");
-	if (same(pmu->name, "cpu") || same(pmu->name, "cpum_cf") || (cpus && !mask))
+	list = read_attribute(pmu, "cpumask");
+	if (list) {
+		pmu->kind = PMU_UNCORE;
+	} else {
+		list = read_attribute(pmu, "cpus");
+		pmu->kind = list ? PMU_CORE : PMU_OTHER;
+	}
+	if (same(pmu->name, "cpu") || same(pmu->name, "cpum_cf"))
 		pmu->kind = PMU_CORE;
-	else
-		pmu->kind = mask ? PMU_UNCORE : PMU_OTHER;
 	/* A CPU that has gone offline can stay in these lists. */
-	if (cpus && cpuset_parse(machine->arena, cpus, &pmu->cpus))
-		pmu->cpus = cpuset_intersect(machine->arena, pmu->cpus, machine_online(machine));
-	else
-		pmu->cpus = pmu->kind == PMU_CORE ? machine_online(machine) : (cpuset){ 0 };
+	if (list && cpuset_parse(machine->arena, list, &cpus))
+		pmu->cpus = cpuset_intersect(machine->arena, cpus, machine_online(machine));
+	else if (pmu->kind == PMU_CORE)
+		pmu->cpus = machine_online(machine);
 	pmu->loaded = true;
 	return pmu;
 }
@@ -123,9 +136,11 @@ static int by_first_cpu(const void *a, const void *b)
 {
 	const struct pmu *x = *(struct pmu *const *)a, *y = *(struct pmu *const *)b;
 
+	assert(x->cpus.count && y->cpus.count);
 	return COMPARE(x->cpus.at[0], y->cpus.at[0]);
 }
 
+/* A server has hundreds of uncore PMUs, and this spares reading their files. */
 static bool may_be_core(const struct pmu *pmu)
 {
 	if (pmu->loaded || starts_with(pmu->name, "cpu"))
@@ -142,7 +157,7 @@ pmu_list pmus_core(struct machine *machine)
 	if (pmus->core_found)
 		return pmus->core;
 	only = pmu_named(machine, "cpu");
-	all = only ? (pmu_list){ &only, 1, 1 } : all_pmus(machine);
+	all = only ? (pmu_list){ .at = &only, .count = 1 } : all_pmus(machine);
 	EACH(pmu, all)
 		if (may_be_core(*pmu) && load(*pmu)->kind == PMU_CORE && (*pmu)->cpus.count)
 			PUSH(machine->arena, pmus->core, *pmu);
@@ -161,10 +176,13 @@ static bool is_instance_suffix(const char *text)
 {
 	for (int part = 0; part < 2 && *text; part++) {
 		size_t length;
+		bool is_decimal;
 
-		text += *text == '_';
+		if (*text == '_')
+			text++;
 		length = strspn(text, "0123456789abcdef");
-		if (!length || (length < 3 && strspn(text, "0123456789") < length))
+		is_decimal = strspn(text, "0123456789") == length;
+		if (!length || (!is_decimal && length < 3))
 			return false;
 		text += length;
 	}
@@ -177,11 +195,13 @@ bool pmu_name_matches(const char *pattern, const char *name)
 
 	if (strpbrk(pattern, "*?["))
 		return !fnmatch(pattern, name, 0) || !fnmatch(pattern, without_uncore(name), 0);
-	name = start = without_uncore(name);
+	name = without_uncore(name);
+	start = name;
 	for (pattern = without_uncore(pattern); *pattern; pattern++) {
 		if (*pattern == ',') { /* hisi_sccl,l3c stands for hisi_sccl3_l3c1 */
 			name += strspn(name, "0123456789");
-			name += *name == '_';
+			if (*name == '_')
+				name++;
 		} else if (lower(*pattern) != lower(*name++)) {
 			return false;
 		}
@@ -191,27 +211,38 @@ bool pmu_name_matches(const char *pattern, const char *name)
 	return is_instance_suffix(name);
 }
 
+/* The PMU of that name; else its instances; else the one whose `alias` file has that name. */
+static pmu_list find_matching(struct machine *machine, const char *pattern)
+{
+	struct pmu *exact = pmu_named(machine, pattern);
+	pmu_list found = { 0 }, all;
+
+	if (exact) {
+		PUSH(machine->arena, found, exact);
+		return found;
+	}
+	all = all_pmus(machine);
+	EACH(pmu, all)
+		if (pmu_name_matches(pattern, (*pmu)->name))
+			PUSH(machine->arena, found, load(*pmu));
+	for (size_t i = 0; i < all.count && !found.count; i++)
+		if (same(read_attribute(all.at[i], "alias"), pattern))
+			PUSH(machine->arena, found, load(all.at[i]));
+	return found;
+}
+
 pmu_list pmus_matching(struct machine *machine, const char *pattern)
 {
 	struct pmus *pmus = pmus_of(machine);
-	pmu_list *found = map_get(&pmus->by_pattern, pattern), all;
-	struct pmu *exact;
+	const pmu_list *known = map_get(&pmus->by_pattern, pattern);
+	pmu_list found;
 
-	if (found)
-		return *found;
-	found = NEW(machine->arena, pmu_list);
-	exact = pmu_named(machine, pattern);
-	if (exact)
-		PUSH(machine->arena, *found, exact);
-	all = exact ? (pmu_list){ 0 } : all_pmus(machine);
-	EACH(pmu, all)
-		if (pmu_name_matches(pattern, (*pmu)->name))
-			PUSH(machine->arena, *found, load(*pmu));
-	for (size_t i = 0; i < all.count && !found->count; i++)
-		if (same(read_attribute(all.at[i], "alias"), pattern))
-			PUSH(machine->arena, *found, load(all.at[i]));
-	map_put(machine->arena, &pmus->by_pattern, text_copy(machine->arena, pattern), found);
-	return *found;
+	if (known)
+		return *known;
+	found = find_matching(machine, pattern);
+	map_put(machine->arena, &pmus->by_pattern, text_copy(machine->arena, pattern),
+		CLONE(machine->arena, &found));
+	return found;
 }
 
 const char *pmu_family(struct arena *arena, const char *name)
@@ -220,8 +251,16 @@ const char *pmu_family(struct arena *arena, const char *name)
 
 	name = without_uncore(name);
 	last = strrchr(name, '_');
-	return last && is_instance_suffix(last) ? arena_text(arena, name, (size_t)(last - name))
-						: name;
+	if (!last || !is_instance_suffix(last))
+		return name;
+	return arena_text(arena, name, (size_t)(last - name));
+}
+
+/* Bits `first` to `last`, both included. */
+static uint64_t bit_range(uint64_t first, uint64_t last)
+{
+	assert(first <= last && last < 64);
+	return (UINT64_MAX >> (63 - last)) & (UINT64_MAX << first);
 }
 
 /* Such as "config1:0-7,32-35". */
@@ -230,7 +269,9 @@ static bool parse_format(const char *text, struct format *format)
 	if (!text || !starts_with(text, "config"))
 		return false;
 	text += strlen("config");
-	*format = (struct format){ .word = is_digit(*text) ? (unsigned)(*text++ - '0') : 0 };
+	*format = (struct format){ 0 };
+	if (is_digit(*text))
+		format->word = (unsigned)(*text++ - '0');
 	while (*text == ':' || *text == ',') {
 		uint64_t first, last;
 
@@ -240,7 +281,7 @@ static bool parse_format(const char *text, struct format *format)
 			text = scan_u64(text + 1, &last);
 		if (!text || first > last || last > 63)
 			return false;
-		format->bits |= UINT64_MAX >> (63 - last + first) << first;
+		format->bits |= bit_range(first, last);
 	}
 	return !*text && format->bits && format->word < CONFIG_WORDS;
 }
@@ -251,11 +292,12 @@ bool pmu_format(struct pmu *pmu, const char *term, struct format *format)
 	struct format *known = map_get(&pmu->formats, term);
 
 	if (!known) {
+		const char *text =
+			machine_read(pmu->machine, PMU_FOLDER "/%s/format/%s", pmu->name, term);
+
 		known = NEW(arena, struct format);
-		if (!parse_format(
-			    machine_read(pmu->machine, PMU_FOLDER "/%s/format/%s", pmu->name, term),
-			    known))
-			known->bits = 0;
+		if (!parse_format(text, known))
+			known->bits = 0; /* that there is no such term is kept too */
 		map_put(arena, &pmu->formats, text_copy(arena, term), known);
 	}
 	*format = *known;
@@ -327,6 +369,13 @@ const char *pmu_identifier(const struct pmu *pmu)
 	return read_attribute(pmu, "identifier");
 }
 
+static bool identifier_matches(const struct pmu *pmu, const char *pattern)
+{
+	const char *identifier = pmu_identifier(pmu);
+
+	return identifier && pattern_matches(pattern, identifier);
+}
+
 bool pmu_is_compatible(struct machine *machine, const struct pmu *pmu, const char *compat)
 {
 	pmu_list all;
@@ -334,10 +383,10 @@ bool pmu_is_compatible(struct machine *machine, const struct pmu *pmu, const cha
 	if (!compat || machine_read(machine, "host/stand_in"))
 		return true;
 	if (pmu)
-		return pmu_identifier(pmu) && pattern_matches(compat, pmu_identifier(pmu));
+		return identifier_matches(pmu, compat);
 	all = all_pmus(machine);
 	EACH(other, all)
-		if (pmu_is_compatible(machine, *other, compat))
+		if (identifier_matches(*other, compat))
 			return true;
 	return false;
 }
@@ -362,6 +411,7 @@ const char *tracepoint_folder(struct machine *machine)
 	for (size_t i = 0; i < LENGTH(folders); i++)
 		if (machine_list(machine, "%s", folders[i]).count)
 			return folders[i];
-	return !machine->tracefs && machine_mount_tracefs(machine) ? tracepoint_folder(machine)
-								   : NULL;
+	if (machine->tracefs || !machine_mount_tracefs(machine))
+		return NULL;
+	return tracepoint_folder(machine);
 }

@@ -22,10 +22,10 @@ struct pmu {
 	cpuset cpus; /* online ones only; empty if it works on any */
 	strings event_files;
 	struct map formats; /* those that have been asked for */
-	bool loaded, listed;
 	/* The resolver keeps here the number of general counters that the tables give. */
 	unsigned general;
 	bool general_known;
+	bool loaded, listed; /* whether `kind` to `cpus`, and `event_files`, have been read */
 };
 
 typedef VEC(struct pmu *) pmu_list;

@@ -1,3 +1,4 @@
+#include <assert.h>
 #include <unistd.h>
 
 #include "base/text.h"
@@ -10,7 +11,9 @@ static cpuset parse_or_empty(struct machine *machine, const char *text)
 {
 	cpuset set;
 
-	return text && cpuset_parse(machine->arena, text, &set) ? set : (cpuset){ 0 };
+	if (!text || !cpuset_parse(machine->arena, text, &set))
+		return (cpuset){ 0 };
+	return set;
 }
 
 cpuset machine_online(struct machine *machine)
@@ -26,40 +29,53 @@ cpuset machine_online(struct machine *machine)
 	return machine->online;
 }
 
-static int node_of(struct machine *machine, int cpu)
+static void read_nodes(struct machine *machine)
 {
 	cpuset online = machine_online(machine);
+	cpuset nodes = parse_or_empty(machine, machine_read(machine, NODES "/online"));
 
-	if (!machine->nodes) {
-		cpuset nodes = parse_or_empty(machine, machine_read(machine, NODES "/online"));
+	machine->nodes = NEW_ARRAY(machine->arena, int, online.count);
+	EACH(node, nodes) {
+		const char *list = machine_read(machine, NODES "/node%d/cpulist", *node);
+		cpuset cpus = parse_or_empty(machine, list);
 
-		machine->nodes = NEW_ARRAY(machine->arena, int, online.count);
-		EACH(node, nodes) {
-			cpuset cpus = parse_or_empty(
-				machine, machine_read(machine, NODES "/node%d/cpulist", *node));
+		EACH(cpu, cpus) {
+			size_t position = cpuset_find(online, *cpu);
 
-			EACH(member, cpus)
-				if (cpuset_has(online, *member))
-					machine->nodes[cpuset_find(online, *member)] = *node;
+			if (position != NO_INDEX)
+				machine->nodes[position] = *node;
 		}
 	}
-	return cpuset_has(online, cpu) ? machine->nodes[cpuset_find(online, cpu)] : 0;
+}
+
+static int node_of(struct machine *machine, int cpu)
+{
+	size_t position = cpuset_find(machine_online(machine), cpu);
+
+	if (!machine->nodes)
+		read_nodes(machine);
+	return position == NO_INDEX ? 0 : machine->nodes[position];
 }
 
 static int sysfs_place(struct machine *machine, int cpu, enum level level)
 {
-	static const char *const files[] = { "core_id", "cluster_id", "die_id",
-					     "physical_package_id" };
-	long id = machine_number(machine, level == LEVEL_CORE ? cpu : 0, CPUS "/cpu%d/topology/%s",
-				 cpu, files[level]);
+	static const char *const files[LEVEL_COUNT] = {
+		[LEVEL_CORE] = "core_id",
+		[LEVEL_CLUSTER] = "cluster_id",
+		[LEVEL_DIE] = "die_id",
+		[LEVEL_SOCKET] = "physical_package_id",
+	};
+	long otherwise = level == LEVEL_CORE ? cpu : 0;
+	long id;
 
+	assert(level < LEVEL_COUNT && files[level]);
+	id = machine_number(machine, otherwise, CPUS "/cpu%d/topology/%s", cpu, files[level]);
 	return (int)MAX(id, 0); /* -1 where the architecture has no such level */
 }
 
-/* With a device tree, core_id starts again in each cluster. */
-static bool core_ids_repeat(struct machine *machine)
+static size_t count_core_ids(struct machine *machine)
 {
-	cpuset online = machine->core_ids ? (cpuset){ 0 } : machine_online(machine);
+	cpuset online = machine_online(machine);
 	struct map seen = { 0 };
 
 	EACH(cpu, online)
@@ -68,10 +84,17 @@ static bool core_ids_repeat(struct machine *machine)
 				     sysfs_place(machine, *cpu, LEVEL_SOCKET),
 				     sysfs_place(machine, *cpu, LEVEL_DIE),
 				     sysfs_place(machine, *cpu, LEVEL_CORE)));
-	if (online.count)
-		machine->core_ids = seen.count < machine_count(machine, LEVEL_CORE)
-					    ? CORE_IDS_REPEAT
-					    : CORE_IDS_DISTINCT;
+	return seen.count;
+}
+
+/* With a device tree, core_id starts again in each cluster. */
+static bool core_ids_repeat(struct machine *machine)
+{
+	if (machine->core_ids == CORE_IDS_UNSEEN) {
+		bool too_few = count_core_ids(machine) < machine_count(machine, LEVEL_CORE);
+
+		machine->core_ids = too_few ? CORE_IDS_REPEAT : CORE_IDS_DISTINCT;
+	}
 	return machine->core_ids == CORE_IDS_REPEAT;
 }
 
@@ -88,31 +111,42 @@ int machine_place(struct machine *machine, int cpu, enum level level)
 	return siblings.count ? siblings.at[0] : cpu;
 }
 
-/* A cache goes by the first CPU that shares it: its `id` file is not there on every machine. */
+/* Where there is no `id` file, a cache goes by the first CPU that shares it. */
+static int cache_id(struct machine *machine, int cpu, int index)
+{
+	const char *shared =
+		machine_read(machine, CPUS "/cpu%d/cache/index%d/shared_cpu_list", cpu, index);
+	uint64_t first;
+
+	if (!shared || !scan_u64(shared, &first))
+		first = (uint64_t)cpu;
+	return (int)machine_number(machine, (long)first, CPUS "/cpu%d/cache/index%d/id", cpu,
+				   index);
+}
+
 int machine_cache(struct machine *machine, int cpu, int *level)
 {
-	int wanted = *level, id = 0;
+	enum {
+		MAX_CACHES = 16
+	};
+	bool wants_highest = !*level;
+	int id = 0;
 
-	for (int index = 0; index < 16; index++) {
+	for (int index = 0; index < MAX_CACHES; index++) {
 		long found =
 			machine_number(machine, 0, CPUS "/cpu%d/cache/index%d/level", cpu, index);
-		const char *shared;
-		uint64_t first;
 
 		if (!found)
 			break;
-		if (wanted ? found != wanted : found < *level)
-			continue;
-		shared = machine_read(machine, CPUS "/cpu%d/cache/index%d/shared_cpu_list", cpu,
-				      index);
-		id = (int)machine_number(machine,
-					 shared && scan_u64(shared, &first) ? (long)first : cpu,
-					 CPUS "/cpu%d/cache/index%d/id", cpu, index);
-		*level = (int)found;
+		if (found == *level || (wants_highest && found > *level)) {
+			id = cache_id(machine, cpu, index);
+			*level = (int)found;
+		}
 	}
 	return id;
 }
 
+/* The list of the CPUs in the same core, die and so on. The second names are older kernels'. */
 static const char *members(struct machine *machine, int cpu, enum level level)
 {
 	static const char *const files[][2] = {
@@ -121,9 +155,13 @@ static const char *members(struct machine *machine, int cpu, enum level level)
 		[LEVEL_DIE] = { "die_cpus_list", "core_siblings_list" },
 		[LEVEL_SOCKET] = { "package_cpus_list", "core_siblings_list" },
 	};
-	const char *list = machine_read(machine, CPUS "/cpu%d/topology/%s", cpu, files[level][0]);
+	const char *list;
 
-	return list ? list : machine_read(machine, CPUS "/cpu%d/topology/%s", cpu, files[level][1]);
+	assert(level < LENGTH(files));
+	list = machine_read(machine, CPUS "/cpu%d/topology/%s", cpu, files[level][0]);
+	if (list)
+		return list;
+	return machine_read(machine, CPUS "/cpu%d/topology/%s", cpu, files[level][1]);
 }
 
 cpuset machine_siblings(struct machine *machine, int cpu)
@@ -157,8 +195,9 @@ bool machine_smt_on(struct machine *machine)
 {
 	long active = machine_number(machine, -1, CPUS "/smt/active");
 
-	return active < 0 ? machine_count(machine, LEVEL_CORE) < machine_online(machine).count
-			  : active;
+	if (active >= 0)
+		return active;
+	return machine_count(machine, LEVEL_CORE) < machine_online(machine).count;
 }
 
 void machine_read_topology(struct machine *machine)
