@@ -97,6 +97,8 @@ def compile_programs(source, build, sysroot, folder):
     run(*compiler, "-static", "-nostdlib", HERE / "spin.S", "-o", folder / "spin")
     run(*compiler, f"-I{source}/src/lib", HERE / "count_self.c", "-o", folder / "count-self",
         build / "src/lib/libhwmetric.so", link)
+    run(*compiler, "-static", f"-I{source}", HERE / "routines.c", source / "arch/routines_arm64.c",
+        "-o", folder / "routines")
     run(*compiler, f"-I{sysroot}/usr/include", HERE / "bpf_subject.c", "-o", folder / "bpf-subject",
         f"{libraries}/libbpf.so.1", link)
     run("clang", "-target", "bpf", "-O2", "-g", "-c", HERE / "subject.bpf.c",

@@ -3,12 +3,9 @@
 Only instructions and cycles count there, one cycle for each instruction.
 """
 
-import shutil
-
 import pytest
 
 from guest_boot import boot
-from guest_image import TOOLS, make_image
 
 pytestmark = pytest.mark.slow
 
@@ -20,14 +17,6 @@ SHORT, LONG = 1_000_000, 200_000_000
 
 def length_of_spin(turns):
     return 2 * turns + 7 * len(str(turns)) + 8
-
-
-@pytest.fixture(scope="module")
-def image(root, build):
-    missing = [tool for tool in TOOLS if not shutil.which(tool)]
-    if missing:
-        pytest.skip(f"the guest needs {', '.join(missing)}")
-    return make_image(root, build / "guest")
 
 
 @pytest.fixture(scope="module")
