@@ -8,7 +8,7 @@
 
 /* A wrong table fails every time, and a disturbance does not. */
 #define MOST_ATTEMPTS 3
-#define TIME_FOR_ATTEMPTS (5 * SECOND)
+#define TIME_FOR_REPEATS (2 * SECOND)
 
 #define AFFINITY_SIZE CPU_ALLOC_SIZE(MAX_CPUS)
 
@@ -18,7 +18,7 @@
 struct runner {
 	struct suite suite;
 	const struct selftest_request *request;
-	uint64_t began;
+	uint64_t repeating; /* nanoseconds spent on further attempts */
 	cpu_set_t *allowed; /* the caller's affinity */
 };
 
@@ -72,9 +72,12 @@ static void run_family(struct runner *runner, const char *name, void (*family)(s
 		checks = attempt(suite, family);
 	}
 	for (int made = 1; made < MOST_ATTEMPTS && any_failed(checks); made++) {
-		if (system_now() - runner->began > TIME_FOR_ATTEMPTS)
+		uint64_t began = system_now();
+
+		if (runner->repeating > TIME_FOR_REPEATS)
 			break;
 		take_passes(checks, attempt(suite, family));
+		runner->repeating += system_now() - began;
 	}
 	EACH(check, checks)
 		runner->request->report(runner->request->context, *check);
@@ -120,16 +123,27 @@ static const char *move_to(struct runner *runner, const struct pmu *core)
 	return NULL;
 }
 
+/* Why no check of the hardware can run, or NULL. */
+static const char *why_no_hardware(struct suite *suite)
+{
+	struct probe_request request = { .events = one_name(suite, "task-clock") };
+	struct probe *probe;
+
+	if (!pmus_core(suite->tables.machine).count)
+		return "this machine exposes no hardware counters";
+	if (!host_has_routines)
+		return "the routines are written for x86-64 and arm64 only";
+	/* Whoever may count at all may count this. */
+	probe = probe_open(suite->arena, &suite->tables, &request);
+	probe_start(probe);
+	return probe_finish(probe).at[0].reason;
+}
+
 static void run_hardware_families(struct runner *runner)
 {
 	struct suite *suite = &runner->suite;
 	pmu_list cores = pmus_core(suite->tables.machine);
-	const char *obstacle = NULL;
-
-	if (!cores.count)
-		obstacle = "this machine exposes no hardware counters";
-	else if (!host_has_routines)
-		obstacle = "the routines are written for x86-64 and arm64 only";
+	const char *obstacle = why_no_hardware(suite);
 
 	if (obstacle) {
 		run_core_families(runner, obstacle);
@@ -195,7 +209,6 @@ bool selftest_run(struct arena *arena, const struct selftest_request *request, s
 {
 	struct runner runner = { .suite.arena = arena,
 				 .request = request,
-				 .began = system_now(),
 				 .allowed = arena_alloc(arena, 1, AFFINITY_SIZE) };
 	struct suite *suite = &runner.suite;
 	struct selftest_header header;

@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <sys/mman.h>
 
-#include "arch/routines.h"
+#include "../../arch/routines.h"
 
 enum {
 	CODE_SIZE = 64 << 20,

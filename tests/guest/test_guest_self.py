@@ -19,6 +19,7 @@ def steps(image):
         "right": "sysctl -q kernel.perf_event_paranoid=2 kernel.perf_user_access=1;"
                  f"su nobody -c '{TEST} --only software,counts,clocks,multiplexing'",
         "wrong": f"echo '{WRONG}' >/tmp/wrong.json; {TEST} --only counts /tmp/wrong.json",
+        "denied": f"sysctl -q kernel.perf_event_paranoid=3; su nobody -c '{TEST}'",
         "routines": "routines",
     })
 
@@ -49,6 +50,13 @@ def test_a_wrong_code_fails_by_name(steps):
     assert steps["wrong"].status == 1
     assert rows["counts.instructions", "INST_RETIRED"]["result"] == "fail"
     assert rows["counts.instructions", "instructions"]["result"] == "pass"
+
+
+def test_a_user_who_may_not_count_is_told_why_all_is_skipped(steps):
+    rows = checks(steps["denied"])
+    assert ("topdown", None) in rows
+    assert all(row["result"] == "skip" and "perf_event_paranoid is 3" in row["reason"]
+               for row in rows.values()), steps["denied"].output
 
 
 def test_the_other_routines_make_their_turns(steps):
