@@ -5,5 +5,6 @@ routine_sources = files(
 
 selftest_sources = routine_sources + files(
   'bandwidth.c', 'check.c', 'clocks.c', 'counts.c', 'misses.c', 'multiplexing.c', 'names.c',
-  'probe.c', 'selftest.c', 'software.c', 'topdown.c', 'work.c', '../render/selftest.c',
+  'probe.c', 'selftest.c', 'slots.c', 'software.c', 'topdown.c', 'user_read.c', 'work.c',
+  '../render/selftest.c',
 )

@@ -15,6 +15,7 @@ struct probe {
 	struct measurement *m;
 	struct counters *counters; /* NULL after the error */
 	struct error error;
+	bool read_in_user_space; /* the last time */
 };
 
 static void list_tables(struct arena *arena, struct tables *tables)
@@ -67,11 +68,18 @@ bool tables_have(const struct tables *tables, enum name_kind kind, const char *n
 static struct measure_request translate(struct arena *arena, const struct tables *tables,
 					const struct probe_request *asked)
 {
+	static const enum topdown_way ways[] = {
+		[WAY_USUAL] = TOPDOWN_AUTO,
+		[WAY_SLOTS] = TOPDOWN_SLOTS,
+		[WAY_GENERAL] = TOPDOWN_GENERAL,
+	};
 	struct measure_request request = {
+		.no_user_read = asked->no_user_read,
 		.events_path = tables->events_path,
 		.selection = { .metrics = asked->metrics,
 			       .core_type = asked->core ? asked->core->name : NULL,
 			       .modifiers = asked->scope == SCOPE_USER_MODE ? "u" : NULL,
+			       .topdown = ways[asked->way],
 			       .no_threshold = true },
 		.target = { .self = asked->scope != SCOPE_ALL_CPUS,
 			    .all_cpus = asked->scope == SCOPE_ALL_CPUS },
@@ -116,6 +124,7 @@ void probe_start(struct probe *probe)
 static const struct results *stop(struct probe *probe)
 {
 	counters_read(probe->counters, probe->m->cells);
+	probe->read_in_user_space = counters_read_in_user_space(probe->counters);
 	counters_enable(probe->counters, false);
 	digest_add(probe->m->digest, &(struct sample){ .cells = probe->m->cells });
 	return digest_total(probe->m->digest);
@@ -152,7 +161,8 @@ static struct figure event_figure(struct probe *probe, const struct results *res
 		return absent(probe, name, count->reason);
 	return (struct figure){ .name = name,
 				.value = count->value,
-				.coverage = count_coverage(count) };
+				.coverage = count_coverage(count),
+				.read_in_user_space = probe->read_in_user_space };
 }
 
 static struct figure output_figure(struct probe *probe, const struct results *results,

@@ -28,11 +28,20 @@ enum probe_scope {
 	SCOPE_ALL_CPUS,
 };
 
+/* To top-down, on a core that has two. */
+enum probe_way {
+	WAY_USUAL,
+	WAY_SLOTS,
+	WAY_GENERAL
+};
+
 struct probe_request {
 	strings events; /* each is one event, or a group of one */
 	strings metrics;
 	const struct pmu *core; /* may be NULL */
 	enum probe_scope scope;
+	enum probe_way way;
+	bool no_user_read;
 };
 
 /* The value of an event or a metric. */
@@ -41,8 +50,9 @@ struct figure {
 	double value; /* NAN if there is a reason */
 	double coverage;
 	const char *reason;
-	bool is_fault;	/* the reason lies in the tables or the counts, and is no mere obstacle */
-	strings events; /* of a metric */
+	bool is_fault; /* the reason lies in the tables or the counts, and is no mere obstacle */
+	bool read_in_user_space; /* of an event */
+	strings events;		 /* of a metric */
 };
 
 typedef VEC(struct figure) figures;

@@ -13,7 +13,8 @@
 #define AFFINITY_SIZE CPU_ALLOC_SIZE(MAX_CPUS)
 
 /* In the order in which they run. */
-#define FAMILY_NAMES "software, counts, clocks, multiplexing, topdown, misses, bandwidth"
+#define FAMILY_NAMES \
+	"software, counts, clocks, multiplexing, rdpmc, topdown, slots, misses, bandwidth"
 
 struct runner {
 	struct suite suite;
@@ -88,7 +89,9 @@ static void run_core_families(struct runner *runner, const char *obstacle)
 	run_family(runner, "counts", family_counts, obstacle);
 	run_family(runner, "clocks", family_clocks, obstacle);
 	run_family(runner, "multiplexing", family_multiplexing, obstacle);
+	run_family(runner, "rdpmc", family_rdpmc, obstacle);
 	run_family(runner, "topdown", family_topdown, obstacle);
+	run_family(runner, "slots", family_slots, obstacle);
 	run_family(runner, "misses", family_misses, obstacle);
 }
 

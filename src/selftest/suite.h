@@ -24,7 +24,9 @@ void family_software(struct suite *suite);
 void family_counts(struct suite *suite);
 void family_clocks(struct suite *suite);
 void family_multiplexing(struct suite *suite);
+void family_rdpmc(struct suite *suite);
 void family_topdown(struct suite *suite);
+void family_slots(struct suite *suite);
 void family_misses(struct suite *suite);
 void family_bandwidth(struct suite *suite);
 

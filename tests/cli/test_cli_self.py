@@ -7,7 +7,8 @@ import pytest
 from cli_harness import json_lines, metric, write_table
 
 SOFTWARE = "test --hardware --only software"
-HARDWARE_FAMILIES = ["counts", "clocks", "multiplexing", "topdown", "misses", "bandwidth"]
+HARDWARE_FAMILIES = ["counts", "clocks", "multiplexing", "rdpmc", "topdown", "slots", "misses",
+                     "bandwidth"]
 
 
 def checks(tool, *arguments, status=0):

@@ -17,7 +17,7 @@ def steps(image):
     kernels, files = image
     return boot(kernels[-1], files, {
         "right": "sysctl -q kernel.perf_event_paranoid=2 kernel.perf_user_access=1;"
-                 f"su nobody -c '{TEST} --only software,counts,clocks,multiplexing'",
+                 f"su nobody -c '{TEST} --only software,counts,clocks,multiplexing,rdpmc'",
         "wrong": f"echo '{WRONG}' >/tmp/wrong.json; {TEST} --only counts /tmp/wrong.json",
         "denied": f"sysctl -q kernel.perf_event_paranoid=3; su nobody -c '{TEST}'",
         "routines": "routines",
@@ -34,6 +34,7 @@ def checks(step):
     ("clocks.cycles", "CPU_CYCLES"),
     ("clocks.ipc", "ipc"),
     ("multiplexing", "instructions"),
+    ("rdpmc", "instructions"),
 ])
 def test_a_check_passes(steps, check, name):
     assert checks(steps["right"])[check, name]["result"] == "pass", steps["right"].output

@@ -5,6 +5,7 @@ import json
 import pytest
 
 TEST = "hwmetric test --hardware --format=json"
+RDPMC = "/sys/bus/event_source/devices/cpu/rdpmc"
 LEVEL_1 = {"topdown.retiring", "topdown.bad_speculation", "topdown.frontend_bound",
            "topdown.backend_bound", "topdown.sum"}
 EXACT = {"counts.instructions", "counts.branches", "clocks.cycles", "clocks.ipc"}
@@ -31,19 +32,21 @@ def bandwidth(bytes_for_branch):
         "MetricExpr": f"branches:u * {bytes_for_branch} / 1e6 / duration_time"})
 
 
-# Each machine is booted once. Top-down takes the emulator 20 s, so several wrong codes share a run.
+# Each machine is booted once. Top-down is slow to emulate, so several wrong codes share a run.
 COMMANDS = {
     "sapphirerapids": {
         "right": as_user(""),
         "branches": with_table("--only counts", event("BR_INST_RETIRED.ALL_BRANCHES", 0xc0)),
-        "cycles": with_table("--only clocks", event("CPU_CLK_UNHALTED.THREAD", 0xc0)),
+        "cycles": with_table("--only clocks", event("CPU_CLK_UNHALTED.REF_TSC", 0x3c)),
+        "slots": with_table("--only slots", event("TOPDOWN.MEMORY_BOUND_SLOTS", 0xa4, 0x02)),
+        "no-rdpmc": f"echo 0 >{RDPMC}; {TEST} --only rdpmc; echo 1 >{RDPMC}",
         "bandwidth": bandwidth(64),
         "low-bandwidth": bandwidth(16),
     },
     "sapphirerapids-vm": {"right": as_user("--only counts,clocks,topdown")},
     "skylakex": {
         "right": as_user("--only counts,clocks,multiplexing,topdown"),
-        "instructions": with_table("--only counts,clocks", event("INST_RETIRED.ANY", 0xc4)),
+        "cycles": with_table("--only clocks", event("CPU_CLK_UNHALTED.THREAD_P", 0xc0)),
     },
     "skylakex-vm": {
         "right": as_user("--only counts,clocks,topdown"),
@@ -56,7 +59,7 @@ COMMANDS = {
             **event("BR_INST_RETIRED.ALL_BRANCHES", 0xc5), "Unit": "cpu_atom"}),
     },
     "amdzen4": {
-        "right": as_user("--only counts,clocks,multiplexing,topdown"),
+        "right": as_user("--only counts,clocks,multiplexing,rdpmc,topdown"),
         "instructions": with_table("--only counts,clocks", event("ex_ret_instr", 0x76)),
         "top-down": with_table("--only topdown,misses",
                                event("ex_no_retire.load_not_complete", 0xd6, 0x02),
@@ -111,6 +114,9 @@ def test_counts_are_exact(steps, machine):
     ("amdzen4", "multiplexing"),
     ("sapphirerapids", "clocks.reference_cycles"),
     ("sapphirerapids", "misses.branch"),
+    ("sapphirerapids", "rdpmc"),
+    ("amdzen4", "rdpmc"),
+    ("sapphirerapids", "slots"),
 ])
 def test_a_further_check_passes(steps, machine, check):
     assert check in {row["check"] for row in checks(steps(machine)["right"], "pass")}
@@ -118,8 +124,9 @@ def test_a_further_check_passes(steps, machine, check):
 
 @pytest.mark.parametrize("machine, step, names", [
     ("sapphirerapids", "branches", {"BR_INST_RETIRED.ALL_BRANCHES"}),
-    ("sapphirerapids", "cycles", {"CPU_CLK_UNHALTED.THREAD", "tma_info_thread_ipc"}),
-    ("skylakex", "instructions", {"INST_RETIRED.ANY", "tma_info_thread_ipc"}),
+    ("sapphirerapids", "cycles", {"CPU_CLK_UNHALTED.REF_TSC"}),
+    ("sapphirerapids", "slots", {"tma_memory_bound"}),
+    ("skylakex", "cycles", {"CPU_CLK_UNHALTED.THREAD_P"}),
     ("amdzen4", "instructions", {"ex_ret_instr", "ipc"}),
     ("amdzen4", "top-down", {"backend_bound_memory", "backend_bound_cpu",
                              "branch_misprediction_ratio"}),
@@ -146,6 +153,11 @@ def test_a_core_type_outside_the_affinity_is_skipped(steps):
     assert {row["pmu"] for row in checks(step, "pass")} == {"cpu_core"}
     assert [(row["pmu"], row["reason"]) for row in checks(step, "skip")] == [
         ("cpu_atom", "this process may not run on any CPU of this type")]
+
+
+def test_rdpmc_is_skipped_where_it_is_turned_off(steps):
+    skipped = checks(steps("sapphirerapids")["no-rdpmc"], "skip")
+    assert ["not read in user space" in row["reason"] for row in skipped] == [True, True]
 
 
 def test_bandwidth_is_held_against_the_bytes_streamed(steps):
