@@ -1,5 +1,4 @@
 #include <assert.h>
-#include <stdio.h>
 
 #include "arch/arch.h"
 #include "base/text.h"
@@ -40,10 +39,13 @@ static int count_hyphens(const char *text)
 static bool id_matches(const char *pattern, const char *cpuid)
 {
 	char model[128];
+	size_t length;
 
 	if (count_hyphens(pattern) == 3 || count_hyphens(cpuid) != 3)
 		return pattern_matches(pattern, cpuid);
-	snprintf(model, sizeof(model), "%.*s", (int)(strrchr(cpuid, '-') - cpuid), cpuid);
+	length = MIN((size_t)(strrchr(cpuid, '-') - cpuid), sizeof(model) - 1);
+	memcpy(model, cpuid, length);
+	model[length] = '\0';
 	return pattern_matches(pattern, model);
 }
 
@@ -51,14 +53,28 @@ static bool id_matches(const char *pattern, const char *cpuid)
  * The kernel's mapfile gives these models to the row that takes what is left of their family,
  * which is a later generation's. Each also goes by a model that an earlier row lists rightly.
  */
+static const struct misplaced {
+	const char *start;	 /* of the id, up to the model's last digit */
+	const char *last_digits; /* that the model may have */
+	const char *listed_as;
+} misplaced_models[] = {
+	{ "AuthenticAMD-23-5", "0123456789abcdef", "AuthenticAMD-23-1" }, /* Zen 1 */
+	{ "AuthenticAMD-25-3", "0123456789abcdef", "AuthenticAMD-25-1" }, /* Zen 3 */
+	{ "AuthenticAMD-26-D", "01234567", "AuthenticAMD-26-2" },	  /* Zen 5 */
+};
+
 static const char *listed_as(const char *cpuid)
 {
-	if (id_matches("AuthenticAMD-23-5[[:xdigit:]]", cpuid))
-		return "AuthenticAMD-23-1"; /* Zen 1 */
-	if (id_matches("AuthenticAMD-25-3[[:xdigit:]]", cpuid))
-		return "AuthenticAMD-25-1"; /* Zen 3 */
-	if (id_matches("AuthenticAMD-26-D[0-7]", cpuid))
-		return "AuthenticAMD-26-2"; /* Zen 5 */
+	for (size_t i = 0; i < LENGTH(misplaced_models); i++) {
+		const struct misplaced *models = &misplaced_models[i];
+		const char *rest;
+
+		if (!name_starts_with(cpuid, models->start))
+			continue;
+		rest = cpuid + strlen(models->start);
+		if (strcspn(rest, "-") == 1 && strchr(models->last_digits, lower(*rest)))
+			return models->listed_as;
+	}
 	return NULL;
 }
 

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import functools
 import itertools
 from collections.abc import Iterable
 
 import schema
 from entry import Entry
-from load import Tree
+from load import Table, Tree
 
 OFFSET_BITS = 25
 LAST = 1 << 31
@@ -41,6 +40,11 @@ class Blob:
                 raise OverflowError(f"the tables hold more than {1 << OFFSET_BITS - 20} MiB")
         return self.offsets[text]
 
+    def add_fields(self, entry: Entry, fields: Iterable[str]) -> None:
+        for field in fields:
+            if field in entry:
+                self.add(entry[field])
+
 
 class Records:
     """Each distinct entry once. The fields that many entries have in common are linked to."""
@@ -68,80 +72,76 @@ class Records:
         return self.store([*self.words_of(entry, UNIQUE), LINK << OFFSET_BITS | shared])
 
 
-def search_order(trees: list[Tree]) -> list[Entry]:
-    """Entries in the order in which runs look for them, so that a search touches few pages."""
-    ranked = [((layer > 0 and table.scope != "common", kind == "event", entry["name"].lower()),
-               entry)
-              for layer, tree in enumerate(trees) for table in tree.tables
-              for kind, entries in table.entries.items() for entry in entries]
-    return [entry for _, entry in sorted(ranked, key=lambda item: item[0])]
+def search_order(layers: list[list[Table]]) -> list[list[Entry]]:
+    """The entries that most runs search, then the catalog's models'. Each part has metrics before
+    events, by name, so that a search touches few pages."""
+    parts: list[list[tuple[bool, str, Entry]]] = [[], []]
+    for origin, layer in enumerate(layers):
+        for table in layer:
+            part = parts[0] if origin == 0 or table.scope == "common" else parts[1]
+            for kind, entries in table.entries.items():
+                part += ((kind == "event", entry["name"].lower(), entry) for entry in entries)
+    return [[entry for _, _, entry in sorted(part, key=lambda item: item[:2])] for part in parts]
 
 
-@functools.cache
-def name_hash(name: str) -> int:
-    """FNV-1a, as in src/catalog/table.c."""
-    value = 0x811C9DC5
-    for byte in name.encode(errors="replace").lower():
-        value = (value ^ byte) * 0x01000193 & 0xFFFFFFFF
-    return value
-
-
-def name_filter(entries: list[Entry]) -> bytearray:
-    bits = bytearray(len(entries))
-    for entry in entries:
-        value = name_hash(entry["name"])
-        bits[value % len(bits)] |= 1 << (value >> 29) | 1 << (value >> 26 & 7)
-    return bits
-
-
-def array(declaration: str, items: Iterable[object], per_line: int = 1) -> str:
+def array(declaration: str, items: Iterable[object], per_line: int = 1, zero: str = "0") -> str:
     """A C array, with a last element of zeros so that it is never empty."""
     cells = [f"{item}," for item in items]
-    lines = ("".join(cells[i:i + per_line]) for i in range(0, len(cells), per_line))
-    return f"{declaration}[] = {{\n" + "\n".join(lines) + ("\n0" if per_line > 1 else "\n{0}") \
-        + "\n};\n"
+    lines = "\n".join("".join(cells[i:i + per_line]) for i in range(0, len(cells), per_line))
+    return f"{declaration}[] = {{\n{lines}\n{zero}\n}};\n"
+
+
+def add_strings(blob: Blob, layers: list[list[Table]]) -> None:
+    """What a run reads comes first and together; prose is paged in only to be listed."""
+    for entries in search_order(layers):
+        for wanted in (("name",), COMMON, ("terms",), ("expr", "threshold")):
+            for entry in entries:
+                blob.add_fields(entry, wanted)
+    for table in itertools.chain(*layers):
+        for entry in itertools.chain(*table.entries.values()):
+            blob.add_fields(entry, PROSE)
+
+
+def add_records(records: Records, layers: list[list[Table]]) -> dict[int, int]:
+    """Returns the word at which each entry starts, by the entry's id()."""
+    entries = list(itertools.chain(*search_order(layers)))
+    shared = [records.add_shared(entry) for entry in entries]
+    return {id(entry): records.add(entry, link) for entry, link in zip(entries, shared)}
+
+
+def add_to_index(index: list[int], table: Table, offsets: dict[int, int]) -> str:
+    """Returns, as C, where each kind starts in the index and where the last one ends."""
+    bounds = [len(index)]
+    for kind in schema.KINDS:
+        index += (offsets[id(entry)] for entry in table.entries[kind])
+        bounds.append(len(index))
+    return "{" + ",".join(map(str, bounds)) + "}"
 
 
 def tables_source(trees: list[Tree]) -> str:
     """`trees` are the layers, earliest first."""
     blob = Blob()
-    tables = [(layer, table) for layer, tree in enumerate(trees) for table in tree.tables]
+    layers = [tree.tables for tree in trees]
+    tables = [(origin, table) for origin, layer in enumerate(layers) for table in layer]
     numbers = {id(table): number for number, (_, table) in enumerate(tables)}
-    # What a run reads comes first and together; prose is paged in only to be listed.
     rows = [f"{{{blob.add(row.pattern)},{numbers[id(row.table)]}}}"
             for tree in trees for row in tree.rows]
-    names = [(blob.add(table.arch), blob.add(table.folder)) for _, table in tables]
-    entries = search_order(trees)
-    builtin = sum(len(kind) for layer, table in tables if not layer or table.scope == "common"
-                  for kind in table.entries.values())
-    for part in (entries[:builtin], entries[builtin:]):
-        for wanted in (("name",), COMMON, ("terms",), ("expr", "threshold")):
-            for entry in part:
-                for field in filter(entry.__contains__, wanted):
-                    blob.add(entry[field])
-    records, index, filters, described = Records(blob), list[int](), bytearray(), []
-    for _, table in tables:
-        for entry in itertools.chain(*table.entries.values()):
-            records.words_of(entry, PROSE)
-    shared = [records.add_shared(entry) for entry in entries]
-    offsets = {id(entry): records.add(entry, link) for entry, link in zip(entries, shared)}
-    for (layer, table), (arch, folder) in zip(tables, names):
-        starts = []
-        for kind in schema.KINDS:
-            starts.append(len(index))
-            index += (offsets[id(entry)] for entry in table.entries[kind])
-            filters += name_filter(table.entries[kind])
-        described.append(f"{{{arch},{folder},{layer},SCOPE_{table.scope.upper()},"
-                         f"{{{','.join(map(str, [*starts, len(index)]))}}}}}")
+    heads = [f"{blob.add(table.arch)},{blob.add(table.folder)},{origin},SCOPE_{table.scope.upper()}"
+             for origin, table in tables]
+    add_strings(blob, layers)
+    records = Records(blob)
+    offsets = add_records(records, layers)
+    index: list[int] = []
+    described = [f"{{{head},{add_to_index(index, table, offsets)}}}"
+                 for head, (_, table) in zip(heads, tables)]
     return "".join([
         HEADER, '#include "catalog/compiled.h"\n',
         "const char compiled_strings[] =\n",
         *(literal(text + "\0") + "\n" for text in blob.offsets), ";\n",
         array("const uint32_t compiled_words", records.words, 16),
         array("const uint32_t compiled_index", index, 16),
-        array("const uint8_t compiled_filter", filters, 32),
-        array("const struct compiled_table compiled_tables", described),
-        array("const struct compiled_row compiled_rows", rows),
+        array("const struct compiled_table compiled_tables", described, zero="{0}"),
+        array("const struct compiled_row compiled_rows", rows, zero="{0}"),
         f"const uint32_t compiled_table_count = {len(tables)};\n",
         f"const uint32_t compiled_row_count = {len(rows)};\n"])
 

@@ -18,6 +18,7 @@ STORED = (Role.TEXT, Role.PROSE, Role.FORMULA, Role.FLAG, Role.REAL)
 NUMBER = re.compile(r"(0[xX][0-9a-fA-F]+|[0-9]+)\s*(,.*)?", re.DOTALL)
 REAL = re.compile(r"([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?")
 SPACE = " \t\r\n"
+ALL_BITS = (1 << 64) - 1  # a shift drops what C's would
 
 
 class Fault(Exception):
@@ -66,10 +67,12 @@ def number(raw: Raw, name: str) -> int:
     if name not in raw:
         return 0
     match = NUMBER.fullmatch(raw[name])
-    value = int(match[1], 16 if match[1][:2] in ("0x", "0X") else 10) if match else -1
-    if not 0 <= value < 1 << 64:
-        raise Fault(f"{name} is '{raw[name]}', which is not a number (write 60 or 0x3c)")
-    return value
+    if match:
+        digits = match[1].lower()
+        value = int(digits, 16 if digits.startswith("0x") else 10)
+        if value <= ALL_BITS:
+            return value
+    raise Fault(f"{name} is '{raw[name]}', which is not a number (write 60 or 0x3c)")
 
 
 def term(name: str, value: int, role: Role = Role.HEX) -> str:
@@ -87,19 +90,21 @@ def filter_terms(raw: Raw) -> list[str]:
     if "=" in text:
         return [text]
     value = number(raw, "FILTER_VALUE")
-    if value and text.lower() in ("filter0", "filter1"):
-        return [term("config1", value << (32 if text[-1] == "1" else 0) & (1 << 64) - 1)]
+    if value and text.lower() == "filter0":
+        return [term("config1", value)]
+    if value and text.lower() == "filter1":
+        return [term("config1", value << 32 & ALL_BITS)]
     return []
 
 
 def encoding(raw: Raw, pmu: str) -> str:
     code = next((key for key in CODES if key.name in raw), CODES[-1])
-    terms = [term(code.target, (number(raw, code.name) | number(raw, "ExtSel") << 8) % (1 << 64))]
+    terms = [term(code.target, (number(raw, code.name) | number(raw, "ExtSel") << 8) & ALL_BITS)]
     for key in TERMS:
         value = number(raw, key.name)
         # On IIO the extension only repeats PortMask and FCMask.
         if key.name == "UMask" and value <= 0xFF and pmu != "uncore_iio":
-            value |= number(raw, "UMaskExt") << 8 & (1 << 64) - 1
+            value |= number(raw, "UMaskExt") << 8 & ALL_BITS
         if value:
             terms.append(term(key.target, value, key.role))
     terms += filter_terms(raw)

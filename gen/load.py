@@ -54,6 +54,13 @@ def pairs(items: list[tuple[str, object]]) -> Pairs:
     return result
 
 
+def strings_of(item: object) -> Raw:
+    """What can be had of a faulty entry, to name it by."""
+    if not isinstance(item, Pairs):
+        return {}
+    return {key: value for key, value in item.items() if isinstance(value, str)}
+
+
 def line_of(text: str, index: int) -> int:
     """The line on which an entry of the file's array starts."""
     opening = re.match(r"\s*\[", text) or re.search(r'"(Events|Metrics)"\s*:\s*\[', text)
@@ -73,7 +80,7 @@ class File:
         self.path, self.tree, self.text = path, tree, read_text(path)
         tree.inputs.append(path)
         try:
-            self.document: object = json.loads(self.text.strip() and self.text or "[]",
+            self.document: object = json.loads(self.text if self.text.strip() else "[]",
                                                object_pairs_hook=pairs)
         except json.JSONDecodeError as error:
             raise BadFile(path, error.lineno, error.msg) from error
@@ -99,9 +106,7 @@ class File:
                     raise Fault(f"{item.repeated} is given twice")
                 raw = entry.read_keys(item)
             except Fault as error:
-                names = {key: value for key, value in item.items()
-                         if isinstance(value, str)} if isinstance(item, Pairs) else {}
-                raise self.fault(index, names, error) from error
+                raise self.fault(index, strings_of(item), error) from error
             self.warn_of_typos(index, raw, item)
             yield index, raw
 
@@ -172,8 +177,11 @@ def load_arch(arch: Path, tree: Tree) -> None:
             standard.setdefault(name.lower(), raw)
     tables: dict[str, Table] = {}
     mapfile = arch / "mapfile.csv"
-    tree.inputs += [mapfile] * mapfile.exists()
-    for line, pattern, folder in mapfile_rows(mapfile) if mapfile.exists() else ():
+    rows = []
+    if mapfile.exists():
+        tree.inputs.append(mapfile)
+        rows = list(mapfile_rows(mapfile))
+    for line, pattern, folder in rows:
         if not (arch / folder).is_dir():
             raise BadFile(mapfile, line, f"there is no folder '{folder}'")
         if folder not in tables:
@@ -189,8 +197,10 @@ def load_tree(root: Path, archs: list[str]) -> Tree:
     """The tree at `root`, for the architectures named, or for all."""
     tree = Tree(inputs=[root])
     present = sorted(path.name for path in root.iterdir() if path.is_dir())
-    for name in set(archs) - set(present):
-        raise BadFile(root, 1, f"there is no architecture '{name}' (it has {', '.join(present)})")
+    for name in archs:
+        if name not in present:
+            raise BadFile(root, 1,
+                          f"there is no architecture '{name}' (it has {', '.join(present)})")
     if (root / "common/common").is_dir():
         load_table(root / "common/common", root / "common", "common", {}, tree)
     for name in present:

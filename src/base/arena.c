@@ -1,11 +1,9 @@
 #include "base/arena.h"
 
 #include <assert.h>
-#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 /* Under AddressSanitizer each object is a block of its own, so that overruns are seen. */
@@ -21,8 +19,7 @@
 enum {
 	LEAST_BLOCK = 16384,
 	LARGEST_BLOCK = 1 << 20,
-	ALIGNMENT = 8,
-	PAGE = 4096
+	ALIGNMENT = 8
 };
 
 struct block {
@@ -121,20 +118,6 @@ static char *add_block(struct arena *arena, size_t size, bool zeroed)
 	return block->data;
 }
 
-/* One call costs far less than a fault for each page. Where it is refused, the faults do it. */
-static void populate(char *memory, size_t size)
-{
-#ifdef MADV_POPULATE_WRITE
-	size_t offset = (uintptr_t)memory % PAGE;
-	int saved = errno;
-
-	madvise(memory - offset, size + offset, MADV_POPULATE_WRITE);
-	errno = saved;
-#else
-	(void)memory, (void)size;
-#endif
-}
-
 static void *try_alloc(struct arena *arena, size_t size)
 {
 	size_t padded = (size + ALIGNMENT - 1) & ~(size_t)(ALIGNMENT - 1);
@@ -148,7 +131,6 @@ static void *try_alloc(struct arena *arena, size_t size)
 		memory = add_block(arena, room, false);
 		if (!memory)
 			return NULL;
-		populate(memory, room);
 		arena->held += room;
 		arena->end = memory + room;
 	}

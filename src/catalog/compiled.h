@@ -22,11 +22,6 @@ struct compiled_row {
 
 extern const char compiled_strings[];
 extern const uint32_t compiled_words[], compiled_index[];
-/*
- * A Bloom filter of each kind's names, with a byte for each entry of the index. Most searches find
- * nothing, and this spares them the pages that they would touch.
- */
-extern const uint8_t compiled_filter[];
 extern const struct compiled_table compiled_tables[];
 extern const struct compiled_row compiled_rows[];
 extern const uint32_t compiled_table_count, compiled_row_count;

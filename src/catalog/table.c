@@ -106,26 +106,10 @@ const char *table_groups(const struct table *table, size_t index)
 	return NULL;
 }
 
-static bool may_hold(const struct table *table, enum kind kind, const char *name)
-{
-	size_t size = table_size(table, kind);
-	uint32_t hash = 0x811c9dc5;
-	unsigned bits;
-
-	if (!table->compiled || !size)
-		return size;
-	for (; *name; name++)
-		hash = (hash ^ (unsigned char)lower(*name)) * 0x01000193;
-	bits = 1U << (hash >> 29) | 1U << (hash >> 26 & 7);
-	return (compiled_filter[table->compiled->start[kind] + hash % size] & bits) == bits;
-}
-
 size_t table_seek(const struct table *table, enum kind kind, const char *name)
 {
 	size_t low = 0, high = table_size(table, kind);
 
-	if (!may_hold(table, kind, name))
-		return high;
 	while (low < high) {
 		size_t middle = (low + high) / 2;
 

@@ -69,7 +69,7 @@ void table_sort(struct table *table);
 size_t table_size(const struct table *table, enum kind kind);
 const char *table_name(const struct table *table, enum kind kind, size_t index);
 const char *table_groups(const struct table *table, size_t index);
-/* The index of the first entry of this name, if there is one; else of some other, or the size. */
+/* The index of the first entry whose name is not before this one, or the size. */
 size_t table_seek(const struct table *table, enum kind kind, const char *name);
 /* The entry has no name if Linux cannot count the event. */
 bool table_get(const struct table *table, enum kind kind, size_t index, struct entry *entry,

@@ -1,7 +1,6 @@
 #include "program/program.h"
 
 #include <errno.h>
-#include <malloc.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -87,9 +86,6 @@ static int run_body(struct program *program, int (*body)(struct program *, int, 
 	program->out = output_to_fd(program->arena, STDOUT_FILENO, false);
 	program->messages = output_to_fd(program->arena, STDERR_FILENO, true);
 	json_allocate_from_arenas();
-#ifdef M_TOP_PAD
-	mallopt(M_TOP_PAD, 4 << 20); /* a short run then never moves its heap's end again */
-#endif
 	status = body(program, argc, argv);
 	out_flush(program->messages);
 	if (!output_finish(program->out, "standard output", &error) && !status)

@@ -1,4 +1,7 @@
 /* CPU ids against mapfile rows, and PMU names against Units. */
+#include <regex.h>
+#include <stdio.h>
+
 #include "machine/pmu.h"
 #include "unit.h"
 
@@ -95,6 +98,41 @@ TEST(a_broken_pattern_matches_nothing)
 	}
 }
 
+TEST(patterns_match_as_regexec_has_it)
+{
+	static const char *const patterns[] = {
+		"A-1F",
+		"A-(97|9A|B)",
+		"A-[0-3F]",
+		"A-[1-2][A-C5]",
+		"A-[[:xdigit:]]",
+		"A-[[:xdigit:]]+",
+		"A-([245][[:xdigit:]]|D[0-7]|[[:xdigit:]])",
+		"A-(1|12)(2|)",
+		"A-(1|2)[[:xdigit:]]+",
+		"A-1?F",
+		"A-1|A-2",
+	};
+
+	EACH_CASE(pattern, patterns) {
+		regex_t compiled;
+
+		assert_int_equal(regcomp(&compiled, *pattern, REG_EXTENDED | REG_ICASE), 0);
+		for (int model = -1; model < 0x130; model++) {
+			char id[16] = "A-";
+			regmatch_t match;
+			bool want;
+
+			if (model >= 0)
+				snprintf(id, sizeof(id), "a-%x", model);
+			want = !regexec(&compiled, id, 1, &match, 0) && !match.rm_so &&
+			       !id[match.rm_eo];
+			REQUIRE(pattern_matches(*pattern, id) == want, "%s and %s", *pattern, id);
+		}
+		regfree(&compiled);
+	}
+}
+
 TEST(pmu_names)
 {
 	static const struct match cases[] = {
@@ -133,7 +171,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		UNIT(x86),	 UNIT(arm64),	     UNIT(powerpc),
 		UNIT(riscv),	 UNIT(s390),	     UNIT(a_broken_pattern_matches_nothing),
-		UNIT(pmu_names), UNIT(pmu_families),
+		UNIT(pmu_names), UNIT(pmu_families), UNIT(patterns_match_as_regexec_has_it),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
