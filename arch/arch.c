@@ -76,17 +76,17 @@ const struct arch *arch_named(const char *name)
 	return NULL;
 }
 
-static enum duty legacy_duty(uint64_t config)
+static enum quantity legacy_quantity(uint64_t config)
 {
 	switch ((uint32_t)config) {
 	case PERF_COUNT_HW_CPU_CYCLES:
-		return DUTY_CYCLES;
+		return QUANTITY_CYCLES;
 	case PERF_COUNT_HW_REF_CPU_CYCLES:
-		return DUTY_REFERENCE_CYCLES;
+		return QUANTITY_REFERENCE_CYCLES;
 	case PERF_COUNT_HW_INSTRUCTIONS:
-		return DUTY_INSTRUCTIONS;
+		return QUANTITY_INSTRUCTIONS;
 	default:
-		return DUTY_NONE;
+		return QUANTITY_NONE;
 	}
 }
 
@@ -99,10 +99,10 @@ struct counter_rule arch_rule(const struct arch *arch, const char *cpuid, uint32
 	if (type == PERF_TYPE_HW_CACHE)
 		return plain;
 	if (type == PERF_TYPE_HARDWARE) {
-		plain.duty = legacy_duty(config);
-		if (plain.duty == DUTY_NONE || !arch->code_for)
+		plain.quantity = legacy_quantity(config);
+		if (plain.quantity == QUANTITY_NONE || !arch->code_for)
 			return plain;
-		code = arch->code_for(cpuid, plain.duty);
+		code = arch->code_for(cpuid, plain.quantity);
 	}
 	if (!code || !arch->rule)
 		return plain;

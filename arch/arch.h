@@ -6,20 +6,20 @@
 
 #include "base/arena.h"
 
-/* What an encoding on a core PMU means to the planner. */
-enum duty {
-	DUTY_NONE,
-	DUTY_CYCLES,
-	DUTY_REFERENCE_CYCLES,
-	DUTY_INSTRUCTIONS,
-	DUTY_SLOTS,
-	DUTY_TOPDOWN, /* a share of the slots, valid only in a group that slots leads */
+/* What an encoding on a core PMU counts, where the planner must know. */
+enum quantity {
+	QUANTITY_NONE,
+	QUANTITY_CYCLES,
+	QUANTITY_REFERENCE_CYCLES,
+	QUANTITY_INSTRUCTIONS,
+	QUANTITY_SLOTS,
+	QUANTITY_TOPDOWN, /* a share of the slots, valid only in a group that slots leads */
 };
 
 #define NO_FIXED (-1)
 
 struct counter_rule {
-	enum duty duty;
+	enum quantity quantity;
 	int fixed; /* the fixed counter that can hold it, or NO_FIXED */
 	bool fixed_only;
 	bool whole_core;   /* it counts the sibling thread too */
@@ -33,8 +33,8 @@ struct arch {
 	bool (*matches)(const char *pattern, const char *cpuid);
 	/* The rule for a raw code. May be NULL. */
 	struct counter_rule (*rule)(const char *cpuid, uint64_t config);
-	/* The raw code that has a duty, or 0. May be NULL. */
-	uint64_t (*code_for)(const char *cpuid, enum duty duty);
+	/* The raw code that counts a quantity, or 0. May be NULL. */
+	uint64_t (*code_for)(const char *cpuid, enum quantity quantity);
 	/* A fixed counter that only some core types have for a raw code, or NO_FIXED. May be NULL.
 	 */
 	int (*fixed_on_core_type)(const char *cpuid, const char *pmu, uint64_t config);

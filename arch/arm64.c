@@ -67,21 +67,22 @@ static struct counter_rule rule(const char *cpuid, uint64_t config)
 {
 	(void)cpuid;
 	if (config == CPU_CYCLES)
-		return (struct counter_rule){ .duty = DUTY_CYCLES, .fixed = 0 };
+		return (struct counter_rule){ .quantity = QUANTITY_CYCLES, .fixed = 0 };
 	if (config == INST_RETIRED)
-		return (struct counter_rule){ .duty = DUTY_INSTRUCTIONS, .fixed = NO_FIXED };
+		return (struct counter_rule){ .quantity = QUANTITY_INSTRUCTIONS,
+					      .fixed = NO_FIXED };
 	if (config == OP_RETIRED || config == OP_SPEC ||
 	    (config >= STALL_SLOT_BACKEND && config <= STALL_SLOT))
 		return (struct counter_rule){ .fixed = NO_FIXED, .counts_slots = true };
 	return (struct counter_rule){ .fixed = NO_FIXED };
 }
 
-static uint64_t code_for(const char *cpuid, enum duty duty)
+static uint64_t code_for(const char *cpuid, enum quantity quantity)
 {
 	(void)cpuid;
-	if (duty == DUTY_CYCLES)
+	if (quantity == QUANTITY_CYCLES)
 		return CPU_CYCLES;
-	if (duty == DUTY_INSTRUCTIONS)
+	if (quantity == QUANTITY_INSTRUCTIONS)
 		return INST_RETIRED;
 	return 0;
 }

@@ -103,13 +103,15 @@ static bool is_amd(const char *cpuid)
 /* Event 0 with unit mask N is the pseudo-code of fixed counter N - 1. */
 static struct counter_rule pseudo_code_rule(uint64_t config)
 {
-	static const enum duty duties[INTEL_LAST_FIXED >> 8] = { DUTY_INSTRUCTIONS, DUTY_CYCLES,
-								 DUTY_REFERENCE_CYCLES,
-								 DUTY_SLOTS };
+	static const enum quantity quantities[INTEL_LAST_FIXED >> 8] = {
+		QUANTITY_INSTRUCTIONS, QUANTITY_CYCLES, QUANTITY_REFERENCE_CYCLES, QUANTITY_SLOTS
+	};
 	int fixed = (int)(config >> 8) - 1;
 
-	assert(fixed >= 0 && fixed < (int)LENGTH(duties));
-	return (struct counter_rule){ .duty = duties[fixed], .fixed = fixed, .fixed_only = true };
+	assert(fixed >= 0 && fixed < (int)LENGTH(quantities));
+	return (struct counter_rule){ .quantity = quantities[fixed],
+				      .fixed = fixed,
+				      .fixed_only = true };
 }
 
 static struct counter_rule intel_rule(uint64_t config)
@@ -117,17 +119,17 @@ static struct counter_rule intel_rule(uint64_t config)
 	bool is_pseudo_code = config && !(config & EVENT_SELECT);
 
 	if (config == INTEL_INSTRUCTIONS)
-		return (struct counter_rule){ .duty = DUTY_INSTRUCTIONS, .fixed = 0 };
+		return (struct counter_rule){ .quantity = QUANTITY_INSTRUCTIONS, .fixed = 0 };
 	if (config == INTEL_GENERAL_SLOTS)
 		return (struct counter_rule){ .fixed = NO_FIXED, .counts_slots = true };
 	if (config == INTEL_CYCLES)
-		return (struct counter_rule){ .duty = DUTY_CYCLES, .fixed = 1 };
+		return (struct counter_rule){ .quantity = QUANTITY_CYCLES, .fixed = 1 };
 	if (config == (INTEL_CYCLES | INTEL_ANY_THREAD))
 		return (struct counter_rule){ .fixed = 1, .whole_core = true };
 	if (is_pseudo_code && config <= INTEL_LAST_FIXED)
 		return pseudo_code_rule(config);
 	if (is_pseudo_code && config >= INTEL_FIRST_TOPDOWN && config <= INTEL_LAST_TOPDOWN)
-		return (struct counter_rule){ .duty = DUTY_TOPDOWN,
+		return (struct counter_rule){ .quantity = QUANTITY_TOPDOWN,
 					      .fixed = NO_FIXED,
 					      .fixed_only = true };
 	return (struct counter_rule){ .fixed = NO_FIXED, .whole_core = config & INTEL_ANY_THREAD };
@@ -138,9 +140,10 @@ static struct counter_rule rule(const char *cpuid, uint64_t config)
 	if (is_intel(cpuid))
 		return intel_rule(config);
 	if (is_amd(cpuid) && config == AMD_CYCLES)
-		return (struct counter_rule){ .duty = DUTY_CYCLES, .fixed = NO_FIXED };
+		return (struct counter_rule){ .quantity = QUANTITY_CYCLES, .fixed = NO_FIXED };
 	if (is_amd(cpuid) && config == AMD_INSTRUCTIONS)
-		return (struct counter_rule){ .duty = DUTY_INSTRUCTIONS, .fixed = NO_FIXED };
+		return (struct counter_rule){ .quantity = QUANTITY_INSTRUCTIONS,
+					      .fixed = NO_FIXED };
 	return (struct counter_rule){ .fixed = NO_FIXED };
 }
 
@@ -186,24 +189,24 @@ static uint64_t dropped_filter(const char *cpuid, const char *pmu_family, uint64
 	return config & TID_ENABLE ? UINT32_MAX ^ TID_FILTER : UINT32_MAX;
 }
 
-static uint64_t code_for(const char *cpuid, enum duty duty)
+static uint64_t code_for(const char *cpuid, enum quantity quantity)
 {
-	static const uint64_t intel[DUTY_TOPDOWN + 1] = {
-		[DUTY_CYCLES] = INTEL_CYCLES,
-		[DUTY_REFERENCE_CYCLES] = INTEL_REFERENCE_CYCLES,
-		[DUTY_INSTRUCTIONS] = INTEL_INSTRUCTIONS,
-		[DUTY_SLOTS] = INTEL_SLOTS,
+	static const uint64_t intel[QUANTITY_TOPDOWN + 1] = {
+		[QUANTITY_CYCLES] = INTEL_CYCLES,
+		[QUANTITY_REFERENCE_CYCLES] = INTEL_REFERENCE_CYCLES,
+		[QUANTITY_INSTRUCTIONS] = INTEL_INSTRUCTIONS,
+		[QUANTITY_SLOTS] = INTEL_SLOTS,
 	};
-	static const uint64_t amd[DUTY_TOPDOWN + 1] = {
-		[DUTY_CYCLES] = AMD_CYCLES,
-		[DUTY_INSTRUCTIONS] = AMD_INSTRUCTIONS,
+	static const uint64_t amd[QUANTITY_TOPDOWN + 1] = {
+		[QUANTITY_CYCLES] = AMD_CYCLES,
+		[QUANTITY_INSTRUCTIONS] = AMD_INSTRUCTIONS,
 	};
 
-	assert(duty < LENGTH(intel));
+	assert(quantity < LENGTH(intel));
 	if (is_intel(cpuid))
-		return intel[duty];
+		return intel[quantity];
 	if (is_amd(cpuid))
-		return amd[duty];
+		return amd[quantity];
 	return 0;
 }
 

@@ -74,7 +74,7 @@ choice	: term
 	;
 
 term	: T_NUMBER { $$ = NODE(@1, .op = OP_NUMBER, .number = $1); }
-	| T_NAN { $$ = NODE(@1, .op = OP_ABSENT, .text = "the formula gives NaN"); }
+	| T_NAN { $$ = NODE(@1, .op = OP_ABSENT, .reason = reason_of(REASON_NOT_A_NUMBER)); }
 	| T_NAME { $$ = NODE(@1, .op = OP_NAME, .text = $1); }
 	| T_LITERAL { $$ = NODE(@1, .op = OP_LITERAL, .text = $1); }
 	| '(' choice ')' {

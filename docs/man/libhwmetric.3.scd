@@ -13,10 +13,10 @@ describes each function and structure.
 
 # DESCRIPTION
 
-*hwmetric_open*(), *hwmetric_start*(), *hwmetric_stop*(), *hwmetric_read*(), *hwmetric_get*(), *hwmetric_close*()
+*hwmetric_open*(), *hwmetric_start*(), *hwmetric_stop*(), *hwmetric_read*(), *hwmetric_get*(), *hwmetric_get_note*(), *hwmetric_close*()
 	A handle counts the thread that opened it. Starting counts from zero.
 
-*hwmetric_regions_open*(), *hwmetric_begin*(), *hwmetric_end*(), *hwmetric_regions_read*(), *hwmetric_regions_close*()
+*hwmetric_regions_open*(), *hwmetric_begin*(), *hwmetric_end*(), *hwmetric_regions_read*(), *hwmetric_regions_note*(), *hwmetric_regions_close*()
 	Named regions may nest, and may be entered on any thread. A region's values
 	are over all its calls and threads, and include the regions inside it.
 
@@ -29,7 +29,7 @@ describes each function and structure.
 *hwmetric_version*()
 	The library's version.
 
-A value is a number, or has a _reason_ that says why there is none.
+A value is a number, or has a _reason_ that says why there is none. A number may have a _note_. Each comes with a code that stays the same when the words change.
 
 The library never prints, exits or installs a signal handler. Separate handles
 are safe on separate threads. None may be used in the child after *fork*(2).

@@ -13,6 +13,7 @@ void error_set(struct error *error, enum error_kind kind, const char *format, ..
 	va_list args;
 
 	error->kind = kind;
+	error->code = REASON_NONE;
 	va_start(args, format);
 	vsnprintf(error->message, sizeof(error->message), format, args);
 	va_end(args);
@@ -28,6 +29,7 @@ void error_prefix(struct error *error, const char *format, ...)
 	vsnprintf(context, sizeof(context), format, args);
 	va_end(args);
 	error_set(error, inner.kind, "%s: %s", context, inner.message);
+	error->code = inner.code;
 }
 
 void error_point(struct error *error, const char *text, size_t position)

@@ -1,7 +1,7 @@
 /* A failing function returns false or NULL and fills an error that its caller owns. */
 #pragma once
 
-#include "base/arena.h"
+#include "base/reason.h"
 
 enum error_kind {
 	ERROR_FAILED,  /* the machine or a file would not do it */
@@ -13,6 +13,7 @@ enum error_kind {
 struct error {
 	enum error_kind kind;
 	char message[2048];
+	enum reason_code code; /* for a caller that treats some cause apart; mostly REASON_NONE */
 };
 
 void error_set(struct error *error, enum error_kind kind, const char *format, ...) PRINTF(3, 4);

@@ -1,6 +1,7 @@
 /* The commands of the hwmetric program. Each returns its exit status. */
 #pragma once
 
+#include "measure/run.h"
 #include "program/what.h"
 
 int command_stat(struct program *program, int argc, char **argv);

@@ -21,7 +21,7 @@ struct compare {
 	unsigned runs, warmups;
 	const char *format, *path;
 	bool json, markdown, show_output, ignore_failure;
-	strings condition_texts, notes;
+	strings condition_texts;
 	VEC(struct condition) conditions;
 	struct comparison comparison;
 	struct inputs inputs;
@@ -112,9 +112,9 @@ static void restore_and_silence(void)
 	dup2(open("/dev/null", O_WRONLY | O_CLOEXEC), STDOUT_FILENO);
 }
 
-static bool keep_time(void *elapsed, const struct sample *sample)
+static bool keep_time(void *elapsed, const struct snapshot *snapshot)
 {
-	*(double *)elapsed = sample->times.elapsed;
+	*(double *)elapsed = snapshot->times.elapsed;
 	return true;
 }
 
@@ -137,7 +137,7 @@ static struct measurement *plan_side(struct compare *c, const char *text, struct
 	m = measure_new(arena, request, error);
 	if (!m)
 		return NULL;
-	inputs_add_tables(&c->inputs, m->catalog, request->events_path);
+	inputs_add_tables(&c->inputs, measure_setup(m).catalog, request->events_path);
 	inputs_add_workload(&c->inputs, request->command[0]);
 	if (words.count) /* what a shell would run */
 		inputs_add_workload(&c->inputs, words.at[0]);
@@ -152,7 +152,7 @@ static bool run_in_turns(struct compare *c, struct measurement *const sides[2], 
 	double elapsed = 0;
 
 	hooks.context = &elapsed;
-	hooks.sample = keep_time;
+	hooks.snapshot = keep_time;
 	for (unsigned i = 0; i < total; i++) {
 		int side = (int)((i + 1) / 2 % 2);
 		bool is_warmup = i < 2 * c->warmups;
@@ -162,13 +162,13 @@ static bool run_in_turns(struct compare *c, struct measurement *const sides[2], 
 			return false;
 		if (process_signal()) /* this run was cut short */
 			break;
-		if (sides[side]->status && !c->ignore_failure)
+		if (measure_status(sides[side]) && !c->ignore_failure)
 			return FAIL(
 				error, ERROR_FAILED,
 				"'%s' ended with status %d; --ignore-failure compares it all the same",
-				titles[side], sides[side]->status);
+				titles[side], measure_status(sides[side]));
 		if (!is_warmup)
-			comparison_add(&c->comparison, side, digest_interval(sides[side]->digest),
+			comparison_add(&c->comparison, side, measure_interval(sides[side]),
 				       elapsed);
 	}
 	return true;
@@ -188,45 +188,40 @@ static bool run_commands(struct compare *c, char **titles, struct error *error)
 		if (!sides[side])
 			return false;
 	}
-	if (!open_output(c, error) || !run_in_turns(c, sides, titles, hooks, error))
-		return false;
-	for (int side = 0; side < 2; side++)
-		EACH(note, sides[side]->notes)
-			strings_add_once(c->program->arena, &c->notes, *note);
-	return true;
+	return open_output(c, error) && run_in_turns(c, sides, titles, hooks, error);
 }
 
 /* Only whole runs are compared: a run's intervals are not independent of each other. */
 static bool read_recording(struct compare *c, int side, const char *path, struct error *error)
 {
 	struct replay *replay = open_replay(c->program, path, &c->what, error);
-	struct sample sample;
+	struct snapshot snapshot;
 
 	if (!replay)
 		return false;
 	inputs_add(&c->inputs, "the recording", path);
 	inputs_add_tables(&c->inputs, replay->catalog, c->what.request.events_path);
-	while (replay_next(replay, &sample)) {
+	while (replay_next(replay, &snapshot)) {
 		const struct results *run;
 
-		if (!sample.ends_run)
+		if (!snapshot.ends_run)
 			continue;
 		if (replay->recording->header.has_repeats)
-			run = digest_interval(replay->digest);
+			run = aggregator_interval(replay->aggregator);
 		else
-			run = digest_total(replay->digest);
-		comparison_add(&c->comparison, side, run, sample.times.elapsed);
+			run = aggregator_total(replay->aggregator);
+		comparison_add(&c->comparison, side, run, snapshot.times.elapsed);
 	}
 	if (!c->comparison.runs[side])
 		return FAIL(error, ERROR_FAILED, "%s holds no whole run", path);
 	if (!replay->recording->complete)
-		PUSH(c->program->arena, c->notes, replay_damage(replay));
+		notes_add(&c->comparison.notes, replay_damage(replay));
 	return true;
 }
 
 static bool read_recordings(struct compare *c, char **paths, struct error *error)
 {
-	c->what.aggregation_given = true;
+	c->what.bucket_kind_given = true;
 	for (int side = 0; side < 2; side++)
 		if (!read_recording(c, side, paths[side], error))
 			return false;
@@ -253,10 +248,10 @@ static bool check_condition(const struct compare *c, const struct condition *con
 			continue;
 		found = true;
 		if (!change.has_interval)
-			return FAIL(
-				error, ERROR_INVALID, "--fail-if '%s' cannot be judged: %s",
-				condition->text,
-				or_else(change.reason, "it needs at least two runs of each side"));
+			return FAIL(error, ERROR_INVALID, "--fail-if '%s' cannot be judged: %s",
+				    condition->text,
+				    or_else(reason_text(c->program->arena, change.reason),
+					    "it needs at least two runs of each side"));
 		if (change.significant && condition->sign * change.share > condition->limit)
 			return FAIL(error, ERROR_FAILED,
 				    "failed: %s changed by %+.1f%%, and --fail-if is '%s'",
@@ -287,8 +282,8 @@ static bool print(struct compare *c, char **titles, struct error *error)
 			  chosen_format(c));
 	if (!destination_flush(&c->output, error))
 		return false;
-	EACH(note, c->notes)
-		program_say(c->program, "note: ", *note);
+	EACH(note, c->comparison.notes.all)
+		program_say(c->program, "note: ", reason_text(c->program->arena, *note));
 	return true;
 }
 
@@ -329,7 +324,8 @@ int command_compare(struct program *program, int argc, char **argv)
 			     .what = { .arena = program->arena, .request.timing.repeats = 1 },
 			     .runs = 10,
 			     .warmups = 1,
-			     .comparison.arena = program->arena,
+			     .comparison = { .arena = program->arena,
+					     .notes.arena = program->arena },
 			     .inputs.arena = program->arena };
 	struct error error;
 	int status;

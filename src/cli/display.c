@@ -136,9 +136,9 @@ bool display_open(struct display *d, int fd, const struct inputs *inputs, struct
 	return true;
 }
 
-void display_start(struct display *d, const struct graph *graph, const strings *notes)
+void display_start(struct display *d, const struct graph *graph)
 {
-	d->renderer = renderer_new(d->program->arena, d->output.out, &d->render, graph, notes);
+	d->renderer = renderer_new(d->program->arena, d->output.out, &d->render, graph);
 }
 
 static void comment(struct display *d, const char *text)
@@ -151,18 +151,24 @@ static void comment(struct display *d, const char *text)
 /* perf's CSV has no field for a reason. */
 static void comment_on_absences(struct display *d, const struct results *results)
 {
+	struct arena *arena = d->program->arena;
+
 	EACH(shown, results->graph->shown)
 		if (shown->tally->refusal)
-			comment(d, results_count(results, 0, shown->tally)->named_reason);
+			comment(d,
+				reason_text(arena,
+					    results_count(results, 0, shown->tally)->named_reason));
 	EACH(output, results->graph->outputs)
 		if (results_value(results, 0, output)->reason)
-			comment(d, arena_printf(d->program->arena, "%s: %s", output->metric->name,
-						results_value(results, 0, output)->reason));
+			comment(d, arena_printf(
+					   arena, "%s: %s", output->metric->name,
+					   reason_text(arena,
+						       results_value(results, 0, output)->reason)));
 }
 
 bool display_show(struct display *d, const struct results *results, struct error *error)
 {
-	strings notes;
+	reason_list notes;
 
 	if (d->quiet)
 		return destination_flush(&d->output, error);
@@ -171,7 +177,7 @@ bool display_show(struct display *d, const struct results *results, struct error
 		return false;
 	notes = renderer_take_notes(d->renderer);
 	EACH(note, notes)
-		comment(d, *note);
+		comment(d, reason_text(d->program->arena, *note));
 	if (d->verbosity && d->render.format == FORMAT_PERF_CSV && d->renderer->blocks == 1)
 		comment_on_absences(d, results);
 	out_flush(d->program->messages);

@@ -25,7 +25,7 @@ bool display_check(struct display *display, struct error *error);
 /* Open the output, which is `fd` unless an option says otherwise. */
 bool display_open(struct display *display, int fd, const struct inputs *inputs,
 		  struct error *error);
-void display_start(struct display *display, const struct graph *graph, const strings *notes);
+void display_start(struct display *display, const struct graph *graph);
 bool display_show(struct display *display, const struct results *results, struct error *error);
 /* On a terminal, a line that the next output overwrites. `total` may be 0 for unknown. */
 void display_progress(struct program *program, const char *what, unsigned done, unsigned total);

@@ -3,8 +3,9 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "base/wording.h"
 #include "cli/cli.h"
-#include "measure/verdict.h"
+#include "measure/access.h"
 
 enum {
 	LABEL_WIDTH = 15
@@ -85,9 +86,9 @@ static void check_permissions(struct doctor *d)
 {
 	struct site thread = { .cpu = -1, .thread = 0, .cgroup = -1 };
 	struct site cpu = { .cpu = machine_online(d->machine).at[0], .thread = -1, .cgroup = -1 };
-	int user = verdict_try_access(d->machine, &d->self, thread, false);
-	int kernel = verdict_try_access(d->machine, &d->self, thread, true);
-	int cpus = verdict_try_access(d->machine, &d->self, cpu, !kernel);
+	int user = access_try(d->machine, &d->self, thread, false);
+	int kernel = access_try(d->machine, &d->self, thread, true);
+	int cpus = access_try(d->machine, &d->self, cpu, !kernel);
 
 	line(d, "Permissions",
 	     arena_printf(
@@ -99,8 +100,9 @@ static void check_permissions(struct doctor *d)
 	d->may_count = !user;
 	d->exclusions = kernel ? EXCLUDE_KERNEL | EXCLUDE_HYPERVISOR : 0;
 	if (user)
-		obstacle(d, "Nothing can be counted: %s.",
-			 verdict_denial(d->arena, d->machine, &d->self, user));
+		obstacle(
+			d, "Nothing can be counted: %s.",
+			reason_text(d->arena, access_denial(d->arena, d->machine, &d->self, user)));
 	else if (kernel)
 		obstacle(
 			d,
@@ -126,14 +128,15 @@ static unsigned working_counters(struct doctor *d, struct pmu *pmu, struct judge
 
 	for (size_t i = 0; i < LENGTH(probes) && !working; i++) {
 		struct event probe = { .pmu = pmu,
-				       .type = PERF_TYPE_HARDWARE,
-				       .flags = d->exclusions,
-				       .config = { probes[i] | core_type },
-				       .rule = arch_rule(machine->arch, machine->cpuid,
+				       .encoding.type = PERF_TYPE_HARDWARE,
+				       .encoding.flags = d->exclusions,
+				       .encoding.config = { probes[i] | core_type },
+				       .constraints.rule =
+					       arch_rule(machine->arch, machine->cpuid,
 							 PERF_TYPE_HARDWARE, probes[i]) };
 
 		working = plan_probe_counters(judge, &probe, machine->arch->general_counters);
-		if (working && probe.rule.fixed != NO_FIXED)
+		if (working && probe.constraints.rule.fixed != NO_FIXED)
 			working--;
 	}
 	return working;
@@ -176,7 +179,7 @@ static void check_counters(struct doctor *d)
 		obstacle(
 			d,
 			"This machine exposes no hardware counters: %s. Software and tool events work.",
-			verdict_no_counters_advice());
+			access_why_no_counters());
 	} else if (!d->may_count) {
 		line(d, "Counters", "cannot be tried");
 	}

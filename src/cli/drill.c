@@ -8,7 +8,7 @@ struct trail {
 	const char *pmu;
 	strings steps;
 	const struct metric *last;
-	const char *doubt;
+	const char *doubt; /* in words */
 };
 
 struct drilling {
@@ -18,7 +18,7 @@ struct drilling {
 	VEC(struct trail) trails;
 	unsigned level;
 	int status;
-	bool has_sample; /* of the level in hand */
+	bool has_snapshot; /* of the level in hand */
 };
 
 static struct trail *trail_of(struct drilling *d, const char *pmu)
@@ -40,7 +40,7 @@ static const struct node *next_step(const struct topdown *tree, const struct nod
 
 		if (node->parent != parent || (!parent && node->output->level != 1))
 			continue;
-		if (node->out_of_range || node->starved)
+		if (node->out_of_range || node->starved || node->value->doubt)
 			return NULL;
 		if (!step && node->value->threshold == THRESHOLD_BAD &&
 		    !is_useful_work(node->output))
@@ -58,7 +58,7 @@ static void follow(struct drilling *d, const struct topdown *tree)
 	char room[NUMBER_ROOM];
 
 	if (!tree->bottleneck) {
-		trail->doubt = tree->verdict;
+		trail->doubt = reason_text(arena, tree->verdict);
 		return;
 	}
 	trail->steps = (strings){ 0 };
@@ -90,22 +90,22 @@ static bool level_done(void *context, struct measurement *m, struct error *error
 	const struct results *results;
 	topdown_list trees;
 
-	if (!d->has_sample) /* a signal came before the level started */
+	if (!d->has_snapshot) /* a signal came before the level started */
 		return true;
-	d->has_sample = false;
-	results = digest_total(m->digest);
-	trees = topdown_trees(m->arena, results, 0);
+	d->has_snapshot = false;
+	results = measure_total(m);
+	trees = topdown_trees(d->program->arena, results, 0);
 	d->level++;
-	d->status = m->status;
+	d->status = measure_status(m);
 	EACH(tree, trees)
 		follow(d, tree);
 	renderer->options.title =
-		arena_printf(m->arena, "%s, level %u", renderer->options.title, d->level);
+		arena_printf(d->program->arena, "%s, level %u", renderer->options.title, d->level);
 	renderer->options.no_verdict = true;
 	/* One header is enough. */
 	renderer->blocks = d->level > 1 && !renderer->options.metric_only;
-	return display_show(&d->options->display, only_level(m->arena, results, (int)d->level),
-			    error);
+	return display_show(&d->options->display,
+			    only_level(d->program->arena, results, (int)d->level), error);
 }
 
 /* The kernel's tables name the event only in their descriptions. */
@@ -157,12 +157,12 @@ static bool on_start(void *context, struct measurement *m, struct error *error)
 	return d->stat.start(d->stat.context, m, error);
 }
 
-static bool on_sample(void *context, const struct sample *sample)
+static bool on_snapshot(void *context, const struct snapshot *snapshot)
 {
 	struct drilling *d = context;
 
-	(void)sample;
-	d->has_sample = true;
+	(void)snapshot;
+	d->has_snapshot = true;
 	return true;
 }
 
@@ -186,7 +186,7 @@ int stat_drill(struct program *program, struct stat_options *options, const stru
 
 	drilling.run.context = &d;
 	drilling.run.start = on_start;
-	drilling.run.sample = on_sample;
+	drilling.run.snapshot = on_snapshot;
 	drilling.run.progress = NULL;
 	if (!measure_drill(program->arena, &options->what.request, &drilling, &error) ||
 	    !write_trails(&d, &error))

@@ -1,4 +1,5 @@
 #include "base/text.h"
+#include "base/wording.h"
 #include "cli/cli.h"
 #include "inspect/survey.h"
 
@@ -51,7 +52,8 @@ static void write_formula(struct explainer *e, const struct metric *metric)
 		add_references(e, other);
 	}
 	if (metric->note)
-		out_paragraph(e->out, "  Here it is measured: ", 2, metric->note);
+		out_paragraph(e->out, "  Here it is measured: ", 2,
+			      reason_text(e->arena, metric->note));
 }
 
 static void write_event(struct explainer *e, const struct tally *tally)
@@ -128,7 +130,7 @@ static void write_metric(struct explainer *e, const struct output *output)
 	out_char(e->out, '\n');
 	if (field[FIELD_LONG] || field[FIELD_BRIEF])
 		out_paragraph(e->out, "  ", 2, or_else(field[FIELD_LONG], field[FIELD_BRIEF]));
-	section(e, "Cannot be measured here", metric_refusal(metric));
+	section(e, "Cannot be measured here", reason_text(e->arena, metric_refusal(metric)));
 	write_formula(e, metric);
 	write_events(e, output);
 	if (field[FIELD_THRESHOLD])
@@ -156,7 +158,7 @@ static bool explain(struct program *program, struct catalog *catalog,
 	request = (struct resolve_request){ .catalog = catalog,
 					    .target = &survey->target,
 					    .selection = &survey->selection,
-					    .verdicts = &survey->verdicts };
+					    .refusals = &survey->refusals };
 	graph = resolve(program->arena, &request, error);
 	if (!graph)
 		return false;

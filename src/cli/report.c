@@ -43,7 +43,7 @@ struct replay *open_replay(struct program *program, const char *path, const stru
 					  .events_path =
 						  events_path_of(program->arena, what->paths),
 					  .result = what->request.result,
-					  .aggregation_given = what->aggregation_given,
+					  .bucket_kind_given = what->bucket_kind_given,
 					  .hybrid_merge = what->request.selection.hybrid_merge };
 	struct recording *recording = recording_open(program->arena, path, error);
 	struct replay *replay;
@@ -68,27 +68,26 @@ static bool write_page(struct program *program, struct report *o, struct replay 
 {
 	struct timeline *timeline = NULL;
 	struct destination page;
-	struct sample sample;
+	struct snapshot snapshot;
 	bool any = false;
 
 	if (!open_result_file(&page, &o->inputs, o->html, false, error))
 		return false;
-	while (replay_next(replay, &sample)) {
+	while (replay_next(replay, &snapshot)) {
 		const struct results *interval;
 
 		any = true;
 		if (!o->display.render.has_intervals)
 			continue;
-		interval = digest_interval(replay->digest);
+		interval = aggregator_interval(replay->aggregator);
 		if (!timeline)
 			timeline = timeline_new(program->arena, interval);
 		timeline_add(timeline, interval);
 	}
 	if (!any)
 		return fail_for_no_reading(o, error);
-	render_html(renderer_new(program->arena, page.out, &o->display.render, replay->graph,
-				 &replay->recording->header.notes),
-		    digest_total(replay->digest), timeline);
+	render_html(renderer_new(program->arena, page.out, &o->display.render, replay->graph),
+		    aggregator_total(replay->aggregator), timeline);
 	return destination_flush(&page, error);
 }
 
@@ -96,23 +95,23 @@ static bool print(struct report *o, struct replay *replay, struct error *error)
 {
 	const struct header *header = &replay->recording->header;
 	struct display *display = &o->display;
-	struct sample sample;
+	struct snapshot snapshot;
 	bool any = false;
 
 	display->render.has_intervals &= !o->total;
 	if (!display_open(display, STDOUT_FILENO, &o->inputs, error))
 		return false;
-	display_start(display, replay->graph, &header->notes);
-	while (replay_next(replay, &sample)) {
+	display_start(display, replay->graph);
+	while (replay_next(replay, &snapshot)) {
 		any = true;
 		if (display->render.has_intervals &&
-		    !display_show(display, digest_interval(replay->digest), error))
+		    !display_show(display, aggregator_interval(replay->aggregator), error))
 			return false;
 	}
 	if (!any)
 		return fail_for_no_reading(o, error);
 	if (!display->render.has_intervals || display->summary || header->has_summary)
-		return display_show(display, digest_total(replay->digest), error);
+		return display_show(display, aggregator_total(replay->aggregator), error);
 	return true;
 }
 
@@ -155,7 +154,8 @@ static bool report(struct program *program, struct report *o, char **words, stru
 	render->has_cgroups = header->target.cgroups.count;
 	good = o->html ? write_page(program, o, replay, error) : print(o, replay, error);
 	if (good && !replay->recording->complete)
-		program_say(program, "warning: ", replay_damage(replay));
+		program_say(program,
+			    "warning: ", reason_text(program->arena, replay_damage(replay)));
 	return good;
 }
 

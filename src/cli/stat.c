@@ -5,7 +5,6 @@
 
 #include "base/text.h"
 #include "machine/core_pmu.h"
-#include "measure/notes.h"
 #include "record/record.h"
 
 /* The display and the recording fail apart from each other, and neither ends the workload. */
@@ -15,7 +14,7 @@ struct session {
 	struct measurement *m;
 	struct destination recording;
 	size_t notes_saved;
-	bool progressing, has_samples;
+	bool progressing, has_snapshots;
 	bool is_saving, display_failed, recording_failed;
 	struct error unsaid; /* why the display failed, if standard error could not take that */
 };
@@ -40,34 +39,33 @@ int status_or_signal(int status)
 
 static void save_header(struct session *s)
 {
-	const struct measurement *m = s->m;
+	struct setup setup = measure_setup(s->m);
 	const struct display *display = &s->options->display;
 	struct header header = { .title = display->render.title,
-				 .catalog = m->catalog,
-				 .target = m->target,
-				 .selection = m->request.selection,
-				 .verdicts = m->verdicts,
-				 .plan = m->plan,
-				 .result = m->request.result,
+				 .catalog = setup.catalog,
+				 .target = *setup.target,
+				 .selection = setup.request->selection,
+				 .refusals = *setup.refusals,
+				 .plan = (struct plan *)setup.plan, /* only a reader changes it */
+				 .result = setup.request->result,
 				 .has_intervals = display->render.has_intervals,
 				 .has_repeats = display->render.has_repeats,
 				 .has_summary = display->summary,
-				 .counts_whole_workload = measure_covers_workload(m),
-				 .notes = m->notes };
+				 .notes.all = *setup.notes };
 
-	record_header(m->arena, s->recording.out, &header, m->graph);
-	s->notes_saved = m->notes.count;
+	record_header(s->program->arena, s->recording.out, &header, setup.graph);
+	s->notes_saved = setup.notes->count;
 }
 
 /* Finding them takes system calls, which a run that writes no file is spared. */
 static struct inputs inputs_at_risk(const struct session *s)
 {
-	const struct measure_request *request = &s->m->request;
+	const struct measure_request *request = measure_setup(s->m).request;
 	struct inputs inputs = { .arena = s->program->arena };
 
 	if (!s->options->display.path && !s->options->save)
 		return inputs;
-	inputs_add_tables(&inputs, s->m->catalog, request->events_path);
+	inputs_add_tables(&inputs, measure_setup(s->m).catalog, request->events_path);
 	if (request->command)
 		inputs_add_workload(&inputs, request->command[0]);
 	return inputs;
@@ -99,15 +97,16 @@ static bool on_start(void *context, struct measurement *m, struct error *error)
 {
 	struct session *s = context;
 	struct stat_options *o = s->options;
+	struct setup setup = measure_setup(m);
 
 	s->m = m;
 	program_warn_all(s->program, o->what.request.warnings);
-	if (o->display.render.metric_only && !m->graph->outputs.count)
+	if (o->display.render.metric_only && !setup.graph->outputs.count)
 		return FAIL(error, ERROR_INVALID, "--metric-only has no metrics to show; add -M");
-	o->display.render.cpuid = m->machine->cpuid;
+	o->display.render.cpuid = setup.machine->cpuid;
 	if (!o->display.output.out && !open_outputs(s, error))
 		return false;
-	display_start(&o->display, m->graph, &m->notes);
+	display_start(&o->display, setup.graph);
 	return true;
 }
 
@@ -129,11 +128,13 @@ static void flush_recording(struct session *s)
 	program_say(s->program, "", error.message);
 }
 
-static void save_sample(struct session *s, const struct sample *sample)
+static void save_snapshot(struct session *s, const struct snapshot *snapshot)
 {
-	while (s->notes_saved < s->m->notes.count)
-		record_note(s->recording.out, s->m->notes.at[s->notes_saved++]);
-	record_sample(s->recording.out, s->m->plan, sample);
+	struct setup setup = measure_setup(s->m);
+
+	while (s->notes_saved < setup.notes->count)
+		record_note(s->program->arena, s->recording.out, setup.notes->at[s->notes_saved++]);
+	record_snapshot(s->recording.out, setup.plan, snapshot);
 	flush_recording(s);
 }
 
@@ -150,16 +151,16 @@ static void show(struct session *s, const struct results *results)
 		program_say(s->program, "", error.message);
 }
 
-static bool on_sample(void *context, const struct sample *sample)
+static bool on_snapshot(void *context, const struct snapshot *snapshot)
 {
 	struct session *s = context;
 
 	end_progress(s);
-	s->has_samples = true;
+	s->has_snapshots = true;
 	if (s->is_saving)
-		save_sample(s, sample);
+		save_snapshot(s, snapshot);
 	if (s->options->interval)
-		show(s, digest_interval(s->m->digest));
+		show(s, measure_interval(s->m));
 	return !s->display_failed && !s->recording_failed;
 }
 
@@ -180,18 +181,18 @@ static void thaw(void *fd)
 }
 
 /* With the counters frozen during an SMI, its cost is what they miss. The setting is put back. */
-static bool freeze_on_smi(struct measurement *m, struct error *error)
+static bool freeze_on_smi(struct arena *arena, struct machine *machine, struct error *error)
 {
-	const char *file = core_freeze_on_smi_file(m->machine);
-	const char *path = arena_printf(m->arena, "%s/%s", m->machine->sysfs, file);
+	const char *file = core_freeze_on_smi_file(machine);
+	const char *path = arena_printf(arena, "%s/%s", machine->sysfs, file);
 	int fd;
 
-	if (machine_number(m->machine, 0, "sys/%s", file))
+	if (machine_number(machine, 0, "sys/%s", file))
 		return true;
-	fd = arena_own_fd(m->arena, open(path, O_WRONLY | O_CLOEXEC));
+	fd = arena_own_fd(arena, open(path, O_WRONLY | O_CLOEXEC));
 	if (fd < 0 || write(fd, "1", 1) != 1)
 		return FAIL(error, ERROR_FAILED, "--smi-cost cannot set %s: %m", path);
-	arena_defer(m->arena, thaw, (void *)(intptr_t)fd);
+	arena_defer(arena, thaw, (void *)(intptr_t)fd);
 	return true;
 }
 
@@ -199,12 +200,13 @@ static bool print_plan(struct session *s, struct error *error)
 {
 	struct display *display = &s->options->display;
 	enum output_format format = display->render.format;
+	struct setup setup = measure_setup(s->m);
 	struct inputs inputs = inputs_at_risk(s);
 
 	if (!display_open(display, STDOUT_FILENO, &inputs, error))
 		return false;
-	notes_add(s->m);
-	render_plan(s->m->arena, display->output.out, s->m->graph, s->m->plan, s->m->notes,
+	measure_explain_plan(s->m);
+	render_plan(s->program->arena, display->output.out, setup.graph, setup.plan, *setup.notes,
 		    format == FORMAT_JSON || format == FORMAT_PERF_JSON);
 	return destination_flush(&display->output, error);
 }
@@ -215,14 +217,14 @@ static int run(struct session *s, const struct run_hooks *hooks)
 	struct error error;
 	bool good;
 
-	if (o->smi_cost && !freeze_on_smi(s->m, &error))
+	if (o->smi_cost && !freeze_on_smi(s->program->arena, measure_setup(s->m).machine, &error))
 		return program_fail(s->program, &error);
 	good = measure_run(s->m, hooks, &error);
 	end_progress(s);
 	/* What was measured before a failure is still shown. */
-	if (s->has_samples && (!o->interval || o->display.summary))
-		show(s, digest_total(s->m->digest));
-	if (good && s->has_samples && s->is_saving) {
+	if (s->has_snapshots && (!o->interval || o->display.summary))
+		show(s, measure_total(s->m));
+	if (good && s->has_snapshots && s->is_saving) {
 		record_end(s->recording.out);
 		flush_recording(s);
 	}
@@ -232,7 +234,7 @@ static int run(struct session *s, const struct run_hooks *hooks)
 		return program_fail(s->program, &error);
 	if (s->display_failed || s->recording_failed)
 		return STATUS_FAILED;
-	return status_or_signal(s->m->status);
+	return status_or_signal(measure_status(s->m));
 }
 
 int command_stat(struct program *program, int argc, char **argv)
@@ -240,7 +242,7 @@ int command_stat(struct program *program, int argc, char **argv)
 	struct stat_options options;
 	struct session s = { .program = program, .options = &options };
 	struct run_hooks hooks = {
-		.context = &s, .start = on_start, .sample = on_sample, .progress = on_progress
+		.context = &s, .start = on_start, .snapshot = on_snapshot, .progress = on_progress
 	};
 	strings warnings = { 0 };
 	struct error error;

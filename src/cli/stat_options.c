@@ -191,8 +191,9 @@ static bool finish(struct stat_options *o, struct error *error)
 	render->has_intervals = o->interval;
 	render->has_repeats = request->timing.repeats != 1;
 	render->has_cgroups = request->target.cgroups.count;
-	render->hide_idle = request->result.aggregation == BY_THREAD && !request->target.pids &&
-			    !request->target.tids;
+	render->hide_idle =
+		bucket_kind_of(request->result.bucket_kind)->basis == BUCKETS_OF_THREADS &&
+		!request->target.pids && !request->target.tids;
 	return true;
 }
 

@@ -16,7 +16,7 @@ struct count_request {
 	enum latency_mode latency_mode;
 	bool no_user_read; /* use read(2) even where rdpmc would do */
 	bool per_thread;   /* each thread needs a reading of its own */
-	strings *notes;	   /* in the machine's arena */
+	struct notes *notes;
 };
 
 /* Why opening failed: an event that the kernel refused, or else the error. */

@@ -23,25 +23,24 @@ enum {
 
 union attribute attribute_of(const struct event *event)
 {
-	union attribute a = {
-		.words = { [CONFIG3_WORD] = event->config[3], [CONFIG4_WORD] = event->config[4] }
-	};
+	union attribute a = { .words = { [CONFIG3_WORD] = event->encoding.config[3],
+					 [CONFIG4_WORD] = event->encoding.config[4] } };
 
 	a.attr.size = sizeof(a.words); /* an older kernel takes this if the words it lacks are 0 */
-	a.attr.type = event->type;
-	a.attr.config = event->config[0];
-	a.attr.config1 = event->config[1];
-	a.attr.config2 = event->config[2];
-	a.attr.bp_type = event->breakpoint_access;
+	a.attr.type = event->encoding.type;
+	a.attr.config = event->encoding.config[0];
+	a.attr.config1 = event->encoding.config[1];
+	a.attr.config2 = event->encoding.config[2];
+	a.attr.bp_type = event->encoding.breakpoint_access;
 	a.attr.read_format =
 		PERF_FORMAT_GROUP | PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
 	a.attr.disabled = true;
-	a.attr.exclude_user = !!(event->flags & EXCLUDE_USER);
-	a.attr.exclude_kernel = !!(event->flags & EXCLUDE_KERNEL);
-	a.attr.exclude_hv = !!(event->flags & EXCLUDE_HYPERVISOR);
-	a.attr.exclude_guest = !!(event->flags & EXCLUDE_GUEST);
-	a.attr.exclude_host = !!(event->flags & EXCLUDE_HOST);
-	a.attr.exclude_idle = !!(event->flags & EXCLUDE_IDLE);
+	a.attr.exclude_user = !!(event->encoding.flags & EXCLUDE_USER);
+	a.attr.exclude_kernel = !!(event->encoding.flags & EXCLUDE_KERNEL);
+	a.attr.exclude_hv = !!(event->encoding.flags & EXCLUDE_HYPERVISOR);
+	a.attr.exclude_guest = !!(event->encoding.flags & EXCLUDE_GUEST);
+	a.attr.exclude_host = !!(event->encoding.flags & EXCLUDE_HOST);
+	a.attr.exclude_idle = !!(event->encoding.flags & EXCLUDE_IDLE);
 	return a;
 }
 

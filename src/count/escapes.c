@@ -18,11 +18,6 @@ struct escapes {
 	int sentinel;	       /* an event that every descendant of a workload inherits, or -1 */
 };
 
-static void note(const struct counters *counters, const char *text)
-{
-	strings_add_once(counters->request.machine->arena, counters->request.notes, text);
-}
-
 static int open_sentinel(const struct counters *counters)
 {
 	struct perf_event_attr attr = software_attribute(PERF_COUNT_SW_DUMMY);
@@ -50,8 +45,7 @@ struct escapes *escapes_open(struct counters *counters)
 	struct escapes *escapes;
 
 	if (target->children_left_out)
-		note(counters, "children that were started before counting began are left out; "
-			       "--children counts them too");
+		NOTE(counters->request.notes, REASON_CHILDREN_LEFT_OUT);
 	if (!family_is_whole_target(target) || target->every_task)
 		return NULL;
 	escapes = NEW(counters->arena, struct escapes);
@@ -110,11 +104,11 @@ static bool find_time_counted(const struct count_request *request, const uint64_
 		if (group->source != SOURCE_PERF || group->pass != request->pass)
 			continue;
 		for (size_t site = 0; site < group->sites.count; site++) {
-			const uint64_t *reading = cells + reading_at(group, site);
+			const struct reading *reading = reading_of(cells, group, site);
 
-			if (reading[CELL_STATE] != READING_GOOD)
+			if (reading->state != READING_GOOD)
 				return false;
-			time += reading[CELL_ENABLED];
+			time += reading->enabled;
 		}
 		*longest = MAX(*longest, time);
 	}
@@ -130,13 +124,10 @@ void escapes_tell(struct escapes *escapes, const uint64_t *cells)
 		return;
 	counters = escapes->counters;
 	if (counters->ended && descendants_live(escapes))
-		note(counters, "descendants of the command were still running when it ended; "
-			       "what they did after that is not counted");
+		NOTE(counters->request.notes, REASON_DESCENDANTS_RUNNING);
 	arena_reset(escapes->scratch);
 	/* The kernel says nothing when it drops a task's events, but the task's usage goes on. */
 	if (escapes->family && find_time_counted(&counters->request, cells, &counted) &&
 	    family_was_missed(escapes->family, counted))
-		note(counters,
-		     "much of the target's work was not counted: a set-uid program, such "
-		     "as sudo, ends the counting; run hwmetric itself as that user, or use -a");
+		NOTE(counters->request.notes, REASON_SET_UID_DESCENDANT);
 }

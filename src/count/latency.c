@@ -29,16 +29,15 @@ struct sampler {
 	VEC(struct sampled) events;
 };
 
-static void note(const struct sampler *sampler, const struct event *event, const char *what)
+static void note(const struct sampler *sampler, const struct event *event, struct reason trouble)
 {
-	const struct count_request *request = &sampler->counters->request;
-	struct arena *arena = request->machine->arena;
-	const char *text = arena_printf(
-		sampler->counters->arena, "%s: %s%s", event->name, what,
-		event->latency < 0 ? "" : ", so the table's retirement latency is used");
+	struct reason note = trouble;
+	const char *name = event->name;
 
-	if (!strings_have(*request->notes, text))
-		PUSH(arena, *request->notes, text_copy(arena, text));
+	if (event->use.latency >= 0)
+		note = (struct reason){ .code = REASON_TABLE_LATENCY, .cause = &trouble };
+	note.names = (strings){ .at = &name, .count = 1 };
+	notes_add(sampler->counters->request.notes, &note);
 }
 
 /* An inherited event can be mapped only if it is bound to a CPU, so there is a tap on each. */
@@ -93,7 +92,8 @@ static void *open_groups(struct counters *counters, group_refs groups, struct op
 
 		if (counters->request.sample_latency && !open_taps(sampler, &sampled))
 			note(sampler, (*group)->members.at[0],
-			     arena_printf(counters->arena, "cannot be sampled (%m)"));
+			     (struct reason){ .code = REASON_CANNOT_SAMPLE,
+					      .text = arena_printf(counters->arena, "%m") });
 		if (sampled.taps.count)
 			counters_want_polls(counters, DRAIN_PERIOD);
 		PUSH(counters->arena, sampler->events, sampled);
@@ -133,9 +133,9 @@ static double latency_of(const struct sampler *sampler, struct sampled *sampled)
 			       ? (double)seen->sum / (double)seen->count
 			       : (double)(mode == LATENCY_MIN ? seen->least : seen->most);
 	if (sampled->taps.count && !sampled->noted)
-		note(sampler, event, "gave no samples");
+		note(sampler, event, (struct reason){ .code = REASON_NO_SAMPLES });
 	sampled->noted = true;
-	return event->latency;
+	return event->use.latency;
 }
 
 static void read_groups(void *state, uint64_t *cells)
@@ -147,12 +147,12 @@ static void read_groups(void *state, uint64_t *cells)
 		double latency = latency_of(sampler, sampled);
 
 		for (size_t site = 0; site < sampled->group->sites.count; site++) {
-			uint64_t *reading = cells + reading_at(sampled->group, site);
+			struct reading *reading = reading_of(cells, sampled->group, site);
 
-			reading[CELL_STATE] = latency < 0 ? READING_NO_SAMPLES : READING_GOOD;
-			reading[CELL_ENABLED] = reading[CELL_RUNNING] =
+			reading->state = latency < 0 ? READING_NO_SAMPLES : READING_GOOD;
+			reading->enabled = reading->running =
 				counters_time_enabled(sampler->counters);
-			reading[CELL_VALUES] = (uint64_t)(MAX(latency, 0) * LATENCY_UNIT + 0.5);
+			reading->values[0] = (uint64_t)(MAX(latency, 0) * LATENCY_UNIT + 0.5);
 		}
 	}
 }

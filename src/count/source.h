@@ -2,6 +2,7 @@
 #pragma once
 
 #include "count/count.h"
+#include "plan/reading.h"
 
 typedef VEC(const struct group *) group_refs;
 

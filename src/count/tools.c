@@ -11,7 +11,6 @@ struct open_group {
 	const struct provider *provider;
 	struct tool_group group;
 	void *state;
-	strings reasons_told;
 };
 
 struct tools {
@@ -38,7 +37,7 @@ static struct open_group *describe_group(const struct tools *tools, const struct
 	struct open_group *open = NEW(arena, struct open_group);
 
 	open->planned = planned;
-	open->provider = provider_of(planned->members.at[0]->config[0]);
+	open->provider = provider_of(planned->members.at[0]->encoding.config[0]);
 	open->group = (struct tool_group){
 		.arena = arena,
 		.proc = tools->proc,
@@ -48,8 +47,8 @@ static struct open_group *describe_group(const struct tools *tools, const struct
 		.start_on_exec = request->start_on_exec,
 	};
 	EACH(event, planned->members) {
-		assert(provider_of((*event)->config[0]) == open->provider);
-		PUSH(arena, open->group.codes, (*event)->config[0]);
+		assert(provider_of((*event)->encoding.config[0]) == open->provider);
+		PUSH(arena, open->group.codes, (*event)->encoding.config[0]);
 	}
 	EACH(site, planned->sites)
 		PUSH(arena, open->group.sites, describe_site(request->target, *site));
@@ -61,7 +60,7 @@ static bool check_offered(const struct open_group *open, struct open_failure *fa
 	if (!open->provider->is_offered)
 		return true;
 	EACH(event, open->planned->members) {
-		if (open->provider->is_offered(open->group.proc, (*event)->config[0]))
+		if (open->provider->is_offered(open->group.proc, (*event)->encoding.config[0]))
 			continue;
 		errno = EOPNOTSUPP;
 		return refuse_event(failure, *event, open->planned->sites.at[0]);
@@ -132,36 +131,28 @@ static void poll_groups(void *state)
 	arena_reset(tools->proc.arena);
 }
 
-static void tell_reason(const struct tools *tools, struct open_group *open, const char *why)
+static void tell_reason(const struct tools *tools, const struct open_group *open,
+			const struct reason *why)
 {
-	const struct count_request *request = &tools->counters->request;
-	struct arena *scratch = tools->proc.arena, *lasting = request->machine->arena;
-	strings names = { 0 };
-	const char *note;
+	struct reason note = *why;
 
-	if (strings_have(open->reasons_told, why))
-		return;
-	PUSH(open->group.arena, open->reasons_told, text_copy(open->group.arena, why));
 	EACH(event, open->planned->members)
-		PUSH(scratch, names, (*event)->name);
-	note = arena_printf(scratch, "%s: %s", text_join(scratch, names, ", "), why);
-	if (!strings_have(*request->notes, note))
-		PUSH(lasting, *request->notes, text_copy(lasting, note));
+		PUSH(tools->proc.arena, note.names, (*event)->name);
+	notes_add(tools->counters->request.notes, &note);
 }
 
 static void read_site(const struct tools *tools, struct open_group *open, size_t site,
 		      uint64_t *cells)
 {
-	uint64_t *reading = cells + reading_at(open->planned, site);
-	struct tool_outcome outcome =
-		open->provider->read(open->state, site, reading + CELL_VALUES);
+	struct reading *reading = reading_of(cells, open->planned, site);
+	struct tool_outcome outcome = open->provider->read(open->state, site, reading->values);
 
-	reading[CELL_STATE] = READING_GOOD;
-	reading[CELL_ENABLED] = reading[CELL_RUNNING] = open->group.enabled;
+	reading->state = READING_GOOD;
+	reading->enabled = reading->running = open->group.enabled;
 	if (!open->group.enabled) /* nothing is missing before counting has started */
 		return;
 	if (outcome.absent)
-		reading[CELL_STATE] = READING_UNREADABLE;
+		reading->state = READING_UNREADABLE;
 	if (outcome.why)
 		tell_reason(tools, open, outcome.why);
 }

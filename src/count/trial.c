@@ -42,10 +42,13 @@ struct trial {
 
 static bool has_run(int leader)
 {
-	uint64_t reading[CELL_VALUES + MAX_GROUP_SIZE];
+	struct {
+		uint64_t count, enabled, running, values[MAX_GROUP_SIZE];
+	} reading;
 
-	return system_read_event(leader, reading, sizeof(reading)) > 0 &&
-	       (reading[CELL_RUNNING] || !reading[CELL_ENABLED]);
+	if (system_read_event(leader, &reading, sizeof(reading)) <= 0)
+		return false;
+	return reading.running || !reading.enabled;
 }
 
 static enum outcome watch_group(int leader, int patience_ms)
@@ -104,8 +107,8 @@ static bool tables_allow(members events)
 static bool nothing_runs(members events, int cpu)
 {
 	EACH(event, events)
-		if ((*event)->rule.fixed == NO_FIXED && !(*event)->rule.fixed_only &&
-		    (*event)->pmu->kind != PMU_SOFTWARE)
+		if ((*event)->constraints.rule.fixed == NO_FIXED &&
+		    !(*event)->constraints.rule.fixed_only && (*event)->pmu->kind != PMU_SOFTWARE)
 			return try_group((members){ event, 1, 1 }, cpu, 0) != RAN;
 	return false;
 }
@@ -227,11 +230,11 @@ int event_try(const struct event *event, const struct target *target, struct sit
 	pid_t pid = site.thread >= 0 ? target->threads.at[site.thread].tid : -1;
 	int leader = -1, fd = -1, cause;
 
-	if (event->rule.duty == DUTY_TOPDOWN) {
-		slots.attr.config = machine->arch->code_for(machine->cpuid, DUTY_SLOTS);
+	if (event->constraints.rule.quantity == QUANTITY_TOPDOWN) {
+		slots.attr.config = machine->arch->code_for(machine->cpuid, QUANTITY_SLOTS);
 		leader = system_open_event(&slots.attr, pid, site.cpu, -1, 0);
 	}
-	if (leader >= 0 || event->rule.duty != DUTY_TOPDOWN)
+	if (leader >= 0 || event->constraints.rule.quantity != QUANTITY_TOPDOWN)
 		fd = system_open_event(&a.attr, pid, site.cpu, leader, 0);
 	cause = fd < 0 ? errno : 0;
 	if (fd >= 0)

@@ -37,7 +37,7 @@ struct user_pages *user_read_map(struct arena *arena, const struct group *group,
 		return NULL;
 	EACH(event, group->members) /* topdown events would come packed, as fractions */
 		if (!host_reads_counters || (*event)->pmu->kind != PMU_CORE ||
-		    (*event)->rule.duty == DUTY_TOPDOWN)
+		    (*event)->constraints.rule.quantity == QUANTITY_TOPDOWN)
 			return NULL;
 	for (; pages->count < group->members.count; pages->count++) {
 		void *mapped = mmap(NULL, (size_t)sysconf(_SC_PAGESIZE), PROT_READ, MAP_SHARED,
@@ -76,7 +76,7 @@ static bool read_value(page *p, uint64_t *value)
 }
 
 /* The kernel adds to a page's lock whenever it writes the page. */
-bool user_read(const struct user_pages *pages, uint64_t *reading)
+bool user_read(const struct user_pages *pages, struct reading *reading)
 {
 	uint64_t values[MAX_GROUP_SIZE], enabled, running, passed;
 	page *leader = pages->at[0];
@@ -101,8 +101,8 @@ bool user_read(const struct user_pages *pages, uint64_t *reading)
 			after += pages->at[i]->lock;
 	} while (after != locks);
 	/* The times must move on, or a stretch between two reads would look as if it never ran. */
-	reading[CELL_ENABLED] = MAX(enabled + passed, reading[CELL_ENABLED] + 1);
-	reading[CELL_RUNNING] = reading[CELL_ENABLED] - (enabled - running);
-	memcpy(reading + CELL_VALUES, values, pages->count * sizeof(*values));
+	reading->enabled = MAX(enabled + passed, reading->enabled + 1);
+	reading->running = reading->enabled - (enabled - running);
+	memcpy(reading->values, values, pages->count * sizeof(*values));
 	return true;
 }

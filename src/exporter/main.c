@@ -3,6 +3,7 @@
 #include <sys/random.h>
 
 #include "base/text.h"
+#include "base/wording.h"
 #include "exporter/page.h"
 #include "exporter/server.h"
 #include "exporter/textfile.h"
@@ -78,7 +79,7 @@ static bool check_options(struct exporter *e, char **words, struct error *error)
 		return FAIL(
 			error, ERROR_USAGE,
 			"--duty is from 1 to 100, and --window, --max-connections and --idle-timeout are above 0");
-	if (request->result.aggregation == BY_THREAD)
+	if (bucket_kind_of(request->result.bucket_kind)->basis == BUCKETS_OF_THREADS)
 		return FAIL(error, ERROR_INVALID,
 			    "the exporter counts CPUs and cgroups, not threads");
 	if (e->continuous)
@@ -113,7 +114,7 @@ static const char *publish(struct exporter *e)
 	return out_gathered(out);
 }
 
-static void serve_until(struct exporter *e, uint64_t deadline, bool counting)
+static void serve_until(struct exporter *e, uint64_t deadline)
 {
 	for (uint64_t now = system_now(); now < deadline && !process_signal(); now = system_now()) {
 		int timeout = (int)MIN((deadline - now + MILLISECOND - 1) / MILLISECOND,
@@ -121,12 +122,13 @@ static void serve_until(struct exporter *e, uint64_t deadline, bool counting)
 		int server_fd = e->server ? server_wait_fd(e->server, &timeout) : -1;
 		struct pollfd fds[] = { { .fd = e->stop_fd, .events = POLLIN },
 					{ .fd = server_fd, .events = POLLIN } };
+		struct error error;
 
-		poll(fds, LENGTH(fds), timeout);
+		if (!measure_wait(e->watch.m, MIN(deadline, now + (uint64_t)timeout * MILLISECOND),
+				  fds, LENGTH(fds), &error))
+			say_once(e, "warning: ", error.message);
 		if (e->server)
 			server_work(e->server);
-		if (counting && e->watch.m)
-			counters_poll(e->watch.counters);
 	}
 }
 
@@ -148,10 +150,10 @@ static bool count_window(struct exporter *e, struct error *error)
 	bool pause = e->duty < 100, good;
 	const char *page;
 
-	serve_until(e, start + (e->last.number ? random_below(length - counted) : 0), false);
+	serve_until(e, start + (e->last.number ? random_below(length - counted) : 0));
 	good = watch_resume(&e->watch, e->scratch, error);
 	before = system_now();
-	serve_until(e, pause ? before + counted : start + length, good);
+	serve_until(e, pause ? before + counted : start + length);
 	if (process_signal())
 		return true;
 	now = system_now();
@@ -162,9 +164,9 @@ static bool count_window(struct exporter *e, struct error *error)
 	e->accounted = end;
 	e->last.results = good ? watch_take(&e->watch, pause) : NULL;
 	e->last.number++;
-	if (e->watch.m)
-		EACH(note, e->watch.m->notes)
-			say_once(e, "note: ", *note);
+	if (e->last.results)
+		EACH(note, *e->last.results->notes)
+			say_once(e, "note: ", reason_text(e->scratch, *note));
 	page = publish(e);
 	if (e->textfile && !textfile_replace(e->scratch, e->textfile, page, error))
 		return false;

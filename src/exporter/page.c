@@ -1,6 +1,7 @@
 #include "exporter/page.h"
 
 #include "base/text.h"
+#include "base/wording.h"
 #include "config.h"
 #include "render/rows.h"
 
@@ -114,13 +115,12 @@ static const char *with_label(struct page *p, const char *labels, const char *na
 
 static const char *bucket_labels(struct page *p, const struct bucket *bucket)
 {
-	enum aggregation by = p->window->results->aggregation;
-	const char *place = by == BY_CPU || by == BY_SOCKET || by == BY_NODE
-				    ? arena_printf(p->arena, "%d", bucket->id[0])
-				    : bucket->label;
+	const struct bucket_kind *kind = p->window->results->kind;
+	const char *place = bucket->label;
 
-	return with_label(p, with_label(p, "", aggregation_name(by), place), "cgroup",
-			  bucket->cgroup);
+	if (kind->is_numbered)
+		place = arena_printf(p->arena, "%d", bucket->id[0]);
+	return with_label(p, with_label(p, "", kind->name, place), "cgroup", bucket->cgroup);
 }
 
 static void add(struct page *p, enum family family, const char *labels, double value)
@@ -139,7 +139,8 @@ static void add_metric(struct page *p, const char *place, const struct output *o
 	struct base_unit unit = base_unit_of(metric->unit);
 
 	if (value->reason) {
-		add(p, ABSENT, with_label(p, labels, "reason", value->reason), 1);
+		add(p, ABSENT,
+		    with_label(p, labels, "reason", reason_text(p->arena, value->reason)), 1);
 		return;
 	}
 	add(p, unit.metric,
@@ -165,10 +166,11 @@ static void add_event(struct page *p, struct totals *totals, const char *place,
 	map_put(totals->arena[1], &p->totals, text_copy(totals->arena[1], labels),
 		CLONE(totals->arena[1], &total));
 	if (count->state != COUNT_GOOD && count->state != COUNT_IDLE) {
-		add(p, ABSENT, with_label(p, labels, "reason", count->reason), 1);
+		add(p, ABSENT,
+		    with_label(p, labels, "reason", reason_text(p->arena, count->reason)), 1);
 		return;
 	}
-	if (tally->events.at[0]->is_level)
+	if (tally->events.at[0]->use.is_level)
 		add(p, unit.event == EVENT_BYTES ? EVENT_LEVEL_BYTES : EVENT_LEVEL, labels, value);
 	else
 		add(p, unit.event, labels, total);

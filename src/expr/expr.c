@@ -32,23 +32,23 @@ char *expr_unescape(struct arena *arena, const char *name)
 static struct value number(double x)
 {
 	if (!isfinite(x))
-		return value_absent("the result is too large");
+		return value_absent(reason_of(REASON_TOO_LARGE));
 	return (struct value){ .number = x };
 }
 
 static struct value divide(double a, double b)
 {
 	if (b == 0)
-		return value_absent("division by zero");
+		return value_absent(reason_of(REASON_DIVISION_BY_ZERO));
 	return number(a / b);
 }
 
 static struct value modulo(double a, double b)
 {
 	if (fabs(a) >= 0x1p63 || fabs(b) >= 0x1p63)
-		return value_absent("an operand of % is too large");
+		return value_absent(reason_of(REASON_MODULO_TOO_LARGE));
 	if (!(int64_t)b)
-		return value_absent("division by zero");
+		return value_absent(reason_of(REASON_DIVISION_BY_ZERO));
 	return number((double)((int64_t)a % (int64_t)b));
 }
 
@@ -117,7 +117,7 @@ static struct value constant(const struct expr *node)
 {
 	assert(is_constant(node));
 	if (node->op == OP_ABSENT)
-		return value_absent(node->text);
+		return value_absent(node->reason);
 	return number(node->number);
 }
 
@@ -145,6 +145,14 @@ struct value expr_evaluate(const struct expr *tree, expr_reader read, void *cont
 	return apply(tree->op, first, expr_evaluate(tree->operand[1], read, context));
 }
 
+void expr_set_constant(struct expr *leaf, struct value value)
+{
+	if (value.reason)
+		*leaf = (struct expr){ .op = OP_ABSENT, .reason = value.reason };
+	else
+		*leaf = (struct expr){ .op = OP_NUMBER, .number = value.number };
+}
+
 struct folding {
 	struct arena *arena;
 	expr_binder bind;
@@ -155,9 +163,7 @@ static const struct expr *leaf_of(const struct folding *f, struct value value)
 {
 	struct expr *leaf = NEW(f->arena, struct expr);
 
-	leaf->op = value.reason ? OP_ABSENT : OP_NUMBER;
-	leaf->number = value.number;
-	leaf->text = value.reason;
+	expr_set_constant(leaf, value);
 	return leaf;
 }
 
@@ -183,7 +189,7 @@ static const struct expr *simplify(const struct folding *f, const struct expr *n
 	if (b->op == OP_ABSENT)
 		return b;
 	if (node->op == OP_DIVIDE && b->op == OP_NUMBER && b->number == 0)
-		return leaf_of(f, value_absent("division by zero"));
+		return leaf_of(f, value_absent(reason_of(REASON_DIVISION_BY_ZERO)));
 	return node;
 }
 

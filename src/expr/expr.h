@@ -7,7 +7,7 @@
 
 enum op {
 	OP_NUMBER,
-	OP_ABSENT, /* `text` is the reason */
+	OP_ABSENT,
 	/* Leaves as written, which folding replaces. */
 	OP_NAME,
 	OP_LITERAL,
@@ -45,6 +45,7 @@ struct expr {
 	union {
 		double number;
 		size_t index;
+		const struct reason *reason; /* of an absence */
 	};
 	const struct expr *operand[3];
 };
@@ -52,10 +53,10 @@ struct expr {
 /* A number, or the reason why there is none. */
 struct value {
 	double number;
-	const char *reason;
+	const struct reason *reason;
 };
 
-static inline struct value value_absent(const char *reason)
+static inline struct value value_absent(const struct reason *reason)
 {
 	return (struct value){ .reason = reason };
 }
@@ -63,6 +64,9 @@ static inline struct value value_absent(const char *reason)
 const struct expr *expr_parse(struct arena *arena, const char *text, struct error *error);
 /* A formula's name in event syntax: cpu@x\,inv@u becomes cpu/x,inv/u. */
 char *expr_unescape(struct arena *arena, const char *name);
+
+/* Make a leaf a number or an absence. */
+void expr_set_constant(struct expr *leaf, struct value value);
 
 /* Replaces a leaf as written with a number, an absence or a leaf that has an index. */
 typedef bool (*expr_binder)(void *context, struct expr *leaf);

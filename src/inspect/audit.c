@@ -4,6 +4,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "base/wording.h"
 #include "catalog/stand_in.h"
 #include "inspect/survey.h"
 #include "result/results.h"
@@ -101,11 +102,12 @@ static void check_filter(struct auditor *a, const struct entry *entry, const str
 		return;
 	event = tally->events.at[0];
 	machine = event->pmu->machine;
-	filter = event->config[1];
+	filter = event->encoding.config[1];
 	if (!filter || !machine->arch->dropped_filter)
 		return;
-	dropped = machine->arch->dropped_filter(
-		machine->cpuid, pmu_family(a->scratch, event->pmu->name), event->config[0]);
+	dropped = machine->arch->dropped_filter(machine->cpuid,
+						pmu_family(a->scratch, event->pmu->name),
+						event->encoding.config[0]);
 	if (filter & dropped)
 		report_entry(a, entry, WARNING,
 			     arena_printf(a->scratch,
@@ -189,11 +191,11 @@ static void check_values(struct auditor *a, const struct survey *s)
 		const struct metric *metric = graph->outputs.at[i].metric;
 
 		/* A reason that names an input is about the stand-in, not the formula. */
-		if (values[i].reason && !strchr(values[i].reason, ':'))
+		if (values[i].reason && !values[i].reason->names.count)
 			report_entry(a, metric->entry,
 				     metric_refusal(metric) ? FAULT_OF_DATA : WARNING,
 				     arena_printf(a->scratch, "has no value on sample counts: %s",
-						  values[i].reason));
+						  reason_text(a->scratch, values[i].reason)));
 	}
 }
 

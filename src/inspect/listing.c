@@ -3,6 +3,7 @@
 #include <fnmatch.h>
 
 #include "base/text.h"
+#include "base/wording.h"
 
 struct lister {
 	struct survey *survey;
@@ -102,7 +103,8 @@ static void add_table_event(struct lister *l, const struct entry *entry)
 	    l->machine->arch != &arch_arm64)
 		return;
 	if (!item.pmus.count)
-		item.unavailable = resolve_why_no_pmu(l->survey->resolver, unit);
+		item.unavailable =
+			reason_text(l->arena, resolve_why_no_pmu(l->survey->resolver, unit));
 	add(l, item);
 }
 
@@ -221,7 +223,8 @@ static void add_metric(struct lister *l, const struct entry *entry)
 	if (!named || !unit_is_wanted(l, unit, unit ? item.pmus : pmus_core(l->machine)))
 		return;
 	if (!l->request->names_only)
-		item.unavailable = resolve_why_unmeasurable(l->survey->resolver, entry);
+		item.unavailable =
+			reason_text(l->arena, resolve_why_unmeasurable(l->survey->resolver, entry));
 	PUSH(l->arena, l->items, item);
 }
 

@@ -7,7 +7,7 @@ struct survey *survey_new(struct arena *arena, struct catalog *catalog,
 	struct resolve_request request = { .catalog = catalog,
 					   .target = &s->target,
 					   .selection = &s->selection,
-					   .verdicts = &s->verdicts };
+					   .refusals = &s->refusals };
 
 	s->arena = arena;
 	s->catalog = catalog;

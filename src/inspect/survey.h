@@ -9,7 +9,7 @@ struct survey {
 	struct resolver *resolver;
 	struct target target; /* every CPU */
 	struct selection selection;
-	struct verdicts verdicts;
+	struct refusals refusals;
 };
 
 struct survey *survey_new(struct arena *arena, struct catalog *catalog,

@@ -66,8 +66,7 @@ bool api_request(struct arena *arena, const struct hwmetric_options *given,
 	return true;
 }
 
-struct measurement *api_measure(struct arena *arena, struct arena *holder,
-				const struct hwmetric_options *options, struct counters **counters,
+struct measurement *api_measure(struct arena *arena, const struct hwmetric_options *options,
 				struct error *error)
 {
 	struct measure_request request;
@@ -82,8 +81,9 @@ struct measurement *api_measure(struct arena *arena, struct arena *holder,
 		return NULL;
 	}
 	m = measure_new(arena, &request, error);
-	*counters = m ? measure_open(m, holder, 0, false, error) : NULL;
-	return *counters ? m : NULL;
+	if (!m || !measure_open(m, error))
+		return NULL;
+	return m;
 }
 
 size_t api_value_count(const struct graph *graph)
@@ -95,39 +95,67 @@ size_t api_value_count(const struct graph *graph)
 	return count;
 }
 
-struct hwmetric_value api_metric_value(const struct output *output,
+static void add_caveats(struct text_cache *texts, struct hwmetric_value *value,
+			const struct reason *reason, const struct reason *note)
+{
+	if (reason) {
+		value->value = NAN;
+		value->reason = reason_text_cached(texts, reason);
+		value->reason_code = reason_code_name(reason);
+		return;
+	}
+	value->note = reason_text_cached(texts, note);
+	value->note_code = reason_code_name(note);
+}
+
+struct hwmetric_value api_metric_value(struct text_cache *texts, const struct output *output,
 				       const struct metric_value *value)
 {
 	const struct metric *metric = output->metric;
+	struct hwmetric_value given = { .name = metric->name,
+					.unit = metric->unit,
+					.pmu = metric->pmu,
+					.value = value->value,
+					.coverage = value->coverage,
+					.is_metric = true,
+					.over_threshold = -1 };
 
-	return (struct hwmetric_value){ metric->name,
-					metric->unit,
-					metric->pmu,
-					value->reason,
-					value->reason ? NAN : value->value,
-					value->coverage,
-					true,
-					value->threshold ? value->threshold == THRESHOLD_BAD : -1 };
+	if (value->threshold != THRESHOLD_UNKNOWN)
+		given.over_threshold = value->threshold == THRESHOLD_BAD;
+	add_caveats(texts, &given, value->reason, value->doubt ? value->doubt : metric->note);
+	return given;
 }
 
-void api_fill_values(const struct results *results, struct hwmetric_value *values)
+static struct hwmetric_value count_value(struct text_cache *texts, const struct tally *tally,
+					 const struct count *count)
+{
+	struct hwmetric_value given = { .name = tally->name,
+					.unit = tally->unit,
+					.value = count->value * tally->scale,
+					.coverage = count->enabled ? count_coverage(count) : 0,
+					.over_threshold = -1 };
+
+	add_caveats(texts, &given, count->reason, count->doubt ? count->doubt : tally->doubt);
+	return given;
+}
+
+void api_fill_values(struct text_cache *texts, const struct results *results, size_t bucket,
+		     struct hwmetric_value *values)
 {
 	EACH(output, results->graph->outputs)
-		*values++ = api_metric_value(output, results_value(results, 0, output));
-	EACH(shown, results->graph->shown) {
-		const struct tally *tally = shown->tally;
-		const struct count *count = results_count(results, 0, tally);
-
+		*values++ = api_metric_value(texts, output, results_value(results, bucket, output));
+	EACH(shown, results->graph->shown)
 		if (shown->asked)
-			*values++ = (struct hwmetric_value){
-				tally->name,
-				tally->unit,
-				NULL,
-				count->reason,
-				count->reason ? NAN : count->value * tally->scale,
-				count->enabled ? count_coverage(count) : 0,
-				false,
-				-1
-			};
+			*values++ = count_value(texts, shown->tally,
+						results_count(results, bucket, shown->tally));
+}
+
+void api_update_notes(struct text_cache *texts, const reason_list *all, note_list *notes)
+{
+	while (notes->count < all->count) {
+		const struct reason *note = all->at[notes->count];
+
+		PUSH(texts->arena, *notes,
+		     { .code = reason_code_name(note), .text = reason_text_cached(texts, note) });
 	}
 }

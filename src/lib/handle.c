@@ -8,10 +8,22 @@ struct hwmetric {
 	struct arena *arena;
 	pthread_t owner;
 	struct measurement *m;
-	struct counters *counters;
+	struct text_cache texts;
 	struct hwmetric_value *values;
 	int count;
+	note_list notes;
 };
+
+static int read_values(struct hwmetric *h)
+{
+	const struct results *results;
+
+	measure_read(h->m);
+	results = measure_total(h->m);
+	api_fill_values(&h->texts, results, 0, h->values);
+	api_update_notes(&h->texts, results->notes, &h->notes);
+	return h->count;
+}
 
 static bool open_handle(struct hwmetric *h, const struct hwmetric_options *options,
 			struct error *error)
@@ -19,22 +31,24 @@ static bool open_handle(struct hwmetric *h, const struct hwmetric_options *optio
 	if (setjmp(h->guard))
 		return FAIL(error, ERROR_FAILED, OUT_OF_MEMORY);
 	h->owner = pthread_self();
-	h->m = api_measure(h->arena, h->arena, options, &h->counters, error);
+	h->texts.arena = h->arena;
+	h->m = api_measure(h->arena, options, error);
 	if (!h->m)
 		return false;
-	h->count = (int)api_value_count(h->m->graph);
+	h->count = (int)api_value_count(measure_setup(h->m).graph);
 	h->values = NEW_ARRAY(h->arena, struct hwmetric_value, (size_t)h->count);
-	digest_add(h->m->digest, &(struct sample){ .cells = h->m->cells });
-	api_fill_values(digest_total(h->m->digest), h->values);
+	read_values(h);
 	return true;
 }
 
 struct hwmetric *hwmetric_open(const struct hwmetric_options *options, struct hwmetric_error *error)
 {
 	struct hwmetric *h = calloc(1, sizeof(*h));
-	struct error cause = { ERROR_FAILED, OUT_OF_MEMORY };
+	struct error cause = { .kind = ERROR_FAILED, .message = OUT_OF_MEMORY };
 
-	if (h && (h->arena = arena_new(&h->guard)) && open_handle(h, options, &cause))
+	if (h)
+		h->arena = arena_new(&h->guard);
+	if (h && h->arena && open_handle(h, options, &cause))
 		return h;
 	hwmetric_close(h);
 	api_fail(error, "%s", cause.message);
@@ -54,24 +68,15 @@ static int guarded(struct hwmetric *h, int (*step)(struct hwmetric *), struct hw
 
 static int start(struct hwmetric *h)
 {
-	counters_read(h->counters, h->m->cells);
-	digest_restart(h->m->digest, h->m->cells);
-	counters_enable(h->counters, true);
+	measure_restart(h->m);
+	measure_enable(h->m, true);
 	return 0;
 }
 
 static int stop(struct hwmetric *h)
 {
-	counters_enable(h->counters, false);
+	measure_enable(h->m, false);
 	return 0;
-}
-
-static int read_values(struct hwmetric *h)
-{
-	counters_read(h->counters, h->m->cells);
-	digest_add(h->m->digest, &(struct sample){ .cells = h->m->cells });
-	api_fill_values(digest_total(h->m->digest), h->values);
-	return h->count;
 }
 
 int hwmetric_start(struct hwmetric *handle, struct hwmetric_error *error)
@@ -91,7 +96,16 @@ int hwmetric_read(struct hwmetric *handle, struct hwmetric_error *error)
 
 const struct hwmetric_value *hwmetric_get(const struct hwmetric *handle, int index)
 {
-	return handle && index >= 0 && index < handle->count ? &handle->values[index] : NULL;
+	if (!handle || index < 0 || index >= handle->count)
+		return NULL;
+	return &handle->values[index];
+}
+
+const struct hwmetric_note *hwmetric_get_note(const struct hwmetric *handle, int index)
+{
+	if (!handle || index < 0 || (size_t)index >= handle->notes.count)
+		return NULL;
+	return &handle->notes.at[index];
 }
 
 void hwmetric_close(struct hwmetric *handle)

@@ -38,6 +38,17 @@ struct hwmetric_value {
 	double coverage;    /* the share of the time for which it was counted, from 0 to 1 */
 	int is_metric;	    /* else it is an event's count */
 	int over_threshold; /* 1 or 0; -1 if unknown */
+
+	/* Since 0.2. A code is a word that stays the same when the text is reworded. */
+	const char *reason_code; /* NULL if `reason` is */
+	const char *note;	 /* what to know before relying on the value; may be NULL */
+	const char *note_code;
+};
+
+/* What to know of a measurement as a whole. A later version may add members at the end. */
+struct hwmetric_note {
+	const char *code;
+	const char *text;
 };
 
 HWMETRIC_API const char *hwmetric_version(void);
@@ -54,6 +65,9 @@ HWMETRIC_API int hwmetric_stop(struct hwmetric *handle, struct hwmetric_error *e
 HWMETRIC_API int hwmetric_read(struct hwmetric *handle, struct hwmetric_error *error);
 /* Metrics come first, then events. Borrowed until the next read; NULL past the end. */
 HWMETRIC_API const struct hwmetric_value *hwmetric_get(const struct hwmetric *handle, int index);
+/* The notes so far. Borrowed until the next read; NULL past the end. */
+HWMETRIC_API const struct hwmetric_note *hwmetric_get_note(const struct hwmetric *handle,
+							   int index);
 /* Accepts NULL. */
 HWMETRIC_API void hwmetric_close(struct hwmetric *handle);
 
@@ -74,6 +88,9 @@ HWMETRIC_API int hwmetric_end(struct hwmetric_regions *regions, const char *name
 /* Give each value of each region, over all threads. `visit` must not use `regions`. */
 HWMETRIC_API int hwmetric_regions_read(struct hwmetric_regions *regions, hwmetric_region_fn *visit,
 				       void *context, struct hwmetric_error *error);
+/* As hwmetric_get_note(). Borrowed until the next hwmetric_regions_read(). */
+HWMETRIC_API const struct hwmetric_note *
+hwmetric_regions_note(const struct hwmetric_regions *regions, int index);
 /* No other thread may be using them, or ending, during the call. Accepts NULL. */
 HWMETRIC_API void hwmetric_regions_close(struct hwmetric_regions *regions);
 

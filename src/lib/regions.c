@@ -8,6 +8,7 @@
 
 #include "base/text.h"
 #include "lib/api.h"
+#include "plan/reading.h"
 
 enum {
 	MAX_REGION_DEPTH = 1000
@@ -23,6 +24,7 @@ struct share {
 struct region {
 	const char *name;
 	struct share *shares;
+	unsigned long long calls; /* at the last read */
 };
 
 struct frame {
@@ -52,11 +54,14 @@ struct hwmetric_regions {
 	struct arena *arena;
 	struct measurement *m;
 	size_t cells;
-	bool *is_level; /* by cell: the latest value counts, not the difference */
+	const bool *is_level; /* by cell: the latest value counts, not the difference */
 	struct worker *workers;
 	VEC(struct region *) all;
 	struct map by_name;
+	uint64_t *growth; /* room for one share's cells */
+	struct text_cache texts;
 	struct hwmetric_value *values;
+	note_list notes;
 };
 
 static void retire(void *state)
@@ -73,28 +78,21 @@ static void retire(void *state)
 static bool open_regions(struct hwmetric_regions *r, const struct hwmetric_options *options,
 			 struct error *error)
 {
-	struct counters *trial;
-	struct arena *holder;
+	struct setup setup;
 
 	if (setjmp(r->guard))
 		return FAIL(error, ERROR_FAILED, OUT_OF_MEMORY);
-	holder = arena_child(r->arena);
-	r->m = api_measure(r->arena, holder, options, &trial, error);
-	arena_free(holder);
+	r->m = api_measure(r->arena, options, error);
 	if (!r->m)
 		return false;
-	r->cells = r->m->plan->cells;
-	r->values = NEW_ARRAY(r->arena, struct hwmetric_value, api_value_count(r->m->graph));
-	r->is_level = NEW_ARRAY(r->arena, bool, r->cells);
-	EACH(group, r->m->plan->groups) {
-		for (size_t site = 0; site < group->sites.count; site++) {
-			bool *reading = r->is_level + reading_at(group, site);
-
-			reading[CELL_STATE] = true;
-			for (size_t i = 0; i < group->members.count; i++)
-				reading[CELL_VALUES + i] = group->members.at[i]->is_level;
-		}
-	}
+	measure_close(r->m); /* the plan has been settled, and each thread opens it for itself */
+	setup = measure_setup(r->m);
+	r->cells = setup.plan->cells;
+	r->is_level = readings_level_mask(r->arena, setup.plan);
+	r->growth = readings_new(r->arena, setup.plan);
+	r->texts.arena = r->arena;
+	r->values = NEW_ARRAY(r->arena, struct hwmetric_value, api_value_count(setup.graph));
+	api_update_notes(&r->texts, setup.notes, &r->notes);
 	r->has_key = !pthread_key_create(&r->key, retire);
 	return r->has_key ||
 	       FAIL(error, ERROR_FAILED, "the process has no thread-specific key left");
@@ -141,7 +139,7 @@ static bool employ(struct worker *worker, struct error *error)
 	if (!worker->holder)
 		worker->holder = arena_child(worker->arena);
 	arena_reset(worker->holder);
-	counters = measure_open(worker->regions->m, worker->holder, 0, false, error);
+	counters = measure_open_thread(worker->regions->m, worker->holder, error);
 	if (!counters)
 		return false;
 	counters_enable(counters, true);
@@ -273,34 +271,51 @@ int hwmetric_end(struct hwmetric_regions *regions, const char *name, struct hwme
 	return 0;
 }
 
-/* The digest takes the threads as it takes intervals, so each is scaled by its own times. */
-static void visit_region(struct hwmetric_regions *r, const struct region *region,
-			 hwmetric_region_fn *visit, void *context)
+/* A region is a bucket. Each thread's share of it is scaled by its own times. */
+static void add_region(struct hwmetric_regions *r, size_t index)
 {
-	struct measurement *m = r->m;
-	unsigned long long calls = 0;
+	struct region *region = r->all.at[index];
+	struct bucket bucket = { .label = region->name, .id = { (int)index + 1 } };
 
-	memset(m->cells, 0, r->cells * sizeof(*m->cells));
-	digest_restart(m->digest, NULL);
+	region->calls = 0;
 	for (struct share *share = region->shares; share; share = share->next) {
-		calls += load(&share->calls);
+		region->calls += load(&share->calls);
 		for (size_t i = 0; i < r->cells; i++)
-			m->cells[i] = load(&share->cells[i]) + (r->is_level[i] ? 0 : m->cells[i]);
-		digest_add(m->digest, &(struct sample){ .cells = m->cells });
+			r->growth[i] = load(&share->cells[i]);
+		measure_add_work(r->m, bucket, r->growth);
 	}
-	api_fill_values(digest_total(m->digest), r->values);
-	for (size_t i = 0; calls && i < api_value_count(m->graph); i++)
-		visit(context, region->name, calls, &r->values[i]);
 }
 
 static int read_locked(struct hwmetric_regions *r, hwmetric_region_fn *visit, void *context,
 		       struct hwmetric_error *error)
 {
+	const struct results *results;
+
 	if (setjmp(r->guard))
 		return api_fail(error, OUT_OF_MEMORY);
-	EACH(region, r->all)
-		visit_region(r, *region, visit, context);
+	measure_forget_work(r->m);
+	for (size_t i = 0; i < r->all.count; i++)
+		add_region(r, i);
+	results = measure_total(r->m);
+	api_update_notes(&r->texts, results->notes, &r->notes);
+	for (size_t bucket = 0; bucket < results->buckets.count; bucket++) {
+		int id = results->buckets.at[bucket].id[0];
+		const struct region *region = id ? r->all.at[id - 1] : NULL;
+
+		if (!region || !region->calls)
+			continue;
+		api_fill_values(&r->texts, results, bucket, r->values);
+		for (size_t i = 0; i < api_value_count(results->graph); i++)
+			visit(context, region->name, region->calls, &r->values[i]);
+	}
 	return 0;
+}
+
+const struct hwmetric_note *hwmetric_regions_note(const struct hwmetric_regions *regions, int index)
+{
+	if (!regions || index < 0 || (size_t)index >= regions->notes.count)
+		return NULL;
+	return &regions->notes.at[index];
 }
 
 int hwmetric_regions_read(struct hwmetric_regions *regions, hwmetric_region_fn *visit,

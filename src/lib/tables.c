@@ -83,6 +83,7 @@ static bool evaluate(const struct job *job, struct catalog *catalog,
 		     const struct selection *selection, struct error *error)
 {
 	struct arena *arena = catalog->arena;
+	struct text_cache texts = { .arena = arena };
 	struct map given = { 0 };
 	struct target self = { .kind = TARGET_SELF };
 	struct metric_value *values;
@@ -100,14 +101,14 @@ static bool evaluate(const struct job *job, struct catalog *catalog,
 	}
 	graph = resolve(arena,
 			&(struct resolve_request){ catalog, &self, selection,
-						   &(struct verdicts){ .given = &given } },
+						   &(struct refusals){ .given = &given } },
 			error);
 	if (!graph)
 		return false;
 	values = NEW_ARRAY(arena, struct metric_value, graph->outputs.count);
 	evaluate_outputs(graph, NULL, NEW_ARRAY(arena, struct value, graph->metrics.count), values);
 	EACH(output, graph->outputs) {
-		struct hwmetric_value value = api_metric_value(output, values++);
+		struct hwmetric_value value = api_metric_value(&texts, output, values++);
 
 		job->visit_value(job->context, &value);
 	}

@@ -40,29 +40,29 @@ static uint64_t arm_code_in_sysfs(struct pmu *core, uint64_t legacy)
 	return 0;
 }
 
-uint64_t core_code_for(struct pmu *core, enum duty duty)
+uint64_t core_code_for(struct pmu *core, enum quantity quantity)
 {
 	const struct machine *machine = core->machine;
 	uint64_t code = 0;
 
 	/* Not every arm64 core has Arm's PMU: Apple's numbers its events in its own way. */
-	if (is_arm(core) && duty == DUTY_CYCLES)
+	if (is_arm(core) && quantity == QUANTITY_CYCLES)
 		code = arm_code_in_sysfs(core, PERF_COUNT_HW_CPU_CYCLES);
-	if (is_arm(core) && duty == DUTY_INSTRUCTIONS)
+	if (is_arm(core) && quantity == QUANTITY_INSTRUCTIONS)
 		code = arm_code_in_sysfs(core, PERF_COUNT_HW_INSTRUCTIONS);
 	if (code || !machine->arch->code_for)
 		return code;
-	return machine->arch->code_for(machine->cpuid, duty);
+	return machine->arch->code_for(machine->cpuid, quantity);
 }
 
 static struct counter_rule arm_raw_rule(struct pmu *core, uint64_t config)
 {
 	const struct machine *machine = core->machine;
 
-	if (config == core_code_for(core, DUTY_CYCLES))
+	if (config == core_code_for(core, QUANTITY_CYCLES))
 		return arch_rule(machine->arch, machine->cpuid, PERF_TYPE_HARDWARE,
 				 PERF_COUNT_HW_CPU_CYCLES);
-	if (config == core_code_for(core, DUTY_INSTRUCTIONS))
+	if (config == core_code_for(core, QUANTITY_INSTRUCTIONS))
 		return arch_rule(machine->arch, machine->cpuid, PERF_TYPE_HARDWARE,
 				 PERF_COUNT_HW_INSTRUCTIONS);
 	return (struct counter_rule){
@@ -96,9 +96,9 @@ uint64_t core_code_for_legacy(struct pmu *core, uint64_t legacy)
 	if (!is_arm(core) || pmus_core(core->machine).count < 2)
 		return 0;
 	if (legacy == PERF_COUNT_HW_CPU_CYCLES)
-		return core_code_for(core, DUTY_CYCLES);
+		return core_code_for(core, QUANTITY_CYCLES);
 	if (legacy == PERF_COUNT_HW_INSTRUCTIONS)
-		return core_code_for(core, DUTY_INSTRUCTIONS);
+		return core_code_for(core, QUANTITY_INSTRUCTIONS);
 	if (machine_kernel_is_before(core->machine, 6, 6))
 		return arm_code_in_sysfs(core, legacy);
 	return 0;

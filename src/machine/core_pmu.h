@@ -3,8 +3,8 @@
 
 #include "machine/pmu.h"
 
-/* The raw code that has a duty on this PMU, or 0. */
-uint64_t core_code_for(struct pmu *core, enum duty duty);
+/* The raw code that counts a quantity on this PMU, or 0. */
+uint64_t core_code_for(struct pmu *core, enum quantity quantity);
 /* The rule for an event on this PMU, which may be a legacy one. */
 struct counter_rule core_rule(struct pmu *core, uint32_t type, uint64_t config);
 /* The raw code that has to stand in for a PERF_COUNT_HW_* event on this PMU, or 0 if none has to.

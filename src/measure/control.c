@@ -48,21 +48,21 @@ bool control_open(struct arena *arena, const char *spec, struct control *control
 	return open_end(arena, fifo, ends.at[1], &control->ack_fd, error);
 }
 
-static void carry_out(struct control *control, struct counters *counters)
+static void carry_out(struct control *control, struct measurement *m)
 {
 	const char *command = control->line;
 
 	control->line[control->used] = '\0';
 	control->used = 0;
 	if (same(command, "enable") || same(command, "disable"))
-		counters_enable(counters, same(command, "enable"));
+		measure_enable(m, same(command, "enable"));
 	control->stop |= same(command, "stop");
 	if (*command && control->ack_fd >= 0 &&
 	    write(control->ack_fd, acknowledgement, sizeof(acknowledgement)) < 0)
 		control->ack_fd = -1;
 }
 
-void control_serve(struct control *control, struct counters *counters)
+void control_serve(struct control *control, struct measurement *m)
 {
 	char text[256];
 	ssize_t got = read(control->fd, text, sizeof(text));
@@ -71,12 +71,12 @@ void control_serve(struct control *control, struct counters *counters)
 		control->fd = -1;
 	for (ssize_t i = 0; i < got; i++) {
 		if (!text[i] || text[i] == '\n')
-			carry_out(control, counters);
+			carry_out(control, m);
 		else if (!is_space(text[i]) && control->used + 1 < sizeof(control->line))
 			control->line[control->used++] = text[i];
 	}
 	control->line[control->used] = '\0';
 	/* Some writers end a command with nothing at all. */
 	if (control->used && list_has_name("enable;disable;ping;stop", control->line))
-		carry_out(control, counters);
+		carry_out(control, m);
 }

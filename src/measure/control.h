@@ -1,7 +1,7 @@
 /* The --control channel, on which another program turns counting on and off. */
 #pragma once
 
-#include "count/count.h"
+#include "measure/measure.h"
 
 struct control {
 	int fd, ack_fd; /* -1 for none */
@@ -14,4 +14,4 @@ struct control {
 bool control_open(struct arena *arena, const char *spec, struct control *control,
 		  struct error *error);
 /* Read from the channel, which is ready, and carry out each whole command. */
-void control_serve(struct control *control, struct counters *counters);
+void control_serve(struct control *control, struct measurement *m);

@@ -4,7 +4,8 @@
  * from one run, even if the runs go to different core types.
  */
 #include "base/text.h"
-#include "measure/measure.h"
+#include "measure/measurement.h"
+#include "measure/run.h"
 #include "result/topdown.h"
 
 /* For every core type, since the next run may be on another. */
@@ -29,7 +30,7 @@ static bool is_over_threshold(const struct results *results, const struct output
 /* The metrics of the run after that for `level`; none if the drill has reached its leaves. */
 static strings next_metrics(struct measurement *m, int level)
 {
-	const struct results *results = digest_total(m->digest);
+	const struct results *results = measure_total(m);
 	strings above = { 0 }, children = { 0 };
 
 	EACH(output, m->graph->outputs) {

@@ -26,7 +26,7 @@ static void examine(struct series_input *input)
 		input->kind = INPUT_SETTLED;
 }
 
-void series_input_prepare(struct series_input *input, struct arena *arena, strings *notes)
+void series_input_prepare(struct series_input *input, struct notes *notes)
 {
 	if (input->kind == INPUT_UNSEEN) {
 		examine(input);
@@ -36,7 +36,6 @@ void series_input_prepare(struct series_input *input, struct arena *arena, strin
 		return;
 	if (input->kind == INPUT_FILE && lseek(STDIN_FILENO, input->start, SEEK_SET) >= 0)
 		return;
-	PUSH(arena, *notes,
-	     "standard input cannot be read again, so each run got only what the runs before it left; redirect it from a file");
+	NOTE(notes, REASON_INPUT_USED_UP);
 	input->kind = INPUT_SETTLED;
 }

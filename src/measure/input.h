@@ -3,7 +3,7 @@
 
 #include <sys/types.h>
 
-#include "base/arena.h"
+#include "base/reason.h"
 
 /* All zeros before the first run. */
 struct series_input {
@@ -17,4 +17,4 @@ struct series_input {
 };
 
 /* Call before each run: puts a file back where the first run found it, or adds a note. */
-void series_input_prepare(struct series_input *input, struct arena *arena, strings *notes);
+void series_input_prepare(struct series_input *input, struct notes *notes);

@@ -1,12 +1,10 @@
 /* Resolving and planning, again and again until the kernel takes the plan. */
-#include "measure/measure.h"
-
+#include <assert.h>
 #include <errno.h>
 
 #include "base/file.h"
 #include "base/text.h"
-#include "measure/notes.h"
-#include "measure/verdict.h"
+#include "measure/measurement.h"
 
 /* CPUs on which a group did not run join the trials one by one; past this many, all do. */
 enum {
@@ -16,50 +14,74 @@ enum {
 
 static bool resolve_request(struct measurement *m, struct error *error)
 {
-	struct resolve_request request = { m->catalog, &m->target, &m->request.selection,
-					   &m->verdicts };
+	struct resolve_request request = { .catalog = m->catalog,
+					   .target = &m->target,
+					   .selection = &m->request.selection,
+					   .refusals = &m->refusals };
 
 	m->graph = resolve(m->arena, &request, error);
-	if (!m->graph && name_ends_with(error->message, NO_COUNTERS))
+	if (!m->graph && error->code == REASON_NO_COUNTERS)
 		error_set(error, ERROR_FAILED, "%s\n  %s", text_copy(m->arena, error->message),
-			  notes_without_counters(m->arena));
+			  advice_without_counters(m->arena));
 	return m->graph;
 }
 
-/* Returns whether `cpu`, on which a group did not run, calls for another plan. */
-static bool add_trial_cpu(struct measurement *m, int cpu)
+static bool resolve_what_opens(struct measurement *m, struct error *error)
+{
+	bool learned = true;
+
+	while (learned) {
+		learned = false;
+		if (!resolve_request(m, error))
+			return false;
+		if (!m->request.cpu_model && !refusal_vet(m, &learned, error))
+			return false;
+	}
+	return check_measurable(m, error);
+}
+
+static void add_trial_cpu(struct measurement *m, int cpu)
 {
 	cpuset *cpus = &m->trial_cpus;
 
-	if (cpu >= 0 && cpus->count == MAX_TRIAL_CPUS)
+	if (cpus->count == MAX_TRIAL_CPUS)
 		*cpus = m->target.cpus;
-	else if (cpu >= 0)
+	else
 		cpuset_parse(m->arena,
 			     arena_printf(m->arena, "%s,%d", cpuset_format(m->arena, *cpus), cpu),
 			     cpus);
-	return cpu >= 0;
+}
+
+/* A cgroup's groups, and those of later passes, cannot be tried once they are open. */
+static int cpu_that_fails_plan(struct measurement *m)
+{
+	if (m->request.cpu_model || m->target.kind != TARGET_CPUS)
+		return -1;
+	if (!m->target.cgroups.count && m->plan->passes == 1)
+		return -1;
+	return trial_verify(m->scratch, m->plan, m->trial_cpus);
 }
 
 static bool plan_request(struct measurement *m, struct error *error)
 {
-	bool live = !m->request.cpu_model, learned = true;
-	struct plan_request request;
+	struct plan_request request = { .machine = m->machine,
+					.target = &m->target,
+					.options = m->request.plan };
 
-	while (learned) {
-		learned = false;
-		if (!resolve_request(m, error) || (live && !verdict_vet(m, &learned, error)))
-			return false;
-	}
-	if (!notes_check_measurable(m, error))
+	if (!resolve_what_opens(m, error))
 		return false;
-	request = (struct plan_request){ m->graph, m->machine, &m->target, m->request.plan, { 0 } };
-	if (live)
+	request.graph = m->graph;
+	if (!m->request.cpu_model)
 		request.judge = trial_judge(m->scratch, &m->target, &m->trial_cpus);
-	do
+	for (;;) {
+		int cpu;
+
 		m->plan = plan_make(m->arena, &request);
-	while (live && m->target.kind == TARGET_CPUS &&
-	       (m->target.cgroups.count || m->plan->passes > 1) &&
-	       add_trial_cpu(m, trial_verify(m->scratch, m->plan, m->trial_cpus)));
+		cpu = cpu_that_fails_plan(m);
+		if (cpu < 0)
+			break;
+		add_trial_cpu(m, cpu);
+	}
 	arena_reset(m->scratch); /* puts this thread back on its CPUs */
 	return true;
 }
@@ -67,16 +89,29 @@ static bool plan_request(struct measurement *m, struct error *error)
 /* With KVM's mediated PMU, an open event that includes guests keeps any vCPU from being made. */
 static bool guests_own_counters(struct machine *machine)
 {
-	static const char *const modules[] = { "kvm_intel", "kvm_amd" };
+	static const char modules[][sizeof("kvm_intel")] = { "kvm_intel", "kvm_amd" };
 
 	if (machine->arch != &arch_x86 || !pmus_core(machine).count)
 		return false;
-	for (size_t i = 0; i < LENGTH(modules); i++)
-		if (same(machine_read(machine, "sys/module/%s/parameters/enable_mediated_pmu",
-				      modules[i]),
-			 "Y"))
+	for (size_t i = 0; i < LENGTH(modules); i++) {
+		const char *setting = machine_read(
+			machine, "sys/module/%s/parameters/enable_mediated_pmu", modules[i]);
+
+		if (same(setting, "Y"))
 			return true;
+	}
 	return false;
+}
+
+static struct measure_request completed(struct measure_request request)
+{
+	const struct bucket_kind *kind = bucket_kind_of(request.result.bucket_kind);
+
+	request.target.has_workload |= request.command != NULL;
+	request.target.every_thread = kind->basis == BUCKETS_OF_THREADS;
+	request.selection.split_instances = kind->is_one_cpu;
+	request.result.time_scaling = request.plan.time_scaling;
+	return request;
 }
 
 struct measurement *measure_new(struct arena *arena, const struct measure_request *request,
@@ -85,28 +120,44 @@ struct measurement *measure_new(struct arena *arena, const struct measure_reques
 	struct measurement *m = NEW(arena, struct measurement);
 	strings *warnings = request->warnings ? request->warnings : NEW(arena, strings);
 
-	m->arena = arena;
-	m->scratch = arena_child(arena);
-	m->request = *request;
-	m->request.target.has_workload |= request->command != NULL;
-	m->request.target.every_thread = request->result.aggregation == BY_THREAD;
-	m->request.selection.split_instances = request->result.aggregation == BY_CPU;
-	m->request.result.time_scaling = request->plan.time_scaling;
+	*m = (struct measurement){ .arena = arena,
+				   .scratch = arena_child(arena),
+				   .request = completed(*request),
+				   .notes = { .arena = arena },
+				   .poll_at = NEVER };
 	m->catalog = catalog_open(arena, request->events_path, request->cpu_model, warnings, error);
-	m->machine = m->catalog ? m->catalog->machine : NULL;
-	if (!m->catalog || !target_find(arena, m->machine, &m->request.target, &m->target, error))
+	if (!m->catalog)
 		return NULL;
-	m->verdicts.exclude_guest = !request->cpu_model && guests_own_counters(m->machine);
+	m->machine = m->catalog->machine;
+	if (!target_find(arena, m->machine, &m->request.target, &m->target, error))
+		return NULL;
+	if (request->first_cgroup_only)
+		m->target.cgroups.count = MIN(m->target.cgroups.count, 1);
 	if (m->target.kind == TARGET_WORKLOAD && request->command)
 		m->target.threads.at[0].name = file_name(request->command[0]);
+	m->refusals.exclude_guest = !request->cpu_model && guests_own_counters(m->machine);
 	return plan_request(m, error) ? m : NULL;
+}
+
+struct setup measure_setup(const struct measurement *m)
+{
+	return (struct setup){ .request = &m->request,
+			       .catalog = m->catalog,
+			       .machine = m->machine,
+			       .target = &m->target,
+			       .refusals = &m->refusals,
+			       .graph = m->graph,
+			       .plan = m->plan,
+			       .notes = &m->notes.all };
 }
 
 static bool fail_for_descriptors(struct measurement *m, struct error *error)
 {
-	size_t needed = plan_descriptors(m->plan) + m->target.cgroups.count + SPARE_DESCRIPTORS;
+	size_t needed =
+		(plan_descriptors(m->plan) + m->target.cgroups.count) * (m->parts.count + 1);
 	struct rlimit limit = { 0 };
 
+	needed += SPARE_DESCRIPTORS;
 	getrlimit(RLIMIT_NOFILE, &limit);
 	return FAIL(
 		error, ERROR_FAILED,
@@ -115,72 +166,104 @@ static bool fail_for_descriptors(struct measurement *m, struct error *error)
 		needed, (unsigned long long)limit.rlim_cur, needed);
 }
 
+bool measure_fail_to_open(struct measurement *m, const struct open_failure *failure,
+			  struct error *error)
+{
+	if (!failure->event) {
+		*error = failure->error;
+		return false;
+	}
+	if (failure->cause == EMFILE)
+		return fail_for_descriptors(m, error);
+	errno = failure->cause;
+	return FAIL(error, ERROR_FAILED, "cannot open %s again: %m", failure->event->name);
+}
+
 /* Returns whether another plan may do better. */
 static bool learn_from(struct measurement *m, const struct open_failure *failure,
 		       struct error *error)
 {
-	if (failure->event && failure->cause == EMFILE)
-		return fail_for_descriptors(m, error);
-	if (failure->event && m->digest) {
-		errno = failure->cause;
-		return FAIL(error, ERROR_FAILED, "cannot open %s again: %m", failure->event->name);
-	}
-	if (failure->event)
-		return verdict_learn(m, failure, error);
-	*error = failure->error;
-	if (!failure->cannot_share || m->digest)
-		return false;
-	m->verdicts.no_sharing = true;
-	PUSH(m->arena, m->notes,
-	     arena_printf(m->arena, "using ordinary counters: %s", error->message));
+	if (failure->event && failure->cause != EMFILE)
+		return refusal_learn(m, failure, error);
+	if (!failure->cannot_share)
+		return measure_fail_to_open(m, failure, error);
+	m->refusals.no_sharing = true;
+	NOTE(&m->notes, REASON_NOT_SHARED, .text = failure->error.message);
 	return true;
 }
 
-bool measure_covers_workload(const struct measurement *m)
+static struct counters *try_to_open(struct measurement *m, struct arena *arena, unsigned pass,
+				    bool start_on_exec, struct open_failure *failure)
 {
-	return m->target.kind == TARGET_WORKLOAD && m->target.inherit && !m->request.timing.delay &&
-	       !m->request.control;
+	struct count_request request = part_request(m, m->plan, &m->target);
+
+	request.pass = pass;
+	request.start_on_exec = start_on_exec;
+	return counters_open(arena, &request, failure);
 }
 
-static bool settle(struct measurement *m, struct error *error)
-{
-	struct digest_request request = { m->graph,   m->plan,		 &m->target,
-					  m->machine, m->request.result, measure_covers_workload(m),
-					  &m->notes };
-
-	arena_free(m->holder);
-	m->holder = NULL;
-	notes_add(m);
-	m->cells = NEW_ARRAY(m->arena, uint64_t, m->plan->cells);
-	m->digest = digest_new(m->arena, &request, error);
-	return m->digest;
-}
-
-struct counters *measure_open(struct measurement *m, struct arena *arena, unsigned pass,
-			      bool start_on_exec, struct error *error)
+/* Plan again until the counters open, and run on every CPU. */
+static struct counters *open_first(struct measurement *m, struct arena *arena, bool start_on_exec,
+				   struct error *error)
 {
 	for (;;) {
-		struct count_request request = {
-			.plan = m->plan,
-			.target = &m->target,
-			.machine = m->machine,
-			.pass = pass,
-			.start_on_exec = start_on_exec,
-			.sample_latency = m->request.selection.sample_latency,
-			.latency_mode = m->request.selection.latency_mode,
-			.no_user_read = m->request.no_user_read,
-			.per_thread = m->request.result.aggregation == BY_THREAD,
-			.notes = &m->notes,
-		};
-		struct arena *attempt = arena_child(arena);
 		struct open_failure failure;
-		struct counters *counters = counters_open(attempt, &request, &failure);
+		struct counters *counters = try_to_open(m, arena, 0, start_on_exec, &failure);
+		int cpu = counters ? counters_verify(counters, m->trial_cpus) : -1;
 
-		if (counters &&
-		    (m->digest || !add_trial_cpu(m, counters_verify(counters, m->trial_cpus))))
-			return m->digest || settle(m, error) ? counters : NULL;
-		arena_free(attempt);
-		if ((!counters && !learn_from(m, &failure, error)) || !plan_request(m, error))
+		if (counters && cpu < 0)
+			return counters;
+		arena_reset(arena);
+		if (counters)
+			add_trial_cpu(m, cpu);
+		else if (!learn_from(m, &failure, error))
+			return NULL;
+		if (!plan_request(m, error))
 			return NULL;
 	}
+}
+
+static bool settle(struct measurement *m, bool start_on_exec, struct error *error)
+{
+	struct arena *counting = arena_child(m->arena);
+	struct counters *counters = open_first(m, counting, start_on_exec, error);
+	struct result_request request = { .graph = m->graph,
+					  .plan = m->plan,
+					  .target = &m->target,
+					  .machine = m->machine,
+					  .options = m->request.result,
+					  .notes = &m->notes };
+
+	if (!counters)
+		return false;
+	arena_free(m->holder);
+	m->holder = NULL;
+	measure_explain_plan(m);
+	m->aggregator = aggregator_new(m->arena, &request, error);
+	if (!m->aggregator)
+		return false;
+	m->first = part_new(m, m->arena, m->plan, &m->target);
+	m->first->counting = counting;
+	m->first->counters = counters;
+	return true;
+}
+
+bool measure_open_pass(struct measurement *m, unsigned pass, bool start_on_exec,
+		       struct error *error)
+{
+	struct open_failure failure;
+
+	if (!m->aggregator)
+		return settle(m, start_on_exec, error);
+	assert(m->first && !m->first->counters);
+	m->first->counters = try_to_open(m, m->first->counting, pass, start_on_exec, &failure);
+	if (m->first->counters)
+		return true;
+	measure_close(m);
+	return measure_fail_to_open(m, &failure, error);
+}
+
+bool measure_open(struct measurement *m, struct error *error)
+{
+	return measure_open_pass(m, 0, false, error);
 }

@@ -1,16 +1,16 @@
 /*
  * One request, driven through resolve, plan, trial and count. The command line, the library and
- * the exporter all measure through this.
+ * the exporter all measure through this: they open it, wait on it, and read it.
  */
 #pragma once
 
-#include "count/count.h"
-#include "count/workload.h"
-#include "measure/input.h"
-#include "measure/relay.h"
-#include "resolve/resolve.h"
-#include "result/results.h"
+#include <poll.h>
 
+#include "count/count.h"
+#include "resolve/resolve.h"
+#include "result/aggregator.h"
+
+#define NEVER UINT64_MAX
 #define START_DISABLED UINT64_MAX
 
 struct timing {
@@ -32,74 +32,69 @@ struct measure_request {
 	const char *pre, *post; /* shell commands around each run; may be NULL */
 	const char *control;	/* "fd:N[,N]" or "fifo:PATH[,PATH]"; may be NULL */
 	bool no_user_read;	/* use read(2) even where rdpmc would do */
+	/* Start with the first cgroup alone, for a caller that adds and removes the others. */
+	bool first_cgroup_only;
 	bool sync, may_be_empty;
 };
 
-struct measurement {
-	struct arena *arena, *scratch;
-	struct measure_request request;
-	struct catalog *catalog;
-	struct machine *machine;
-	struct target target;
-	strings notes; /* what the user should know about the numbers */
-
-	/* These change until the first counters are open. */
-	struct verdicts verdicts;
-	struct map vetted;
-	struct arena
-		*holder;   /* of the event that is kept open while trials are made; may be NULL */
-	cpuset trial_cpus; /* where trials are made, besides the first CPU */
-	struct graph *graph;
-	struct plan *plan;
-
-	struct digest *digest;
-	uint64_t *cells;
-	int status;   /* the last workload's, or 0 */
-	bool stopped; /* by the stop descriptor */
-};
+struct measurement;
 
 /* Resolve and plan. Fails, saying why, if nothing that was asked for can be measured. */
 struct measurement *measure_new(struct arena *arena, const struct measure_request *request,
 				struct error *error);
-/*
- * Open one pass's counters, which are closed with `arena`. The first call plans again until the
- * kernel takes the plan, and makes the digest and the cells.
- */
-struct counters *measure_open(struct measurement *m, struct arena *arena, unsigned pass,
-			      bool start_on_exec, struct error *error);
-/* Whether a workload is counted with its children, from its start to its end. */
-bool measure_covers_workload(const struct measurement *m);
 
-struct run_hooks {
-	void *context;
-	struct series_input *input;
-	/* Readable while there is a signal to take, which means that the user wants the run to end.
-	 */
-	int stop_fd;
-	bool (*take_signal)(struct stop_signal *signal);
-
-	/* Each of the rest may be NULL. */
-	void (*before_exec)(void); /* in a child: undo what the program did to signals and limits */
-	/* Before the first workload is let go. False ends the run, with the error filled. */
-	bool (*start)(void *context, struct measurement *m, struct error *error);
-	/* False asks for the end. A running workload still finishes, and its samples still come. */
-	bool (*sample)(void *context, const struct sample *sample);
-	void (*progress)(void *context, unsigned done, unsigned total);
+/* What a measurement has come to. The graph and the plan may change until it is first opened. */
+struct setup {
+	const struct measure_request *request;
+	struct catalog *catalog;
+	struct machine *machine;
+	const struct target *target;
+	const struct refusals *refusals;
+	const struct graph *graph;
+	const struct plan *plan;
+	const reason_list *notes; /* the results have them too */
 };
 
+struct setup measure_setup(const struct measurement *m);
+/* Add the notes on the plan, as opening does, for a caller that will not open it. */
+void measure_explain_plan(struct measurement *m);
+
+/* Open the counters, disabled. The first call plans again until the kernel takes the plan. */
+bool measure_open(struct measurement *m, struct error *error);
+void measure_close(struct measurement *m);
+void measure_enable(struct measurement *m, bool on);
 /*
- * All the repeats, passes and intervals. Each sample goes to the digest, then to the hook. There is
- * none if a signal comes before the first workload starts.
+ * The one wait. Sleep until `deadline` at the latest, or until one of the caller's descriptors is
+ * ready, and do what the counters need meanwhile. It may return sooner. `m` may be NULL.
  */
-bool measure_run(struct measurement *m, const struct run_hooks *hooks, struct error *error);
+bool measure_wait(struct measurement *m, uint64_t deadline, struct pollfd *fds, size_t count,
+		  struct error *error);
+/* Count from zero again. */
+void measure_restart(struct measurement *m);
+/* Read the counters, and so end an interval. */
+void measure_read(struct measurement *m);
+bool measure_read_in_user_space(const struct measurement *m);
+/* Results are borrowed until the next call on the measurement. */
+const struct results *measure_interval(struct measurement *m);
+const struct results *measure_total(struct measurement *m);
 
-/* One step down the top-down tree. */
-struct drill_hooks {
-	struct run_hooks run;
-	bool (*level_done)(void *context, struct measurement *m, struct error *error);
-};
+/* A part is a target with counters of its own. Adding or removing one does not disturb the rest. */
+struct part;
 
-/* Measure the request's metrics, then the children of what is over its threshold, and so on down.
+/* That of the request's target, once it is open; NULL if it has been removed. */
+struct part *measure_first_part(const struct measurement *m);
+/* More cgroups or threads, for a measurement of the same kind that is open. `more` is copied. */
+struct part *measure_add(struct measurement *m, const struct target *more, struct error *error);
+/* What it counted since the last read is lost. */
+void measure_remove(struct measurement *m, struct part *part);
+/* Whether a CPU has gone offline since the open. Its counters stay frozen even if it returns. */
+bool measure_lost_cpu(const struct measurement *m);
+
+/*
+ * For regions: counters for the calling thread, which the caller reads into arrays of the plan's
+ * cells and closes with `arena`. What they grew by then goes to a bucket of the caller's naming.
  */
-bool measure_drill(struct arena *arena, const struct measure_request *request,
-		   const struct drill_hooks *hooks, struct error *error);
+struct counters *measure_open_thread(struct measurement *m, struct arena *arena,
+				     struct error *error);
+void measure_forget_work(struct measurement *m);
+void measure_add_work(struct measurement *m, struct bucket bucket, const uint64_t *growth);

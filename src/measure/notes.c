@@ -1,59 +1,60 @@
-#include "measure/notes.h"
-
-#include "base/causes.h"
+/* What the user should know about a request, before anything is counted. */
 #include "base/text.h"
-#include "measure/verdict.h"
+#include "base/wording.h"
+#include "measure/access.h"
+#include "measure/measurement.h"
 
 enum {
-	NAMES_LISTED = 4,
 	CAUSES_LISTED = 6
 };
 
 /* With `name`, the metric is listed with the input that it lacks; without, that input alone. */
-static void add_refusal(struct arena *arena, cause_list *causes, const char *name,
+static void add_refusal(struct arena *arena, reason_list *causes, const char *name,
 			const struct metric *metric)
 {
-	const char *input, *text = reason_split(arena, metric_refusal(metric), &input);
+	const struct reason *reason = metric_refusal(metric);
 
-	if (input && !same(text, NO_COUNTERS))
+	if (reason->names.count && reason->code != REASON_NO_COUNTERS) {
+		const char *input = reason->names.at[0];
+
 		name = name ? arena_printf(arena, "%s (%s)", name, input) : input;
-	causes_add(arena, causes, name, text);
+	}
+	causes_add(arena, causes, name, reason);
 }
 
-const char *notes_without_counters(struct arena *arena)
+const char *advice_without_counters(struct arena *arena)
 {
 	return arena_printf(
 		arena,
 		"Why: %s.\n  What works without counters: plain 'hwmetric stat', -M CpuTime,Footprint,\n  "
 		"-a -M Network, and the software events of 'hwmetric list sw tool tracepoint'.",
-		verdict_no_counters_advice());
+		access_why_no_counters());
 }
 
-static bool fail_with(struct measurement *m, cause_list causes, struct error *error)
+static bool fail_with(struct measurement *m, reason_list causes, struct error *error)
 {
 	struct arena *arena = m->arena;
 	bool no_counters = false;
 	strings lines = { 0 };
 
-	if (m->verdicts.denied)
-		return FAIL(error, ERROR_FAILED, "nothing can be counted: %s", m->verdicts.denied);
+	if (m->refusals.denied)
+		return FAIL(error, ERROR_FAILED, "nothing can be counted: %s",
+			    reason_text(arena, m->refusals.denied));
 	EACH(cause, causes) {
-		no_counters |= same(cause->text, NO_COUNTERS);
+		no_counters |= (*cause)->code == REASON_NO_COUNTERS;
 		if (lines.count < CAUSES_LISTED)
-			PUSH(arena, lines,
-			     arena_printf(arena, "%s: %s", cause_names(arena, cause, NAMES_LISTED),
-					  cause->text));
+			PUSH(arena, lines, reason_text(arena, *cause));
 	}
 	if (no_counters)
-		PUSH(arena, lines, notes_without_counters(arena));
+		PUSH(arena, lines, advice_without_counters(arena));
 	return FAIL(error, ERROR_FAILED, "nothing that was asked for can be measured:\n  %s",
 		    text_join(arena, lines, "\n  "));
 }
 
-bool notes_check_measurable(struct measurement *m, struct error *error)
+bool check_measurable(struct measurement *m, struct error *error)
 {
 	const struct graph *graph = m->graph;
-	cause_list causes = { 0 };
+	reason_list causes = { 0 };
 
 	EACH(output, graph->outputs) {
 		if (!metric_refusal(output->metric))
@@ -68,34 +69,31 @@ bool notes_check_measurable(struct measurement *m, struct error *error)
 	EACH(metric, graph->dropped)
 		if (metric_refusal(*metric))
 			add_refusal(m->arena, &causes, (*metric)->name, *metric);
-	return (!causes.count && m->request.may_be_empty) || fail_with(m, causes, error);
+	if (!causes.count && m->request.may_be_empty)
+		return true;
+	return fail_with(m, causes, error);
 }
 
-PRINTF(2, 3) static void note(struct measurement *m, const char *format, ...)
+/* Every CPU lacks some of the generic events, which is worth a word only under -d. */
+static bool is_worth_a_note(const struct measurement *m, const struct reason *cause)
 {
-	va_list args;
-
-	va_start(args, format);
-	strings_add_once(m->arena, &m->notes, arena_vprintf(m->arena, format, args));
-	va_end(args);
+	if (cause->code != REASON_NOT_SUPPORTED && cause->code != REASON_ENCODING_REFUSED)
+		return true;
+	return m->request.selection.default_groups.count > 1;
 }
 
 static void note_dropped(struct measurement *m)
 {
-	cause_list causes = { 0 };
+	reason_list causes = { 0 };
 
 	EACH(metric, m->graph->dropped)
 		if (metric_refusal(*metric))
 			add_refusal(m->arena, &causes, NULL, *metric);
 	EACH(cause, causes) {
-		if (same(cause->text, NO_COUNTERS))
-			note(m, "no hardware metrics: " NO_COUNTERS);
-		/* Every CPU lacks some of the generic events, which is worth a word only under -d.
-		 */
-		else if (!starts_with(cause->text, "is not supported") ||
-			 m->request.selection.default_groups.count > 1)
-			note(m, "left out %s: %s", cause_names(m->arena, cause, NAMES_LISTED),
-			     cause->text);
+		if ((*cause)->code == REASON_NO_COUNTERS)
+			NOTE(&m->notes, REASON_NO_HARDWARE_METRICS, .cause = *cause);
+		else if (is_worth_a_note(m, *cause))
+			NOTE(&m->notes, REASON_LEFT_OUT, .cause = *cause);
 	}
 }
 
@@ -103,57 +101,61 @@ static void note_dropped(struct measurement *m)
 static bool shows_denial(const struct measurement *m)
 {
 	EACH(shown, m->graph->shown)
-		if (shown->tally->refusal == m->verdicts.denied)
+		if (reasons_alike(shown->tally->refusal, m->refusals.denied))
 			return true;
 	EACH(output, m->graph->outputs)
-		if (metric_refusal(output->metric) &&
-		    strstr(metric_refusal(output->metric), m->verdicts.denied))
+		if (reasons_alike(metric_refusal(output->metric), m->refusals.denied))
 			return true;
 	return false;
 }
 
 static bool leaves_out_guests(const struct measurement *m)
 {
-	if (!m->verdicts.exclude_guest || m->target.kind == TARGET_SELF)
+	if (!m->refusals.exclude_guest || m->target.kind == TARGET_SELF)
 		return false;
 	EACH(event, m->graph->events)
-		if ((*event)->need && (*event)->pmu->kind == PMU_CORE &&
-		    (*event)->flags & EXCLUDE_GUEST)
+		if ((*event)->use.need && (*event)->pmu->kind == PMU_CORE &&
+		    (*event)->encoding.flags & EXCLUDE_GUEST)
 			return true;
 	return false;
 }
 
-void notes_add(struct measurement *m)
+static void note_values(struct measurement *m)
 {
-	cause_list fallbacks = { 0 };
+	reason_list causes = { 0 };
 
-	if (m->request.cpu_model)
-		note(m,
-		     "planned from the tables alone, for a stand-in with %zu CPUs, SMT %s and no watchdog",
-		     machine_online(m->machine).count, machine_smt_on(m->machine) ? "on" : "off");
-	if (m->verdicts.denied && !shows_denial(m))
-		note(m, "only tool events are counted: %s", m->verdicts.denied);
-	if (m->verdicts.user_only)
-		note(m, "counting user mode only, as kernel.perf_event_paranoid is %ld",
-		     machine_paranoia(m->machine));
-	if (leaves_out_guests(m))
-		note(m,
-		     "what virtual machines do on this host is left out, as they have the counters to themselves");
-	if (!m->verdicts.denied)
-		note_dropped(m);
 	EACH(output, m->graph->outputs)
 		if (output->metric->note && !metric_refusal(output->metric))
-			causes_add(m->arena, &fallbacks, output->metric->name,
-				   output->metric->note);
-	EACH(shown, m->graph->shown)
-		if (shown->asked && shown->tally->doubt && !shown->tally->refusal &&
-		    shown->tally->events.at[0]->rule.duty == DUTY_TOPDOWN)
-			causes_add(m->arena, &fallbacks, shown->tally->name, shown->tally->doubt);
-	EACH(fallback, fallbacks)
-		note(m, "%s: %s", cause_names(m->arena, fallback, NAMES_LISTED), fallback->text);
-	if (m->request.selection.default_groups.count && pmus_core(m->machine).count &&
+			causes_add(m->arena, &causes, output->metric->name, output->metric->note);
+	EACH(shown, m->graph->shown) {
+		const struct tally *tally = shown->tally;
+
+		if (shown->asked && !tally->refusal && tally->doubt &&
+		    tally->doubt->code == REASON_FRACTIONS)
+			causes_add(m->arena, &causes, tally->name, tally->doubt);
+	}
+	EACH(cause, causes)
+		notes_add(&m->notes, *cause);
+}
+
+void measure_explain_plan(struct measurement *m)
+{
+	struct machine *machine = m->machine;
+	struct notes *notes = &m->notes;
+
+	if (m->request.cpu_model)
+		NOTE(notes, REASON_STAND_IN, .number = (double)machine_online(machine).count,
+		     .text = machine_smt_on(machine) ? "on" : "off");
+	if (m->refusals.denied && !shows_denial(m))
+		NOTE(notes, REASON_TOOL_EVENTS_ONLY, .cause = m->refusals.denied);
+	if (m->refusals.user_only)
+		NOTE(notes, REASON_USER_MODE_ONLY, .number = (double)machine_paranoia(machine));
+	if (leaves_out_guests(m))
+		NOTE(notes, REASON_GUESTS_LEFT_OUT);
+	if (!m->refusals.denied)
+		note_dropped(m);
+	note_values(m);
+	if (m->request.selection.default_groups.count && pmus_core(machine).count &&
 	    !catalog_knows_cpu(m->catalog))
-		note(m,
-		     "there is no table for this CPU (%s), so only generic events are known; 'hwmetric doctor' tells how to add one",
-		     m->machine->cpuid);
+		NOTE(notes, REASON_NO_TABLE, .text = machine->cpuid);
 }

@@ -1,15 +1,14 @@
 /* The loops of a run: repeats, passes and intervals, and the wait for whatever ends them. */
-#include <errno.h>
-#include <poll.h>
-#include <signal.h>
+#include "measure/run.h"
+
 #include <unistd.h>
 
 #include "base/file.h"
 #include "base/text.h"
 #include "measure/control.h"
-#include "measure/measure.h"
+#include "measure/measurement.h"
+#include "plan/reading.h"
 
-#define NEVER UINT64_MAX
 /* How often an end is looked for that no descriptor announces. */
 #define CHECK_PERIOD (100 * MILLISECOND)
 
@@ -19,16 +18,16 @@ struct run {
 	struct error *error;
 	struct control control;
 	bool changes_identity;
-	bool end_is_asked; /* by the sample hook */
+	bool end_is_asked; /* by the snapshot hook */
 
 	/* Of the pass in hand. */
 	struct arena *arena;
 	unsigned pass, intervals;
 	struct workload *workload;
 	struct relay relay;
-	struct counters *counters; /* NULL while a --pre or --post command runs */
-	size_t living;		   /* the first of the target's threads that may not have ended */
-	uint64_t start, enable_at, interval_at, poll_at, poll_step, end_at;
+	bool counting; /* false while a --pre or --post command runs */
+	size_t living; /* the first of the target's threads that may not have ended */
+	uint64_t start, enable_at, interval_at, end_at;
 };
 
 static bool fork_command(struct run *run, char *const *argv)
@@ -40,35 +39,30 @@ static bool fork_command(struct run *run, char *const *argv)
 /* Closes the counters, and forgets the workload. */
 static void clear_pass(struct run *run)
 {
+	measure_close(run->m);
 	arena_reset(run->arena);
 	run->workload = NULL;
-	run->counters = NULL;
+	run->counting = false;
 	run->relay = (struct relay){ 0 };
 }
 
-static void mark_readings(uint64_t *cells, const struct group *group, uint64_t state)
+static void read_counters(struct run *run)
 {
-	for (size_t site = 0; site < group->sites.count; site++)
-		cells[reading_at(group, site) + CELL_STATE] = state;
-}
+	struct measurement *m = run->m;
 
-static void read_cells(struct run *run)
-{
-	const struct measurement *m = run->m;
-
-	counters_read(run->counters, m->cells);
+	parts_read(m);
 	EACH(group, m->plan->groups) {
 		if (group->pass > run->pass)
-			mark_readings(m->cells, group, READING_SKIPPED);
+			readings_mark(m->first->cells, group, READING_SKIPPED);
 		else if (run->changes_identity && group->source == SOURCE_PERF)
-			mark_readings(m->cells, group, READING_PRIVILEGED);
+			readings_mark(m->first->cells, group, READING_PRIVILEGED);
 	}
 }
 
-static void deliver(struct run *run, const struct sample *sample)
+static void deliver(struct run *run, struct snapshot *snapshot)
 {
-	digest_add(run->m->digest, sample);
-	if (run->hooks->sample && !run->hooks->sample(run->hooks->context, sample))
+	parts_report(run->m, snapshot);
+	if (run->hooks->snapshot && !run->hooks->snapshot(run->hooks->context, snapshot))
 		run->end_is_asked = true;
 }
 
@@ -131,19 +125,15 @@ static bool sleep_until(struct run *run, uint64_t deadline)
 	enum {
 		STOP,
 		CONTROL,
-		SOURCES,
 		EXIT
 	};
 	struct pollfd fds[] = {
 		[STOP] = { .fd = run->hooks->stop_fd, .events = POLLIN },
-		[CONTROL] = { .fd = run->counters ? run->control.fd : -1, .events = POLLIN },
-		[SOURCES] = { .fd = run->counters ? counters_wait_fd(run->counters) : -1,
-			      .events = POLLIN },
+		[CONTROL] = { .fd = run->counting ? run->control.fd : -1, .events = POLLIN },
 		[EXIT] = { .fd = run->workload ? run->workload->exit_fd : -1, .events = POLLIN },
 	};
 	bool must_check = run->workload ? run->workload->exit_fd < 0 : watches_threads(run);
-	uint64_t now = system_now(), span;
-	struct timespec timeout;
+	uint64_t now = system_now();
 
 	if (run->relay.terminate_at)
 		deadline = MIN(deadline, run->relay.terminate_at);
@@ -153,16 +143,10 @@ static bool sleep_until(struct run *run, uint64_t deadline)
 
 		deadline = MIN(deadline, now + MIN(MILLISECOND + lasted / 100, CHECK_PERIOD));
 	}
-	span = deadline - MIN(deadline, now);
-	timeout = (struct timespec){ .tv_sec = (time_t)(span / SECOND),
-				     .tv_nsec = (long)(span % SECOND) };
-	if (ppoll(fds, LENGTH(fds), deadline == NEVER ? NULL : &timeout, NULL) < 0 &&
-	    errno != EINTR)
-		return FAIL(run->error, ERROR_FAILED, "cannot wait: %m");
-	if (fds[SOURCES].revents)
-		run->poll_at = 0;
+	if (!measure_wait(run->m, deadline, fds, LENGTH(fds), run->error))
+		return false;
 	if (fds[CONTROL].revents)
-		control_serve(&run->control, run->counters);
+		control_serve(&run->control, run->m);
 	if (take_signals(run) && run->workload)
 		relay_tick(&run->relay, run->workload, system_now());
 	return true;
@@ -196,17 +180,9 @@ static void end_interval(struct run *run, uint64_t now)
 {
 	uint64_t length = run->m->request.timing.interval;
 
-	read_cells(run);
+	read_counters(run);
 	run->interval_at += ((now - run->interval_at) / length + 1) * length;
-	deliver(run, &(struct sample){ .cells = run->m->cells, .time = now - run->start });
-}
-
-/* Often at first, so that a short run is seen too. */
-static void poll_counters(struct run *run)
-{
-	counters_poll(run->counters);
-	run->poll_step = MIN(2 * run->poll_step + MILLISECOND, counters_poll_period(run->counters));
-	run->poll_at = system_now() + run->poll_step;
+	deliver(run, &(struct snapshot){ .time = now - run->start });
 }
 
 /* A workload is cut short only if the user has said so: not for a signal, nor for our own trouble.
@@ -227,14 +203,13 @@ static bool wait_for_end(struct run *run)
 	while (run->workload || !run->end_is_asked) {
 		uint64_t now;
 
-		if (!sleep_until(run, MIN(MIN(run->enable_at, run->interval_at),
-					  MIN(run->poll_at, run->end_at))))
+		if (!sleep_until(run, MIN(MIN(run->enable_at, run->interval_at), run->end_at)))
 			return false;
 		now = system_now();
 		if (pass_is_over(run, now))
 			break;
 		if (now >= run->enable_at) {
-			counters_enable(run->counters, true);
+			measure_enable(run->m, true);
 			run->enable_at = NEVER;
 		}
 		if (now >= run->interval_at) {
@@ -242,8 +217,6 @@ static bool wait_for_end(struct run *run)
 				break;
 			end_interval(run, now);
 		}
-		if (now >= run->poll_at)
-			poll_counters(run);
 	}
 	return true;
 }
@@ -251,20 +224,20 @@ static bool wait_for_end(struct run *run)
 static bool open_pass(struct run *run)
 {
 	struct measurement *m = run->m;
-	bool first = !m->digest, counts_workload = m->target.kind == TARGET_WORKLOAD;
+	bool first = !m->aggregator, counts_workload = m->target.kind == TARGET_WORKLOAD;
 
 	if (m->request.command) {
-		series_input_prepare(run->hooks->input, m->arena, &m->notes);
+		series_input_prepare(run->hooks->input, &m->notes);
 		if (!fork_command(run, m->request.command))
 			return false;
 		if (counts_workload)
 			m->target.threads.at[0].tid = m->target.threads.at[0].pid =
 				run->workload->pid;
 	}
-	run->counters = measure_open(m, run->arena, run->pass,
-				     counts_workload && !m->request.timing.delay, run->error);
-	if (!run->counters)
+	if (!measure_open_pass(m, run->pass, counts_workload && !m->request.timing.delay,
+			       run->error))
 		return false;
+	run->counting = true;
 	if (first && run->hooks->start && !run->hooks->start(run->hooks->context, m, run->error))
 		return false;
 	if (m->request.sync)
@@ -278,17 +251,16 @@ static bool start_pass(struct run *run)
 	uint64_t delay = timing->delay == START_DISABLED ? 0 : timing->delay;
 
 	if (!timing->delay)
-		counters_enable(run->counters, true);
+		measure_enable(run->m, true);
 	run->start = system_now();
 	run->enable_at = delay ? run->start + delay : NEVER;
 	run->start += delay;
 	run->interval_at = timing->interval ? run->start + timing->interval : NEVER;
 	run->end_at = timing->timeout ? run->start + timing->timeout : NEVER;
-	run->poll_at = counters_poll_period(run->counters) ? 0 : NEVER;
-	run->poll_step = run->intervals = 0;
+	run->intervals = 0;
 	if (run->workload && !workload_release(run->workload, run->error))
 		return false;
-	counters_poll(run->counters);
+	polls_run(run->m);
 	return true;
 }
 
@@ -297,28 +269,28 @@ static double seconds(struct timeval time)
 	return (double)time.tv_sec + (double)time.tv_usec * 1e-6;
 }
 
-/* Reads the counters, adds the pass's times to `sample`, and ends a workload that still runs. */
-static void finish_pass(struct run *run, struct sample *sample)
+/* Reads the counters, adds the pass's times to `snapshot`, and ends a workload that still runs. */
+static void finish_pass(struct run *run, struct snapshot *snapshot)
 {
 	struct workload *workload = run->workload;
 	uint64_t now = system_now();
 	bool whole = workload && workload->ended;
 
 	if (whole)
-		counters_set_usage(run->counters, &workload->usage);
-	read_cells(run);
-	sample->time += now - MIN(now, run->start);
+		counters_set_usage(run->m->first->counters, &workload->usage);
+	read_counters(run);
+	snapshot->time += now - MIN(now, run->start);
 	if (!workload)
 		return;
 	workload_terminate(workload);
-	sample->times.user += seconds(workload->usage.ru_utime);
-	sample->times.system += seconds(workload->usage.ru_stime);
-	sample->times.has_usage = whole;
+	snapshot->times.user += seconds(workload->usage.ru_utime);
+	snapshot->times.system += seconds(workload->usage.ru_stime);
+	snapshot->times.has_usage = whole;
 	run->m->status = whole || now >= run->end_at ? workload->status : 0;
 }
 
 /* Goes on to the next pass, unless a signal comes before this one's workload is let go. */
-static bool run_pass(struct run *run, struct sample *sample)
+static bool run_pass(struct run *run, struct snapshot *snapshot)
 {
 	const struct measure_request *request = &run->m->request;
 
@@ -333,7 +305,7 @@ static bool run_pass(struct run *run, struct sample *sample)
 		return true;
 	if (!start_pass(run) || !wait_for_end(run))
 		return false;
-	finish_pass(run, sample);
+	finish_pass(run, snapshot);
 	clear_pass(run);
 	run->pass++;
 	return run_shell(run, "--post", request->post);
@@ -348,25 +320,24 @@ static bool run_once(struct run *run, unsigned repeat)
 {
 	const struct run_hooks *hooks = run->hooks;
 	struct measurement *m = run->m;
-	struct sample sample = { .ends_run = true };
+	struct snapshot snapshot = { .ends_run = true };
 
 	run->pass = 0;
 	do {
 		if (hooks->progress)
 			hooks->progress(hooks->context, repeat * m->plan->passes + run->pass,
 					m->request.timing.repeats * m->plan->passes);
-		if (!run_pass(run, &sample))
+		if (!run_pass(run, &snapshot))
 			return false;
 	} while (run->pass < m->plan->passes && !is_stopped(run));
 	/* A run that was cut short would spoil the mean of the others. */
 	if (!run->pass || (is_stopped(run) && repeat))
 		return true;
-	sample.cells = m->cells;
-	sample.time /= run->pass;
-	sample.times.elapsed = (double)sample.time * 1e-9;
-	sample.times.user /= run->pass;
-	sample.times.system /= run->pass;
-	deliver(run, &sample);
+	snapshot.time /= run->pass;
+	snapshot.times.elapsed = (double)snapshot.time * 1e-9;
+	snapshot.times.user /= run->pass;
+	snapshot.times.system /= run->pass;
+	deliver(run, &snapshot);
 	return true;
 }
 
@@ -384,6 +355,12 @@ bool measure_run(struct measurement *m, const struct run_hooks *hooks, struct er
 		if (repeat + 1 == repeats)
 			break;
 	}
+	measure_close(m);
 	arena_free(arena);
 	return good;
+}
+
+int measure_status(const struct measurement *m)
+{
+	return m->status;
 }

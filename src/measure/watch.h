@@ -3,18 +3,23 @@
 
 #include "measure/measure.h"
 
+struct watched_cgroup {
+	const char *key; /* its name and inode, since one that is made again keeps its name */
+	struct arena *arena;
+	struct part *part;
+};
+
 struct watch {
 	struct arena *arena; /* of the present measurement */
 	struct measure_request request;
 	strings warnings;
-	struct measurement *m; /* NULL while there is nothing to count */
-	struct counters *counters;
-	const char *shape; /* the CPUs and cgroups that it was made for */
+	struct measurement *m; /* NULL until there has been something to count */
+	const char *cpus;      /* that it was made for */
+	VEC(struct watched_cgroup) cgroups;
 };
 
 struct watch watch_new(struct arena *arena, const struct measure_request *request);
-/* Start counting, on a new measurement if what there is to count has changed. */
+/* Open counters for the cgroups that are new, close those of the gone, and start counting. */
 bool watch_resume(struct watch *watch, struct arena *scratch, struct error *error);
-/* What was counted since the last call, or NULL. With `pause`, the counters are freed for others.
- */
+/* What was counted since the last call, or NULL. With `pause`, others get the counters. */
 const struct results *watch_take(struct watch *watch, bool pause);

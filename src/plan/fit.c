@@ -12,11 +12,11 @@ static uint64_t low_bits(unsigned count)
 struct limits limits_guess(struct machine *machine, members events)
 {
 	const struct pmu *pmu = events.at[0]->pmu;
-	struct limits limits = { .general = events.at[0]->general };
+	struct limits limits = { .general = events.at[0]->constraints.general };
 	uint64_t named = 0;
 
 	EACH(event, events)
-		named |= (*event)->counters;
+		named |= (*event)->constraints.counters;
 	if (!limits.general)
 		limits.general = MAX(named ? 64U - (unsigned)__builtin_clzll(named) : 0,
 				     pmu->kind == PMU_CORE ? machine->arch->general_counters
@@ -36,10 +36,11 @@ struct limits limits_guess(struct machine *machine, members events)
 
 uint64_t limits_mask(const struct limits *limits, const struct event *event)
 {
-	bool unlimited = !event->counters || event->rule.fixed != NO_FIXED ||
-			 (event->counters & limits->any_counter) == limits->any_counter;
+	bool unlimited = !event->constraints.counters ||
+			 event->constraints.rule.fixed != NO_FIXED ||
+			 (event->constraints.counters & limits->any_counter) == limits->any_counter;
 
-	return unlimited ? UINT64_MAX : event->counters;
+	return unlimited ? UINT64_MAX : event->constraints.counters;
 }
 
 /* Find event `i` a counter, moving others if need be. */
@@ -66,14 +67,16 @@ static bool registers_allow(const struct event *const *events, size_t i)
 	unsigned values = 0;
 
 	for (size_t j = 0; j <= i; j++) {
-		bool first = events[j]->shared_register == events[i]->shared_register;
+		bool first = events[j]->constraints.shared_register ==
+			     events[i]->constraints.shared_register;
 
 		for (size_t k = 0; first && k < j; k++)
-			first = events[k]->shared_register != events[j]->shared_register ||
-				events[k]->config[1] != events[j]->config[1];
+			first = events[k]->constraints.shared_register !=
+					events[j]->constraints.shared_register ||
+				events[k]->encoding.config[1] != events[j]->encoding.config[1];
 		values += first;
 	}
-	return values <= events[i]->shared_capacity;
+	return values <= events[i]->constraints.shared_capacity;
 }
 
 bool limits_allow(const struct limits *limits, const struct event *const *events, size_t count)
@@ -85,7 +88,7 @@ bool limits_allow(const struct limits *limits, const struct event *const *events
 	if (count > MAX_GROUP_SIZE)
 		return false;
 	for (size_t i = 0; i < count; i++) {
-		struct counter_rule rule = events[i]->rule;
+		struct counter_rule rule = events[i]->constraints.rule;
 
 		if (!rule.fixed_only || rule.fixed == NO_FIXED)
 			continue;
@@ -95,7 +98,7 @@ bool limits_allow(const struct limits *limits, const struct event *const *events
 	}
 	fixed |= limits->fixed_taken;
 	for (size_t i = 0; i < count; i++) {
-		struct counter_rule rule = events[i]->rule;
+		struct counter_rule rule = events[i]->constraints.rule;
 		uint64_t tried = 0;
 
 		if (rule.fixed_only || events[i]->pmu->kind == PMU_SOFTWARE)
@@ -106,7 +109,7 @@ bool limits_allow(const struct limits *limits, const struct event *const *events
 		}
 		masks[general] = limits_mask(limits, events[i]);
 		if (general == limits->general || !seat(masks, general++, &tried, holder, &held) ||
-		    (events[i]->shared_register && !registers_allow(events, i)))
+		    (events[i]->constraints.shared_register && !registers_allow(events, i)))
 			return false;
 	}
 	return true;

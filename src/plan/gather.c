@@ -22,7 +22,8 @@ static members without(struct arena *arena, members bin, const struct event *eve
 
 static bool is_movable(const struct gathering *g, const struct event *event)
 {
-	return event->index != NO_INDEX && !g->locked[event->index] && !event->rule.fixed_only;
+	return event->index != NO_INDEX && !g->locked[event->index] &&
+	       !event->constraints.rule.fixed_only;
 }
 
 /* Move `event` into bin `to`, if need be in exchange for one that is not among `inputs`. */

@@ -5,7 +5,9 @@
 #include <string.h>
 
 enum {
-	MOST_COUNTERS = 32
+	MOST_COUNTERS = 32,
+	/* With more groups than this, copies in each would about double a CPU's descriptors. */
+	MOST_GROUPS_WITH_COPIES = 3
 };
 
 #define ONE(event) ((members){ &(event), 1, 1 })
@@ -32,41 +34,42 @@ bool members_have(members list, const struct event *event)
 
 static bool same_levels(const struct event *a, const struct event *b)
 {
-	return !((a->flags ^ b->flags) & EXCLUDES);
+	return !((a->encoding.flags ^ b->encoding.flags) & EXCLUDES);
 }
 
 const struct event *pack_helper(const struct packer *p, members events, const struct event *like,
-				enum duty duty)
+				enum quantity quantity)
 {
 	static const struct {
 		const char *name;
 		uint64_t legacy;
 	} helpers[] = {
-		[DUTY_CYCLES] = { "cycles", PERF_COUNT_HW_CPU_CYCLES },
-		[DUTY_REFERENCE_CYCLES] = { "ref-cycles", PERF_COUNT_HW_REF_CPU_CYCLES },
-		[DUTY_INSTRUCTIONS] = { "instructions", PERF_COUNT_HW_INSTRUCTIONS },
-		[DUTY_SLOTS] = { "slots", 0 },
+		[QUANTITY_CYCLES] = { "cycles", PERF_COUNT_HW_CPU_CYCLES },
+		[QUANTITY_REFERENCE_CYCLES] = { "ref-cycles", PERF_COUNT_HW_REF_CPU_CYCLES },
+		[QUANTITY_INSTRUCTIONS] = { "instructions", PERF_COUNT_HW_INSTRUCTIONS },
+		[QUANTITY_SLOTS] = { "slots", 0 },
 	};
-	uint64_t code = core_code_for(like->pmu, duty);
-	struct event helper = { .name = helpers[duty].name,
+	uint64_t code = core_code_for(like->pmu, quantity);
+	struct event helper = { .name = helpers[quantity].name,
 				.index = NO_INDEX,
 				.pmu = like->pmu,
-				.type = code ? like->pmu->type : PERF_TYPE_HARDWARE,
-				.config = { code ? code : helpers[duty].legacy },
-				.flags = like->flags & EXCLUDES,
-				.cpus = like->cpus,
-				.cgroup = like->cgroup,
-				.scope = like->scope,
-				.need = NEED_VALUE };
+				.encoding.type = code ? like->pmu->type : PERF_TYPE_HARDWARE,
+				.encoding.config = { code ? code : helpers[quantity].legacy },
+				.encoding.flags = like->encoding.flags & EXCLUDES,
+				.use.cpus = like->use.cpus,
+				.use.cgroup = like->use.cgroup,
+				.use.scope = like->use.scope,
+				.use.need = NEED_VALUE };
 
 	EACH(event, events)
-		if ((*event)->rule.duty == duty && same_levels(*event, like) &&
-		    (*event)->need == NEED_VALUE)
+		if ((*event)->constraints.rule.quantity == quantity && same_levels(*event, like) &&
+		    (*event)->use.need == NEED_VALUE)
 			return *event;
 	EACH(event, events)
-		if ((*event)->rule.duty == duty && same_levels(*event, like))
+		if ((*event)->constraints.rule.quantity == quantity && same_levels(*event, like))
 			return *event;
-	helper.rule = core_rule(like->pmu, helper.type, helper.config[0]);
+	helper.constraints.rule =
+		core_rule(like->pmu, helper.encoding.type, helper.encoding.config[0]);
 	event_identify(p->arena, &helper);
 	return CLONE(p->arena, &helper);
 }
@@ -77,8 +80,8 @@ members pack_with_leader(const struct packer *p, members events)
 	members ordered = { 0 };
 
 	for (size_t i = 0; i < events.count && !slots; i++)
-		if (events.at[i]->rule.duty == DUTY_TOPDOWN)
-			slots = pack_helper(p, events, events.at[i], DUTY_SLOTS);
+		if (events.at[i]->constraints.rule.quantity == QUANTITY_TOPDOWN)
+			slots = pack_helper(p, events, events.at[i], QUANTITY_SLOTS);
 	if (!slots)
 		return events;
 	PUSH(p->arena, ordered, slots);
@@ -145,7 +148,9 @@ unsigned plan_probe_counters(const struct judge *judge, const struct event *even
 
 static int freedom(const struct packer *p, const struct event *event)
 {
-	return event->rule.fixed_only ? 0 : __builtin_popcountll(limits_mask(&p->limits, event));
+	return event->constraints.rule.fixed_only
+		       ? 0
+		       : __builtin_popcountll(limits_mask(&p->limits, event));
 }
 
 /* The event that is least choosy about general counters, or NULL. */
@@ -154,7 +159,7 @@ static const struct event *filler_of(const struct packer *p, members events)
 	const struct event *best = NULL;
 
 	EACH(event, events)
-		if ((*event)->rule.fixed == NO_FIXED &&
+		if ((*event)->constraints.rule.fixed == NO_FIXED &&
 		    freedom(p, *event) > (best ? freedom(p, best) : 0))
 			best = *event;
 	return best;
@@ -164,7 +169,8 @@ static const struct event *filler_of(const struct packer *p, members events)
 static bool is_free(struct packer *p, const struct event *filler, const struct event *event)
 {
 	const struct judge *judge = &p->request->judge;
-	uint32_t counter = event->rule.fixed == NO_FIXED ? 0 : 1U << event->rule.fixed;
+	uint32_t counter =
+		event->constraints.rule.fixed == NO_FIXED ? 0 : 1U << event->constraints.rule.fixed;
 
 	if (counter && judge->runs) {
 		bool runs = copies_run(judge, filler, filler ? p->limits.general : 0, event);
@@ -178,16 +184,17 @@ static bool is_free(struct packer *p, const struct event *filler, const struct e
 static bool is_contested(members events, const struct event *event)
 {
 	EACH(other, events)
-		if (*other != event && (*other)->rule.fixed == event->rule.fixed &&
-		    (*other)->rule.fixed_only)
+		if (*other != event &&
+		    (*other)->constraints.rule.fixed == event->constraints.rule.fixed &&
+		    (*other)->constraints.rule.fixed_only)
 			return true;
 	return false;
 }
 
 static bool follows(const struct event *event, const struct event *slots)
 {
-	return event->rule.duty == DUTY_TOPDOWN && slots->rule.duty == DUTY_SLOTS &&
-	       same_levels(event, slots);
+	return event->constraints.rule.quantity == QUANTITY_TOPDOWN &&
+	       slots->constraints.rule.quantity == QUANTITY_SLOTS && same_levels(event, slots);
 }
 
 static bool has_place(const struct packer *p, const struct event *event)
@@ -202,7 +209,8 @@ static members unit_of(const struct packer *p, members events, const struct even
 
 	if (!has_place(p, event))
 		PUSH(p->arena, unit, event);
-	if (event->rule.duty != DUTY_SLOTS || pack_helper(p, events, event, DUTY_SLOTS) != event)
+	if (event->constraints.rule.quantity != QUANTITY_SLOTS ||
+	    pack_helper(p, events, event, QUANTITY_SLOTS) != event)
 		return unit;
 	EACH(other, events)
 		if (follows(*other, event) && !has_place(p, *other))
@@ -229,15 +237,17 @@ static bins units_of(const struct packer *p, members events)
 	bins units = { 0 };
 
 	EACH(event, p->base)
-		if ((*event)->rule.duty == DUTY_SLOTS && !members_have(events, *event))
+		if ((*event)->constraints.rule.quantity == QUANTITY_SLOTS &&
+		    !members_have(events, *event))
 			events = members_join(p->arena, events, ONE(*event));
 	EACH(each, events) {
 		const struct event *event = *each;
 		members unit = unit_of(p, events, event);
 
-		if (event->rule.duty != DUTY_TOPDOWN && unit.count)
+		if (event->constraints.rule.quantity != QUANTITY_TOPDOWN && unit.count)
 			PUSH(p->arena, ranked,
-			     { unit, (event->shared_register ? 0 : 100) + freedom(p, event) });
+			     { unit, (event->constraints.shared_register ? 0 : 100) +
+					     freedom(p, event) });
 	}
 	SORT(p->arena, ranked, by_rank);
 	EACH(item, ranked)
@@ -248,7 +258,7 @@ static bins units_of(const struct packer *p, members events)
 static bool is_required(const struct packer *p, members unit)
 {
 	EACH(event, unit)
-		if ((*event)->need == NEED_VALUE &&
+		if ((*event)->use.need == NEED_VALUE &&
 		    ((*event)->index != NO_INDEX || unit.count == 1))
 			return true;
 	return p->request->options.all_thresholds;
@@ -314,7 +324,8 @@ static const struct event *most_typical(members events)
 	size_t counts[EXCLUDES + 1] = { 0 };
 
 	EACH(event, events)
-		if (++counts[(*event)->flags & EXCLUDES] > counts[best->flags & EXCLUDES])
+		if (++counts[(*event)->encoding.flags & EXCLUDES] >
+		    counts[best->encoding.flags & EXCLUDES])
 			best = *event;
 	return best;
 }
@@ -325,7 +336,7 @@ static const struct event *covering(const struct packer *p, members events)
 	struct event *like = CLONE(p->arena, events.at[0]);
 
 	EACH(event, events)
-		like->flags &= (*event)->flags;
+		like->encoding.flags &= (*event)->encoding.flags;
 	return like;
 }
 
@@ -333,12 +344,13 @@ static const struct event *covering(const struct packer *p, members events)
 static const struct event *whole_core_cycles(const struct packer *p, members events,
 					     const struct event *like)
 {
-	const struct event *cycles = pack_helper(p, events, like, DUTY_CYCLES);
+	const struct event *cycles = pack_helper(p, events, like, QUANTITY_CYCLES);
 
-	if (!target_has_cpus(p->request->target) || cycles->rule.fixed == NO_FIXED)
+	if (!target_has_cpus(p->request->target) || cycles->constraints.rule.fixed == NO_FIXED)
 		return NULL;
 	EACH(event, events)
-		if ((*event)->rule.whole_core && (*event)->rule.fixed == cycles->rule.fixed &&
+		if ((*event)->constraints.rule.whole_core &&
+		    (*event)->constraints.rule.fixed == cycles->constraints.rule.fixed &&
 		    same_levels(*event, like))
 			return *event;
 	return NULL;
@@ -364,20 +376,21 @@ static bool is_affordable(const struct packer *p, members events, const struct e
 static const struct event *choose_clock(struct packer *p, members events,
 					const struct event *filler)
 {
-	static const enum duty duties[] = { DUTY_SLOTS, DUTY_CYCLES, DUTY_REFERENCE_CYCLES };
+	static const enum quantity quantities[] = { QUANTITY_SLOTS, QUANTITY_CYCLES,
+						    QUANTITY_REFERENCE_CYCLES };
 	const struct event *like = covering(p, events);
 	const struct event *clock = whole_core_cycles(p, events, like);
 
 	if (clock && (is_free(p, filler, clock) || is_affordable(p, events, clock)))
 		return clock;
-	for (size_t i = 0; i < LENGTH(duties); i++) {
-		clock = pack_helper(p, events, like, duties[i]);
-		if (duties[i] == DUTY_SLOTS && !members_have(events, clock))
+	for (size_t i = 0; i < LENGTH(quantities); i++) {
+		clock = pack_helper(p, events, like, quantities[i]);
+		if (quantities[i] == QUANTITY_SLOTS && !members_have(events, clock))
 			continue;
 		if (!is_contested(events, clock) && is_free(p, filler, clock))
 			return clock;
 	}
-	clock = pack_helper(p, events, like, DUTY_CYCLES);
+	clock = pack_helper(p, events, like, QUANTITY_CYCLES);
 	return is_affordable(p, events, clock) ? clock : NULL;
 }
 
@@ -390,15 +403,16 @@ static void seat_free_events(struct packer *p, members events, const struct even
 	uint32_t seated = 0;
 
 	EACH(event, p->base)
-		if ((*event)->rule.fixed != NO_FIXED)
-			seated |= 1U << (*event)->rule.fixed;
+		if ((*event)->constraints.rule.fixed != NO_FIXED)
+			seated |= 1U << (*event)->constraints.rule.fixed;
 	EACH(each, events) {
 		const struct event *event = *each;
 
-		if (event->rule.fixed == NO_FIXED || seated >> event->rule.fixed & 1 ||
-		    is_contested(events, event) || !is_free(p, filler, event))
+		if (event->constraints.rule.fixed == NO_FIXED ||
+		    seated >> event->constraints.rule.fixed & 1 || is_contested(events, event) ||
+		    !is_free(p, filler, event))
 			continue;
-		seated |= 1U << event->rule.fixed;
+		seated |= 1U << event->constraints.rule.fixed;
 		PUSH(p->arena, p->base, event);
 	}
 }
@@ -409,7 +423,8 @@ static void seat_topdown_events(struct packer *p, members events)
 	members base = p->base;
 
 	EACH(event, base)
-		if (target_has_cpus(p->request->target) && (*event)->rule.duty == DUTY_SLOTS)
+		if (target_has_cpus(p->request->target) &&
+		    (*event)->constraints.rule.quantity == QUANTITY_SLOTS)
 			p->base = members_join(p->arena, p->base, unit_of(p, events, *event));
 }
 
@@ -419,17 +434,21 @@ static void choose_base(struct packer *p, members events, const struct event *fi
 
 	if (options->passes) { /* to tell whether the passes did the same work */
 		PUSH(p->arena, p->base,
-		     pack_helper(p, events, most_typical(events), DUTY_INSTRUCTIONS));
-		PUSH(p->arena, p->base, pack_helper(p, events, most_typical(events), DUTY_CYCLES));
+		     pack_helper(p, events, most_typical(events), QUANTITY_INSTRUCTIONS));
+		PUSH(p->arena, p->base,
+		     pack_helper(p, events, most_typical(events), QUANTITY_CYCLES));
 		EACH(anchor, p->base)
 			is_free(p, filler, *anchor);
-	} else if (events.at[0]->scope) {
+	} else if (events.at[0]->use.scope) {
 		return;
 	} else if (!options->time_scaling) {
 		p->clock = choose_clock(p, events, filler);
 		if (p->clock)
 			PUSH(p->arena, p->base, p->clock);
 	}
+	if (target_has_cpus(p->request->target) && !options->passes &&
+	    bins_needed(*p, events) > MOST_GROUPS_WITH_COPIES)
+		return;
 	seat_free_events(p, events, filler);
 	seat_topdown_events(p, events);
 }
@@ -478,8 +497,8 @@ static members with_all_leaders(const struct packer *p, members events)
 {
 	for (size_t i = 0; i < events.count; i++) {
 		const struct event *slots =
-			events.at[i]->rule.duty == DUTY_TOPDOWN
-				? pack_helper(p, events, events.at[i], DUTY_SLOTS)
+			events.at[i]->constraints.rule.quantity == QUANTITY_TOPDOWN
+				? pack_helper(p, events, events.at[i], QUANTITY_SLOTS)
 				: NULL;
 
 		if (slots && !members_have(events, slots))

@@ -22,9 +22,9 @@ void pack(struct packer *packer, members events);
 bool pack_runs(const struct packer *packer, members events);
 /* The events with slots at their head, which is added if a topdown event lacks it. */
 members pack_with_leader(const struct packer *packer, members events);
-/* An event of this duty with the levels of `like`: one of `events`, or a new one. */
+/* An event of this quantity with the levels of `like`: one of `events`, or a new one. */
 const struct event *pack_helper(const struct packer *packer, members events,
-				const struct event *like, enum duty duty);
+				const struct event *like, enum quantity quantity);
 members members_join(struct arena *arena, members a, members b);
 bool members_have(members list, const struct event *event);
 

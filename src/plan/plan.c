@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "plan/pack.h"
+#include "plan/reading.h"
 #include "plan/sites.h"
 #include "tool/tool.h"
 
@@ -28,13 +29,13 @@ static const struct event *host_of(const struct graph *graph, const struct event
 {
 	const struct event *host = NULL;
 
-	if (!event->written || event->pmu->kind != PMU_SOFTWARE ||
+	if (!event->use.written || event->pmu->kind != PMU_SOFTWARE ||
 	    pmus_core(event->pmu->machine).count != 1)
 		return event;
 	EACH(other, graph->events)
-		if (!host && (*other)->scope == event->scope && (*other)->need &&
-		    (*other)->pmu->kind == PMU_CORE && (*other)->cgroup == event->cgroup &&
-		    !(*other)->cpus.count && !event->cpus.count)
+		if (!host && (*other)->use.scope == event->use.scope && (*other)->use.need &&
+		    (*other)->pmu->kind == PMU_CORE && (*other)->use.cgroup == event->use.cgroup &&
+		    !(*other)->use.cpus.count && !event->use.cpus.count)
 			host = *other;
 	return host ? host : event;
 }
@@ -46,10 +47,11 @@ static const char *lot_key(const struct planner *planner, const struct event *ev
 
 	return arena_printf(
 		planner->arena, "%s %d %d %s %d %p",
-		pmu->kind == PMU_SOFTWARE ? "software" : pmu->name, source, event->cgroup,
-		event->cpus.count ? cpuset_format(planner->arena, event->cpus) : "",
-		event->per_pkg && pmu->kind != PMU_UNCORE,
-		source == SOURCE_TOOL ? (const void *)provider_of(event->config[0]) : NULL);
+		pmu->kind == PMU_SOFTWARE ? "software" : pmu->name, source, event->use.cgroup,
+		event->use.cpus.count ? cpuset_format(planner->arena, event->use.cpus) : "",
+		event->use.per_pkg && pmu->kind != PMU_UNCORE,
+		source == SOURCE_TOOL ? (const void *)provider_of(event->encoding.config[0])
+				      : NULL);
 }
 
 static void sort_into_lots(struct planner *planner)
@@ -58,7 +60,7 @@ static void sort_into_lots(struct planner *planner)
 	struct map by_key = { 0 };
 
 	EACH(event, graph->events) {
-		const struct event *host = (*event)->need ? host_of(graph, *event) : NULL;
+		const struct event *host = (*event)->use.need ? host_of(graph, *event) : NULL;
 		const char *key = host ? lot_key(planner, host) : NULL;
 		struct lot *lot = key ? map_get(&by_key, key) : NULL;
 
@@ -74,7 +76,22 @@ static void sort_into_lots(struct planner *planner)
 	}
 }
 
-/* The lot's events by scope, in their order. One that must lead a group stands alone. */
+/* An event that must lead a group stands alone, unless it is one of those that slots must lead. */
+static const char *scope_key(struct arena *arena, const struct event *event, bool alone)
+{
+	bool must_lead =
+		!event->use.written && event->encoding.flags & (EVENT_PINNED | EVENT_EXCLUSIVE);
+	bool is_of_slots = event->constraints.rule.quantity == QUANTITY_SLOTS ||
+			   event->constraints.rule.quantity == QUANTITY_TOPDOWN;
+
+	if (must_lead && is_of_slots)
+		return arena_printf(arena, "slots %u %u", event->use.scope, event->encoding.flags);
+	if (alone || must_lead)
+		return event->identity;
+	return event->use.scope ? arena_printf(arena, "%u", event->use.scope) : "";
+}
+
+/* The lot's events by scope, in their order. */
 static bins scopes_of(struct arena *arena, const struct lot *lot, bool alone)
 {
 	struct map by_scope = { 0 };
@@ -82,11 +99,7 @@ static bins scopes_of(struct arena *arena, const struct lot *lot, bool alone)
 	bins scopes = { 0 };
 
 	EACH(event, lot->events) {
-		bool apart = alone || (!(*event)->written &&
-				       (*event)->flags & (EVENT_PINNED | EVENT_EXCLUSIVE));
-		const char *key = apart		    ? (*event)->identity
-				  : (*event)->scope ? arena_printf(arena, "%u", (*event)->scope)
-						    : "";
+		const char *key = scope_key(arena, *event, alone);
 		members *scope = map_get(&by_scope, key);
 
 		if (!scope) {
@@ -108,8 +121,8 @@ static struct group *add_group(struct planner *planner, struct lot *lot, members
 	       .source = lot->source,
 	       .rivals = 1,
 	       .clock = NO_INDEX,
-	       .pinned = events.at[0]->flags & EVENT_PINNED,
-	       .written = events.at[0]->written });
+	       .pinned = events.at[0]->encoding.flags & EVENT_PINNED,
+	       .written = events.at[0]->use.written });
 	return &lot->groups.at[lot->groups.count - 1];
 }
 
@@ -146,7 +159,7 @@ static bool is_part_time(const struct planner *planner, const struct lot *lot)
 	const struct event *event = lot->first;
 
 	return lot->source == SOURCE_PERF && !target_has_cpus(planner->request->target) &&
-	       (event->cpus.count ||
+	       (event->use.cpus.count ||
 		(event->pmu->kind == PMU_CORE && pmus_core(event->pmu->machine).count > 1));
 }
 
@@ -154,8 +167,8 @@ static bool is_as_written(const struct packer *p, members scope)
 {
 	const struct event *first = scope.at[0];
 
-	return first->written ? !first->weak || pack_runs(p, scope)
-			      : first->flags & (EVENT_PINNED | EVENT_EXCLUSIVE);
+	return first->use.written ? !first->use.weak || pack_runs(p, scope)
+				  : first->encoding.flags & (EVENT_PINNED | EVENT_EXCLUSIVE);
 }
 
 /* `resident` is what the planner itself keeps on the counters. */
@@ -170,14 +183,14 @@ static void plan_scopes(struct planner *planner, struct lot *lot, members reside
 	shared.limits = limits_guess(request->machine, (members){ &lot->first, 1, 1 });
 	lot->groups.count = 0;
 	EACH(scope, scopes)
-		if (scope->at[0]->flags & EVENT_PINNED)
+		if (scope->at[0]->encoding.flags & EVENT_PINNED)
 			shared.resident = members_join(planner->arena, shared.resident, *scope);
 	EACH(scope, scopes) {
 		struct packer p = shared;
 
 		if (is_as_written(&p, *scope)) {
 			add_group(planner, lot, pack_with_leader(&p, *scope))->pinned =
-				scope->at[0]->flags & EVENT_PINNED;
+				scope->at[0]->encoding.flags & EVENT_PINNED;
 			continue;
 		}
 		p.limits = limits_guess(request->machine, *scope);
@@ -206,13 +219,15 @@ static unsigned count_rivals(const struct planner *planner, struct lot *lot, mem
 /* An event with a fixed counter that no written group needs; else one that takes a general one. */
 static const struct event *presence_event(const struct planner *planner, struct lot *lot)
 {
-	static const enum duty duties[] = { DUTY_INSTRUCTIONS, DUTY_CYCLES, DUTY_REFERENCE_CYCLES };
+	static const enum quantity quantities[] = { QUANTITY_INSTRUCTIONS, QUANTITY_CYCLES,
+						    QUANTITY_REFERENCE_CYCLES };
 	struct packer p = { .arena = planner->arena, .request = planner->request };
 
 	p.limits = limits_guess(planner->request->machine, (members){ &lot->first, 1, 1 });
-	for (size_t i = 0; i < LENGTH(duties); i++) {
-		const struct event *event = pack_helper(&p, (members){ 0 }, lot->first, duties[i]);
-		bool fits = event->rule.fixed != NO_FIXED;
+	for (size_t i = 0; i < LENGTH(quantities); i++) {
+		const struct event *event =
+			pack_helper(&p, (members){ 0 }, lot->first, quantities[i]);
+		bool fits = event->constraints.rule.fixed != NO_FIXED;
 
 		p.resident = (members){ &event, 1, 1 };
 		EACH(group, lot->groups)
@@ -220,7 +235,7 @@ static const struct event *presence_event(const struct planner *planner, struct 
 		if (fits)
 			return event;
 	}
-	return pack_helper(&p, (members){ 0 }, lot->first, DUTY_INSTRUCTIONS);
+	return pack_helper(&p, (members){ 0 }, lot->first, QUANTITY_INSTRUCTIONS);
 }
 
 /* Groups that run side by side, as written ones may, share a pass. */
@@ -345,17 +360,53 @@ struct plan *plan_make(struct arena *arena, const struct plan_request *request)
 	for (unsigned pass = 0; pass < plan->passes; pass++)
 		for (size_t i = 0; i < planner.lots.count; i++)
 			add_to_plan(&planner, planner.lots.at[i], sites[i], pass);
-	plan_lay_out(plan);
+	readings_lay_out(plan);
 	return plan;
 }
 
-void plan_lay_out(struct plan *plan)
+/* A software event that was written in a core group goes where that group does. */
+static const struct event *placed_by(const struct group *group)
 {
-	plan->cells = 0;
-	EACH(group, plan->groups) {
-		group->offset = plan->cells;
-		plan->cells += group->sites.count * reading_size(group);
+	EACH(event, group->members)
+		if ((*event)->pmu->kind != PMU_SOFTWARE)
+			return *event;
+	return group->members.at[0];
+}
+
+static site_list more_sites(struct arena *arena, const struct group *group,
+			    const struct target *more)
+{
+	const struct event *event = placed_by(group);
+	bool is_once = group->source == SOURCE_LATENCY ||
+		       (group->source == SOURCE_TOOL &&
+			provider_of(event->encoding.config[0])->places == TOOL_ONCE);
+
+	if (more->cgroups.count ? event->use.cgroup != EACH_CGROUP : is_once)
+		return (site_list){ 0 };
+	return sites_of(arena, event, more);
+}
+
+struct plan *plan_for_more(struct arena *arena, const struct plan *plan, const struct target *more)
+{
+	struct plan *copy = NEW(arena, struct plan);
+	site_list sites = { 0 };
+	size_t family = 0;
+
+	copy->passes = plan->passes;
+	for (size_t i = 0; i < plan->groups.count; i++) {
+		struct group group = plan->groups.at[i];
+
+		if (group.family == i) {
+			sites = more_sites(arena, &group, more);
+			family = copy->groups.count;
+		}
+		group.sites = sites;
+		group.family = family;
+		if (sites.count)
+			PUSH(arena, copy->groups, group);
 	}
+	readings_lay_out(copy);
+	return copy;
 }
 
 bool group_needs_timer(const struct plan *plan, const struct group *group)

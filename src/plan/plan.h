@@ -34,13 +34,13 @@ struct group {
 	size_t clock;	 /* the member that the others are scaled by, or NO_INDEX */
 	bool pinned, written;
 	bool part_time; /* a task is on its CPUs only part of the time, which is no multiplexing */
-	size_t offset;	/* of its readings in a sample */
+	size_t offset;	/* of its readings among the cells */
 };
 
 struct plan {
 	VEC(struct group) groups;
 	unsigned passes;
-	size_t cells;	  /* in a sample */
+	size_t cells;	  /* that its readings take; see reading.h */
 	members left_out; /* needed by thresholds only, and there was no room */
 };
 
@@ -67,8 +67,8 @@ struct plan_request {
 };
 
 struct plan *plan_make(struct arena *arena, const struct plan_request *request);
-/* Set each group's offset and the number of cells. */
-void plan_lay_out(struct plan *plan);
+/* The groups of `plan` at the sites of more threads or cgroups, but for what is counted once. */
+struct plan *plan_for_more(struct arena *arena, const struct plan *plan, const struct target *more);
 /*
  * Whether a group's time enabled must be kept by a software event beside it. Its own stops while it
  * is pinned and evicted, and on some kernels while its task is on another core type.
@@ -78,26 +78,3 @@ bool group_needs_timer(const struct plan *plan, const struct group *group);
 size_t plan_descriptors(const struct plan *plan);
 /* How many general counters of the event's PMU run at once, found by trial. */
 unsigned plan_probe_counters(const struct judge *judge, const struct event *event, unsigned guess);
-
-/*
- * A sample holds a reading for each site of each group: these cells, then one for each member.
- * Times and counts run on from the start of counting.
- */
-enum {
-	CELL_STATE,
-	CELL_ENABLED,
-	CELL_RUNNING,
-	CELL_VALUES
-};
-
-static inline size_t reading_size(const struct group *group)
-{
-	return CELL_VALUES + group->members.count;
-}
-
-static inline size_t reading_at(const struct group *group, size_t site)
-{
-	return group->offset + site * reading_size(group);
-}
-
-#include "plan/reading.h"

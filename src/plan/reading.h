@@ -40,3 +40,25 @@ static inline struct reading *reading_of(const uint64_t *cells, const struct gro
 	assert(site < group->sites.count);
 	return (struct reading *)(cells + group->offset + site * reading_cells(group));
 }
+
+static inline size_t reading_bytes(const struct group *group)
+{
+	return reading_cells(group) * sizeof(uint64_t);
+}
+
+/* Room for one reading, which is also how the kernel gives a group with both its times. */
+struct reading *reading_new(struct arena *arena, const struct group *group);
+
+/* Set each group's offset, and the plan's number of cells. */
+void readings_lay_out(struct plan *plan);
+uint64_t *readings_new(struct arena *arena, const struct plan *plan);
+/* `from` may be NULL for zeros. */
+void readings_copy(const struct plan *plan, uint64_t *to, const uint64_t *from);
+/* Set `growth` to what `now` has gained on `before`, and bring `before` up to date. */
+void readings_advance(const struct plan *plan, uint64_t *before, const uint64_t *now,
+		      uint64_t *growth);
+/* By cell: whether its latest value counts, rather than what it grew by. */
+const bool *readings_level_mask(struct arena *arena, const struct plan *plan);
+void readings_mark(uint64_t *cells, const struct group *group, enum reading_state state);
+bool readings_have_state(const struct plan *plan, const uint64_t *cells, enum reading_state state);
+bool readings_are_valid(const struct plan *plan, const uint64_t *cells);

@@ -5,13 +5,13 @@
 
 enum source source_of(const struct event *event, const struct target *target)
 {
-	if (event->flags & EVENT_LATENCY)
+	if (event->encoding.flags & EVENT_LATENCY)
 		return SOURCE_LATENCY;
-	if (event->pmu->kind == PMU_TOOL && !provider_of(event->config[0])->counted_by_bpf)
+	if (event->pmu->kind == PMU_TOOL && !provider_of(event->encoding.config[0])->counted_by_bpf)
 		return SOURCE_TOOL;
 	if (target->kind == TARGET_BPF_PROGRAM)
 		return SOURCE_BPF_PROGRAM;
-	return event->flags & EVENT_SHARED ? SOURCE_BPF_SHARED : SOURCE_PERF;
+	return event->encoding.flags & EVENT_SHARED ? SOURCE_BPF_SHARED : SOURCE_PERF;
 }
 
 static bool share_die(struct machine *machine, int a, int b)
@@ -39,13 +39,13 @@ static cpuset cpus_of(struct arena *arena, const struct event *event, cpuset cpu
 {
 	const struct pmu *pmu = event->pmu;
 
-	if (event->cpus.count)
-		cpus = cpuset_intersect(arena, cpus, event->cpus);
+	if (event->use.cpus.count)
+		cpus = cpuset_intersect(arena, cpus, event->use.cpus);
 	if (pmu->kind == PMU_UNCORE)
 		return uncore_cpus(arena, pmu, cpus);
 	if (pmu->cpus.count)
 		cpus = cpuset_intersect(arena, cpus, pmu->cpus);
-	if (event->per_pkg)
+	if (event->use.per_pkg)
 		return first_of_each_die(arena, pmu->machine, cpus);
 	return cpus;
 }
@@ -54,9 +54,9 @@ static site_list sites_on(struct arena *arena, const struct event *event,
 			  const struct target *target, cpuset cpus)
 {
 	site_list sites = { 0 };
-	int first = MAX(event->cgroup, -1), last = first;
+	int first = MAX(event->use.cgroup, -1), last = first;
 
-	if (event->cgroup == EACH_CGROUP && target->cgroups.count) {
+	if (event->use.cgroup == EACH_CGROUP && target->cgroups.count) {
 		first = 0;
 		last = (int)target->cgroups.count - 1;
 	}
@@ -69,8 +69,9 @@ static site_list sites_on(struct arena *arena, const struct event *event,
 static site_list tool_sites(struct arena *arena, const struct event *event,
 			    const struct target *target)
 {
-	enum tool_places places =
-		event->flags & EVENT_LATENCY ? TOOL_ONCE : provider_of(event->config[0])->places;
+	enum tool_places places = event->encoding.flags & EVENT_LATENCY
+					  ? TOOL_ONCE
+					  : provider_of(event->encoding.config[0])->places;
 	bool for_each = places != TOOL_ONCE;
 	struct map processes = { 0 };
 	site_list sites = { 0 };
@@ -113,7 +114,7 @@ site_list sites_of(struct arena *arena, const struct event *event, const struct 
 	if (source == SOURCE_BPF_SHARED) /* one counter a CPU, credited to the threads together */
 		return thread_sites(arena, 1,
 				    cpus_of(arena, event, machine_online(event->pmu->machine)));
-	if (event->cpus.count)
-		return thread_sites(arena, target->threads.count, event->cpus);
+	if (event->use.cpus.count)
+		return thread_sites(arena, target->threads.count, event->use.cpus);
 	return thread_sites(arena, target->threads.count, (cpuset){ .at = &any_cpu, .count = 1 });
 }

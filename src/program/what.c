@@ -58,13 +58,14 @@ static bool add_cgroups(const struct option_spec *spec, const char *list, struct
 }
 
 /* Of several, the finest wins. */
-static bool set_aggregation(const struct option_spec *spec, const char *level, struct error *error)
+static bool set_bucket_kind(const struct option_spec *spec, const char *level, struct error *error)
 {
 	struct what *what = spec->value;
 	struct result_options *result = &what->request.result;
 
-	what->aggregation_given = true;
-	result->aggregation = MAX(result->aggregation, (enum aggregation)spec->data);
+	what->bucket_kind_given = true;
+	if (bucket_kind_of(spec->data)->fineness > bucket_kind_of(result->bucket_kind)->fineness)
+		result->bucket_kind = spec->data;
 	if (!level || !spec->argument)
 		return true;
 	if (lower(level[0]) != 'l' || level[1] < '1' || level[1] > '4' || level[2])
@@ -112,31 +113,32 @@ void what_add_targets(struct what *what, option_list *options)
 	OPTIONS_ADD(what->arena, options, specs);
 }
 
+static void add_bucket_kinds(struct what *what, option_list *options)
+{
+	const struct bucket_kind *kind;
+
+	PUSH(what->arena, *options, { .kind = OPTION_HEADING, .help = "How to sum" });
+	for (size_t i = 0; (kind = bucket_kind_at(i)); i++) {
+		struct option_spec spec = { kind->option,
+					    kind->letter,
+					    OPTION_CALL,
+					    what,
+					    kind->argument,
+					    kind->help,
+					    .call = set_bucket_kind,
+					    .data = kind->id };
+
+		PUSH(what->arena, *options, spec);
+		if (kind->is_one_cpu) /* perf's other name for it */
+			PUSH(what->arena, *options,
+			     { "no-merge", 0, OPTION_CALL, what, .call = set_bucket_kind,
+			       .data = kind->id });
+	}
+}
+
 void what_add_buckets(struct what *what, option_list *options)
 {
 	const struct option_spec specs[] = {
-		{ .kind = OPTION_HEADING, .help = "How to sum" },
-		{ "no-aggr", 'A', OPTION_CALL, what, NULL, "by CPU, and by uncore PMU",
-		  .call = set_aggregation, .data = BY_CPU },
-		{ "no-merge", 0, OPTION_CALL, what, NULL, NULL, .call = set_aggregation,
-		  .data = BY_CPU },
-		{ "per-core", 0, OPTION_CALL, what, NULL, "by core", .call = set_aggregation,
-		  .data = BY_CORE },
-		{ "per-cluster", 0, OPTION_CALL, what, NULL, "by cluster", .call = set_aggregation,
-		  .data = BY_CLUSTER },
-		{ "per-cache", 0, OPTION_CALL, what, "[=Ln]",
-		  "by cache, the last level unless named", .call = set_aggregation,
-		  .data = BY_CACHE },
-		{ "per-die", 0, OPTION_CALL, what, NULL, "by die", .call = set_aggregation,
-		  .data = BY_DIE },
-		{ "per-socket", 0, OPTION_CALL, what, NULL, "by socket", .call = set_aggregation,
-		  .data = BY_SOCKET },
-		{ "per-node", 0, OPTION_CALL, what, NULL, "by NUMA node", .call = set_aggregation,
-		  .data = BY_NODE },
-		{ "per-thread", 0, OPTION_CALL, what, NULL, "by thread", .call = set_aggregation,
-		  .data = BY_THREAD },
-		{ "per-machine", 0, OPTION_CALL, what, NULL, "all together (the default)",
-		  .call = set_aggregation, .data = BY_MACHINE },
 		{ "hybrid-merge", 0, OPTION_FLAG, &what->request.selection.hybrid_merge, NULL,
 		  "add up the core types" },
 		{ "no-scale", 0, OPTION_FLAG, &what->request.result.no_scale, NULL,
@@ -145,6 +147,7 @@ void what_add_buckets(struct what *what, option_list *options)
 		  "scale them by time, not by a clock event" },
 	};
 
+	add_bucket_kinds(what, options);
 	OPTIONS_ADD(what->arena, options, specs);
 }
 

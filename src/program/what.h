@@ -8,7 +8,7 @@ struct what {
 	struct arena *arena;
 	struct measure_request request;
 	strings paths;
-	bool all_user, all_kernel, aggregation_given;
+	bool all_user, all_kernel, bucket_kind_given;
 };
 
 void what_add_events(struct what *what, option_list *options);

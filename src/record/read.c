@@ -5,6 +5,7 @@
 
 #include "base/json.h"
 #include "base/text.h"
+#include "plan/reading.h"
 #include "record/fields.h"
 
 #define MAGIC "{\"format\":\"" RECORDING_FORMAT "\""
@@ -127,11 +128,39 @@ static void read_target(struct reader *r, json_t *root)
 		PUSH(r->arena, target->cgroups, { *name, *name });
 }
 
+/* The first release stored no codes. */
+static const struct reason *recorded(struct arena *arena, const char *text, json_t *code)
+{
+	if (!text)
+		return NULL;
+	return NEW_REASON(arena, REASON_RECORDED, .text = text, .detail = json_string_value(code));
+}
+
+static void read_reasons(struct reader *r, json_t *root)
+{
+	struct header *header = r->header;
+	json_t *note_codes = json_object_get(root, "note_codes");
+	json_t *refused_codes = json_object_get(root, "refused_codes");
+	strings notes = texts_of(r, root, "notes");
+	const char *key;
+	json_t *value;
+
+	header->notes.arena = r->arena;
+	for (size_t i = 0; i < notes.count; i++)
+		PUSH(r->arena, header->notes.all,
+		     recorded(r->arena, notes.at[i], json_array_get(note_codes, i)));
+	header->refusals.denied =
+		recorded(r->arena, text_of(root, "denied"), json_object_get(root, "denied_code"));
+	json_object_foreach(json_object_get(root, "refused"), key, value)
+		map_put(r->arena, &header->refusals.refused, key,
+			recorded(r->arena, checked_text(r, value, "refused"),
+				 json_object_get(refused_codes, key)));
+}
+
 static void read_request(struct reader *r, json_t *root)
 {
 	struct header *header = r->header;
 	struct selection *selection = &header->selection;
-	const char *key;
 	json_t *value;
 	size_t i;
 
@@ -139,8 +168,9 @@ static void read_request(struct reader *r, json_t *root)
 		*(bool *)((char *)header + stored_flags[i].offset) =
 			json_is_true(json_object_get(root, stored_flags[i].name));
 	header->title = needed_text(r, root, "title");
-	header->notes = texts_of(r, root, "notes");
-	header->result.aggregation = number_below(r, root, "aggregation", BY_THREAD + 1);
+	header->result.bucket_kind = number_below(r, root, "aggregation", INT_MAX);
+	if (!bucket_kind_of(header->result.bucket_kind))
+		r->fault = or_else(r->fault, "aggregation");
 	header->result.cache_level = number_below(r, root, "cache_level", INT_MAX);
 	json_array_foreach(json_object_get(root, "events"), i, value)
 		PUSH(r->arena, selection->events,
@@ -151,10 +181,6 @@ static void read_request(struct reader *r, json_t *root)
 	selection->core_type = text_of(root, "core_type");
 	selection->modifiers = text_of(root, "modifiers");
 	selection->latency_mode = number_below(r, root, "latency_mode", LATENCY_MAX + 1);
-	header->verdicts.denied = text_of(root, "denied");
-	json_object_foreach(json_object_get(root, "refused"), key, value)
-		map_put(r->arena, &header->verdicts.refused, key,
-			checked_text(r, value, "refused"));
 }
 
 static site_list read_sites(struct reader *r, json_t *list)
@@ -190,9 +216,10 @@ static members read_members(struct reader *r, json_t *list)
 				       .index = NO_INDEX,
 				       .pmu = pmu_named(r->header->catalog->machine,
 							needed_text(r, member, "pmu")),
-				       .flags = (unsigned)number_below(r, member, "flags", INT_MAX),
-				       .rule.duty =
-					       number_below(r, member, "duty", DUTY_TOPDOWN + 1) };
+				       .encoding.flags =
+					       (unsigned)number_below(r, member, "flags", INT_MAX),
+				       .constraints.rule.quantity = number_below(
+					       r, member, "duty", QUANTITY_TOPDOWN + 1) };
 
 		r->fault = or_else(r->fault, event.pmu ? NULL : "pmu");
 		PUSH(r->arena, all, CLONE(r->arena, &event));
@@ -229,7 +256,7 @@ static void read_plan(struct reader *r, json_t *root)
 		plan->passes = MAX(plan->passes, group.pass + 1);
 		PUSH(r->arena, plan->groups, group);
 	}
-	plan_lay_out(plan);
+	readings_lay_out(plan);
 	r->fault = or_else(r->fault, plan->cells <= MAX_CELLS ? NULL : "groups");
 }
 
@@ -283,6 +310,7 @@ static bool read_header(struct recording *recording, struct error *error)
 	read_catalog(&r, root);
 	read_target(&r, root);
 	read_request(&r, root);
+	read_reasons(&r, root);
 	read_plan(&r, root);
 	known = texts_of(&r, root, "known");
 	EACH(key, known)
@@ -306,7 +334,7 @@ struct recording *recording_open(struct arena *arena, const char *path, struct e
 		return NULL;
 	}
 	recording->scratch = arena_child(arena);
-	recording->cells = NEW_ARRAY(arena, uint64_t, recording->header.plan->cells);
+	recording->cells = readings_new(arena, recording->header.plan);
 	return recording;
 }
 
@@ -323,15 +351,10 @@ static bool read_cells(struct recording *recording, json_t *list)
 			return false;
 		recording->cells[i] = (uint64_t)json_integer_value(cell);
 	}
-	EACH(group, plan->groups)
-		for (size_t site = 0; site < group->sites.count; site++)
-			if (recording->cells[reading_at(group, site) + CELL_STATE] >=
-			    READING_STATE_COUNT)
-				return false;
-	return true;
+	return readings_are_valid(plan, recording->cells);
 }
 
-bool recording_next(struct recording *recording, struct sample *sample)
+bool recording_next(struct recording *recording, struct snapshot *snapshot)
 {
 	json_t *line;
 
@@ -339,20 +362,22 @@ bool recording_next(struct recording *recording, struct sample *sample)
 		arena_reset(recording->scratch);
 		line = next_line(recording, recording->scratch);
 		if (text_of(line, "note"))
-			strings_add_once(recording->arena, &recording->header.notes,
-					 text_copy(recording->arena, text_of(line, "note")));
+			notes_add(&recording->header.notes,
+				  recorded(recording->scratch, text_of(line, "note"),
+					   json_object_get(line, "code")));
 	} while (text_of(line, "note"));
 	recording->complete = json_is_true(json_object_get(line, "complete"));
 	if (!read_cells(recording, json_object_get(line, "cells")))
 		return false;
-	*sample = (struct sample){ .cells = recording->cells,
-				   .time = (uint64_t)json_integer_value(
-					   json_object_get(line, "time")),
-				   .ends_run = json_is_true(json_object_get(line, "ends_run")) };
-	sample->times = (struct run_times){ (double)sample->time * 1e-9,
-					    json_number_value(json_object_get(line, "user")),
-					    json_number_value(json_object_get(line, "system")),
-					    json_object_get(line, "user") };
+	*snapshot = (struct snapshot){
+		.cells = recording->cells,
+		.time = (uint64_t)json_integer_value(json_object_get(line, "time")),
+		.ends_run = json_is_true(json_object_get(line, "ends_run"))
+	};
+	snapshot->times = (struct run_times){ (double)snapshot->time * 1e-9,
+					      json_number_value(json_object_get(line, "user")),
+					      json_number_value(json_object_get(line, "system")),
+					      json_object_get(line, "user") };
 	return true;
 }
 

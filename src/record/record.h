@@ -6,28 +6,28 @@
 
 #include "base/out.h"
 #include "resolve/resolve.h"
-#include "result/results.h"
+#include "result/aggregator.h"
 
 #define RECORDING_FORMAT "hwmetric-recording"
 #define RECORDING_VERSION 1
 
-/* All that is needed to turn the samples into results again, on any machine. */
+/* All that is needed to turn the snapshots into results again, on any machine. */
 struct header {
 	const char *title;
 	struct catalog *catalog; /* with its machine */
 	struct target target;
 	struct selection selection;
-	struct verdicts verdicts;
+	struct refusals refusals;
 	struct plan *plan;
 	struct result_options result;
-	bool has_intervals, has_repeats, has_summary, counts_whole_workload;
-	strings notes;
+	bool has_intervals, has_repeats, has_summary;
+	struct notes notes;
 };
 
 void record_header(struct arena *arena, struct out *out, const struct header *header,
 		   const struct graph *graph);
-void record_sample(struct out *out, const struct plan *plan, const struct sample *sample);
-void record_note(struct out *out, const char *note);
+void record_snapshot(struct out *out, const struct plan *plan, const struct snapshot *snapshot);
+void record_note(struct arena *arena, struct out *out, const struct reason *note);
 void record_end(struct out *out);
 
 struct recording {
@@ -45,6 +45,6 @@ struct recording {
 /* Reads the header. The file is closed with the arena. */
 struct recording *recording_open(struct arena *arena, const char *path, struct error *error);
 /* False at the end, or at the first line that is cut off or damaged. Notes go to the header's. */
-bool recording_next(struct recording *recording, struct sample *sample);
+bool recording_next(struct recording *recording, struct snapshot *snapshot);
 /* Whether a file starts as a recording does. */
 bool is_recording(const char *path);

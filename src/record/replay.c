@@ -1,6 +1,7 @@
 #include "record/replay.h"
 
 #include "base/text.h"
+#include "base/wording.h"
 
 /* Today's tables lie under the recorded definitions, and the user's drop-ins over them. */
 static struct catalog *widen_catalog(struct arena *arena, const struct catalog *recorded,
@@ -43,8 +44,8 @@ static void bind_members(struct arena *arena, struct plan *plan, const struct gr
 		struct map wanted = { 0 };
 
 		EACH(event, graph->events)
-			if (!first[(*event)->index] && !(*event)->refusal &&
-			    (!by_key || (*event)->need))
+			if (!first[(*event)->index] && !(*event)->use.refusal &&
+			    (!by_key || (*event)->use.need))
 				map_put(arena, &wanted, by_key ? (*event)->key : (*event)->identity,
 					*event);
 		EACH(group, plan->groups) {
@@ -65,14 +66,15 @@ static void bind_members(struct arena *arena, struct plan *plan, const struct gr
 	}
 }
 
-static bool check_measurable(const struct graph *graph, struct error *error)
+static bool check_measurable(struct arena *arena, const struct graph *graph, struct error *error)
 {
 	EACH(output, graph->outputs)
 		if (!metric_refusal(output->metric))
 			return true;
 	return !graph->outputs.count ||
 	       FAIL(error, ERROR_FAILED, "the recording cannot give %s: %s",
-		    graph->outputs.at[0].metric->name, metric_refusal(graph->outputs.at[0].metric));
+		    graph->outputs.at[0].metric->name,
+		    reason_text(arena, metric_refusal(graph->outputs.at[0].metric)));
 }
 
 struct replay *replay_new(struct arena *arena, struct recording *recording,
@@ -81,19 +83,19 @@ struct replay *replay_new(struct arena *arena, struct recording *recording,
 	struct header *header = &recording->header;
 	struct replay *replay = NEW(arena, struct replay);
 	struct resolve_request resolving = { header->catalog, &header->target, &header->selection,
-					     &header->verdicts };
-	struct digest_request digesting;
+					     &header->refusals };
+	struct result_request summing;
 
 	replay->recording = recording;
-	if (request->aggregation_given) {
-		header->result.aggregation = request->result.aggregation;
+	if (request->bucket_kind_given) {
+		header->result.bucket_kind = request->result.bucket_kind;
 		header->result.cache_level = request->result.cache_level;
 	}
 	header->result.no_scale |= request->result.no_scale;
 	header->result.time_scaling |= request->result.time_scaling;
 	header->selection.hybrid_merge |= request->hybrid_merge;
-	header->selection.split_instances = header->result.aggregation == BY_CPU;
-	header->verdicts.recorded = &recording->keys;
+	header->selection.split_instances = bucket_kind_of(header->result.bucket_kind)->is_one_cpu;
+	header->refusals.recorded = &recording->keys;
 	if (request->metrics.count) {
 		header->selection.events.count = header->selection.default_groups.count = 0;
 		header->selection.metrics = request->metrics;
@@ -104,31 +106,37 @@ struct replay *replay_new(struct arena *arena, struct recording *recording,
 	}
 	replay->catalog = resolving.catalog;
 	replay->graph = resolving.catalog ? resolve(arena, &resolving, error) : NULL;
-	if (!replay->graph || (request->metrics.count && !check_measurable(replay->graph, error)))
+	if (!replay->graph ||
+	    (request->metrics.count && !check_measurable(arena, replay->graph, error)))
 		return NULL;
 	bind_members(arena, header->plan, replay->graph);
-	digesting = (struct digest_request){ replay->graph,   header->plan,
-					     &header->target, header->catalog->machine,
-					     header->result,  header->counts_whole_workload,
-					     &header->notes };
-	replay->digest = digest_new(arena, &digesting, error);
-	return replay->digest ? replay : NULL;
+	summing = (struct result_request){ .graph = replay->graph,
+					   .plan = header->plan,
+					   .target = &header->target,
+					   .machine = header->catalog->machine,
+					   .options = header->result,
+					   .notes = &header->notes };
+	replay->aggregator = aggregator_new(arena, &summing, error);
+	if (!replay->aggregator)
+		return NULL;
+	replay->feed =
+		aggregator_add_feed(replay->aggregator, arena, header->plan, &header->target);
+	return replay;
 }
 
-bool replay_next(struct replay *replay, struct sample *sample)
+bool replay_next(struct replay *replay, struct snapshot *snapshot)
 {
-	if (!recording_next(replay->recording, sample))
+	if (!recording_next(replay->recording, snapshot))
 		return false;
-	digest_add(replay->digest, sample);
+	aggregator_take(replay->aggregator, replay->feed, snapshot->cells);
+	aggregator_end_stretch(replay->aggregator, snapshot);
 	return true;
 }
 
-const char *replay_damage(const struct replay *replay)
+const struct reason *replay_damage(const struct replay *replay)
 {
 	const struct recording *recording = replay->recording;
 
-	return arena_printf(
-		recording->arena,
-		"%s is cut off or damaged at line %zu; every whole reading before it was used",
-		recording->path, recording->line_number);
+	return NEW_REASON(recording->arena, REASON_RECORDING_DAMAGED, .text = recording->path,
+			  .number = (double)recording->line_number);
 }

@@ -1,4 +1,4 @@
-/* A recording, resolved again so that its samples can be digested. */
+/* A recording, resolved again so that its snapshots give results. */
 #pragma once
 
 #include "record/record.h"
@@ -7,20 +7,21 @@ struct replay_request {
 	strings metrics;	 /* in place of those recorded; may be empty */
 	const char *events_path; /* for those metrics; NULL for the environment's */
 	struct result_options result;
-	bool aggregation_given, hybrid_merge;
+	bool bucket_kind_given, hybrid_merge;
 };
 
 struct replay {
 	struct recording *recording;
 	struct catalog *catalog; /* the recording's, or a wider one for other metrics */
 	struct graph *graph;
-	struct digest *digest;
+	struct aggregator *aggregator;
+	struct feed *feed;
 	strings warnings; /* about the tables */
 };
 
 struct replay *replay_new(struct arena *arena, struct recording *recording,
 			  const struct replay_request *request, struct error *error);
-/* Digest the next sample. False at the end. */
-bool replay_next(struct replay *replay, struct sample *sample);
+/* Add the next snapshot to the results. False at the end. */
+bool replay_next(struct replay *replay, struct snapshot *snapshot);
 /* What to say of a recording that turned out not to be complete. */
-const char *replay_damage(const struct replay *replay);
+const struct reason *replay_damage(const struct replay *replay);

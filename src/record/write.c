@@ -1,5 +1,6 @@
 #include "base/json_writer.h"
 #include "base/text.h"
+#include "base/wording.h"
 #include "record/fields.h"
 #include "tool/tool.h"
 
@@ -114,13 +115,21 @@ static void write_selection(struct json_writer *w, const struct selection *selec
 	json_put_int(w, "latency_mode", selection->latency_mode);
 }
 
-static void write_verdicts(struct json_writer *w, const struct verdicts *verdicts,
-			   const struct graph *graph)
+/* A reason is stored in words, which need no table to be shown, and with its code. */
+static void write_refusals(struct arena *arena, struct json_writer *w,
+			   const struct refusals *refusals, const struct graph *graph)
 {
-	put_text(w, "denied", verdicts->denied);
+	const struct map_slot *slots = refusals->refused.slots;
+
+	put_text(w, "denied", reason_text(arena, refusals->denied));
+	put_text(w, "denied_code", reason_code_name(refusals->denied));
 	json_open_object(w, "refused");
-	for (size_t i = 0; i < verdicts->refused.size; i++)
-		put_pair(w, verdicts->refused.slots[i].key, verdicts->refused.slots[i].value);
+	for (size_t i = 0; i < refusals->refused.size; i++)
+		put_pair(w, slots[i].key, reason_text(arena, slots[i].value));
+	json_close(w);
+	json_open_object(w, "refused_codes");
+	for (size_t i = 0; i < refusals->refused.size; i++)
+		put_pair(w, slots[i].key, reason_code_name(slots[i].value));
 	json_close(w);
 	json_open_array(w, "known");
 	EACH(event, graph->events)
@@ -160,8 +169,8 @@ static void write_group(struct json_writer *w, const struct group *group, bool s
 		put_text(w, "identity", (*event)->identity);
 		put_text(w, "key", (*event)->key);
 		put_text(w, "pmu", (*event)->pmu->name);
-		json_put_int(w, "flags", (*event)->flags);
-		json_put_int(w, "duty", (*event)->rule.duty);
+		json_put_int(w, "flags", (*event)->encoding.flags);
+		json_put_int(w, "duty", (*event)->constraints.rule.quantity);
 		json_close(w);
 	}
 	json_close(w);
@@ -178,15 +187,19 @@ void record_header(struct arena *arena, struct out *out, const struct header *he
 	put_text(&w, "format", RECORDING_FORMAT);
 	json_put_int(&w, "version", RECORDING_VERSION);
 	put_text(&w, "title", header->title);
-	json_put_texts(&w, "notes", header->notes);
+	json_put_texts(&w, "notes", reason_texts(arena, header->notes.all));
+	json_open_array(&w, "note_codes");
+	EACH(note, header->notes.all)
+		json_put_text(&w, NULL, reason_code_name(*note));
+	json_close(&w);
 	for (size_t i = 0; i < LENGTH(stored_flags); i++)
 		put_flag(&w, stored_flags[i].name,
 			 *(const bool *)((const char *)header + stored_flags[i].offset));
-	json_put_int(&w, "aggregation", header->result.aggregation);
+	json_put_int(&w, "aggregation", header->result.bucket_kind);
 	json_put_int(&w, "cache_level", header->result.cache_level);
 	write_target(arena, &w, &header->target);
 	write_selection(&w, &header->selection);
-	write_verdicts(&w, &header->verdicts, graph);
+	write_refusals(arena, &w, &header->refusals, graph);
 	json_open_array(&w, "groups");
 	for (size_t g = 0; g < plan->groups.count; g++)
 		write_group(&w, &plan->groups.at[g], plan->groups.at[g].family == g);
@@ -196,30 +209,31 @@ void record_header(struct arena *arena, struct out *out, const struct header *he
 	json_close(&w);
 }
 
-void record_sample(struct out *out, const struct plan *plan, const struct sample *sample)
+void record_snapshot(struct out *out, const struct plan *plan, const struct snapshot *snapshot)
 {
 	struct json_writer w = { .out = out };
 
 	json_open_object(&w, NULL);
-	json_put_u64(&w, "time", sample->time);
-	put_flag(&w, "ends_run", sample->ends_run);
-	if (sample->ends_run && sample->times.has_usage) {
-		json_put_real(&w, "user", sample->times.user);
-		json_put_real(&w, "system", sample->times.system);
+	json_put_u64(&w, "time", snapshot->time);
+	put_flag(&w, "ends_run", snapshot->ends_run);
+	if (snapshot->ends_run && snapshot->times.has_usage) {
+		json_put_real(&w, "user", snapshot->times.user);
+		json_put_real(&w, "system", snapshot->times.system);
 	}
 	json_open_array(&w, "cells");
 	for (size_t i = 0; i < plan->cells; i++)
-		json_put_u64(&w, NULL, MIN(sample->cells[i], INT64_MAX));
+		json_put_u64(&w, NULL, MIN(snapshot->cells[i], INT64_MAX));
 	json_close(&w);
 	json_close(&w);
 }
 
-void record_note(struct out *out, const char *note)
+void record_note(struct arena *arena, struct out *out, const struct reason *note)
 {
 	struct json_writer w = { .out = out };
 
 	json_open_object(&w, NULL);
-	json_put_text(&w, "note", note);
+	json_put_text(&w, "note", reason_text(arena, note));
+	json_put_text(&w, "code", reason_code_name(note));
 	json_close(&w);
 }
 

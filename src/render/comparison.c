@@ -4,6 +4,7 @@
 
 #include "base/json_writer.h"
 #include "base/text.h"
+#include "base/wording.h"
 #include "render/render.h"
 
 static const char *mean_text(struct arena *arena, const struct series *series)
@@ -25,7 +26,7 @@ static const char *change_text(struct arena *arena, const struct compared *row)
 	struct change change = comparison_change(row);
 
 	if (change.reason)
-		return change.reason;
+		return reason_text(arena, change.reason);
 	if (!change.has_interval)
 		return arena_printf(arena, "%+.1f%% (one run gives no interval)",
 				    100 * change.share);
@@ -92,7 +93,7 @@ static void put_number(struct json_writer *w, const char *key, double value, boo
 		json_put_null(w, key);
 }
 
-static void write_json_row(struct json_writer *w, const struct compared *row)
+static void write_json_row(struct arena *arena, struct json_writer *w, const struct compared *row)
 {
 	struct change change = comparison_change(row);
 
@@ -108,7 +109,8 @@ static void write_json_row(struct json_writer *w, const struct compared *row)
 		json_put_bool(w, "significant", change.significant);
 	else
 		json_put_null(w, "significant");
-	json_put_text(w, "reason", change.reason);
+	json_put_text(w, "reason", reason_text(arena, change.reason));
+	json_put_text(w, "reason_code", reason_code_name(change.reason));
 	json_close(w);
 }
 
@@ -130,7 +132,7 @@ static void write_json(struct out *out, const struct comparison *c, const char *
 	json_open_array(&w, "results");
 	EACH(row, c->rows) {
 		json_wrap(&w, "\n  ");
-		write_json_row(&w, *row);
+		write_json_row(c->arena, &w, *row);
 	}
 	json_close(&w);
 	json_close(&w);

@@ -29,6 +29,11 @@ static void element(struct out *out, const char *open, const char *text, const c
 	out_raw(out, close);
 }
 
+static void write_reason(struct renderer *r, const char *open, const struct reason *reason)
+{
+	element(r->out, open, reason_text(r->scratch, reason), "</tr>\n");
+}
+
 static void write_coverage(struct out *out, double coverage, const char *how)
 {
 	out_raw(out, "<td class='n dim'>");
@@ -50,7 +55,7 @@ static void write_metric(struct renderer *r, const struct output *output,
 	element(out, "", or_else(output->metric->entry->field[FIELD_BRIEF], ""), "'>");
 	out_html(out, node ? output->metric->name : metric_full_name(r->scratch, output->metric));
 	if (value->reason) {
-		element(out, "<td class=n>n/a<td class=dim colspan=2>", value->reason, "</tr>\n");
+		write_reason(r, "<td class=n>n/a<td class=dim colspan=2>", value->reason);
 		return;
 	}
 	element(out, "<td class=n>", format_fixed(room, value->value, node ? 1 : 2, true),
@@ -65,12 +70,14 @@ static void write_metric(struct renderer *r, const struct output *output,
 	write_coverage(out, value->coverage, value->together ? ", together" : ", apart");
 }
 
-static void write_verdict(struct out *out, const struct topdown *tree)
+static void write_verdict(struct renderer *r, const struct topdown *tree)
 {
+	struct out *out = r->out;
 	const struct metric *metric = tree->bottleneck ? tree->bottleneck->output->metric : NULL;
 
 	if (tree->verdict)
-		element(out, "<p>No bottleneck is named: ", tree->verdict, ".</p>\n");
+		element(out, "<p>No bottleneck is named: ", reason_text(r->scratch, tree->verdict),
+			".</p>\n");
 	if (!metric)
 		return;
 	element(out, "<div class=verdict><p><b>Bottleneck: ", metric->name, ".</b> ");
@@ -102,7 +109,7 @@ static void write_tree(struct renderer *r, const struct topdown *tree, const cha
 		write_metric(r, row->node->output, row->node->value, row);
 	}
 	out_raw(r->out, "</table>\n");
-	write_verdict(r->out, tree);
+	write_verdict(r, tree);
 }
 
 static void write_metrics(struct renderer *r, const struct results *results, size_t bucket)
@@ -138,7 +145,7 @@ static void write_counts(struct renderer *r, const struct results *results, size
 			continue;
 		element(r->out, "<tr><td>", tally->name, "<td class=n>");
 		if (count->reason) {
-			element(r->out, "n/a<td class=dim colspan=2>", count->reason, "</tr>\n");
+			write_reason(r, "n/a<td class=dim colspan=2>", count->reason);
 			continue;
 		}
 		out_raw(r->out, format_fixed(room, count_number(tally, count),
@@ -151,7 +158,7 @@ static void write_counts(struct renderer *r, const struct results *results, size
 
 void render_html(struct renderer *r, const struct results *total, const struct timeline *timeline)
 {
-	strings notes = renderer_take_notes(r);
+	strings notes = reason_texts(r->arena, *total->notes);
 	struct out *out = r->out;
 
 	out_raw(out, head);

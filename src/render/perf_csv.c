@@ -20,7 +20,7 @@ static void text_field(struct renderer *r, const char *text)
 
 static bool counts_readings(const struct results *results)
 {
-	return results->aggregation > BY_MACHINE && results->aggregation < BY_CPU;
+	return results->kind->shows_readings;
 }
 
 static void write_start(struct renderer *r, const struct results *results,
@@ -122,8 +122,8 @@ static void write_header(struct renderer *r, const struct results *results)
 {
 	if (r->options.has_intervals)
 		text_field(r, "time");
-	if (results->aggregation != BY_MACHINE)
-		text_field(r, aggregation_name(results->aggregation));
+	if (results->kind->id != BY_MACHINE)
+		text_field(r, results->kind->name);
 	if (counts_readings(results))
 		text_field(r, "ctrs");
 	if (r->options.has_cgroups)

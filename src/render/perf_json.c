@@ -6,15 +6,15 @@
 static void open_row(struct json_writer *w, const struct results *results,
 		     const struct bucket *bucket, unsigned readings)
 {
-	enum aggregation by = results->aggregation;
+	const struct bucket_kind *kind = results->kind;
 
 	json_open_object(w, NULL);
 	if (results->is_interval)
 		json_put_fixed(w, "interval", (double)results->time * 1e-9, 9);
 	if (bucket->label)
-		json_put_text(w, aggregation_name(by),
-			      bucket->label + (by == BY_CPU ? strlen("CPU") : 0));
-	if (by > BY_MACHINE && by < BY_CPU)
+		json_put_text(w, kind->name,
+			      bucket->label + strlen(or_else(kind->label_prefix, "")));
+	if (kind->shows_readings)
 		json_put_u64(w, "counters", readings);
 }
 
@@ -22,7 +22,7 @@ static void open_row(struct json_writer *w, const struct results *results,
 static void close_row(struct renderer *r, struct json_writer *w)
 {
 	if (r->options.inline_notes) {
-		strings notes = renderer_take_notes(r);
+		strings notes = reason_texts(r->scratch, renderer_take_notes(r));
 
 		if (notes.count)
 			json_put_texts(w, "notes", notes);
@@ -73,16 +73,16 @@ static void write_metric(struct renderer *r, struct json_writer *w, const struct
 	json_put_fixed(w, "coverage", value->coverage, 6);
 	json_put_bool(w, "together", value->together);
 	if (metric->note && !value->reason)
-		json_put_text(w, "note", metric->note);
+		json_put_text(w, "note", reason_text(r->scratch, metric->note));
 }
 
 /* A row has one reason: its metric's, or else its count's. */
-static const char *row_reason(const struct result_row *row)
+static const struct reason *row_reason(const struct result_row *row)
 {
-	if (row->output && row->value->reason)
-		return row->value->reason;
+	if (row->output && value_caveat(row->value))
+		return value_caveat(row->value);
 	if (row->tally && row->count)
-		return row->count->reason;
+		return count_caveat(row->count);
 	return NULL;
 }
 
@@ -90,7 +90,7 @@ static void write_row(struct renderer *r, const struct result_row *row)
 {
 	struct json_writer w = { .out = r->out, .spacing = SPACING_PERF };
 	unsigned readings = row->count ? row->count->readings : 0;
-	const char *reason = row_reason(row);
+	const struct reason *reason = row_reason(row);
 
 	if (row->heading && row->count) {
 		open_row(&w, row->results, row->bucket, readings);
@@ -110,7 +110,7 @@ static void write_row(struct renderer *r, const struct result_row *row)
 		json_put_text(&w, "pmu", tally_pmu(r->scratch, row->tally));
 	}
 	if (reason)
-		json_put_text(&w, "reason", reason);
+		json_put_text(&w, "reason", reason_text(r->scratch, reason));
 	close_row(r, &w);
 }
 

@@ -17,8 +17,8 @@ static const char *purpose(const struct group *group, size_t member)
 	if (member == group->clock)
 		return "clock";
 	if (event->index == NO_INDEX)
-		return event->rule.duty == DUTY_SLOTS ? "leader" : "reference";
-	return event->need == NEED_THRESHOLD ? "threshold" : "value";
+		return event->constraints.rule.quantity == QUANTITY_SLOTS ? "leader" : "reference";
+	return event->use.need == NEED_THRESHOLD ? "threshold" : "value";
 }
 
 static strings users_of(const struct view *v, const struct event *event)
@@ -96,12 +96,12 @@ static strings absences(struct arena *arena, const struct graph *graph)
 		if (metric_refusal(output->metric))
 			PUSH(arena, lines,
 			     arena_printf(arena, "%s: %s", output->metric->name,
-					  metric_refusal(output->metric)));
+					  reason_text(arena, metric_refusal(output->metric))));
 	EACH(shown, graph->shown)
 		if (shown->tally->refusal)
 			PUSH(arena, lines,
 			     arena_printf(arena, "%s: %s", shown->tally->name,
-					  shown->tally->refusal));
+					  reason_text(arena, shown->tally->refusal)));
 	return lines;
 }
 
@@ -133,8 +133,9 @@ static void write_json(const struct view *v, strings absent, strings left_out, s
 }
 
 void render_plan(struct arena *arena, struct out *out, const struct graph *graph,
-		 const struct plan *plan, strings notes, bool json)
+		 const struct plan *plan, reason_list all_notes, bool json)
 {
+	strings notes = reason_texts(arena, all_notes);
 	struct view v = { .arena = arena,
 			  .out = out,
 			  .plan = plan,

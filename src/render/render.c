@@ -33,8 +33,7 @@ static const char *output_pmu(struct arena *arena, const struct output *output)
 }
 
 struct renderer *renderer_new(struct arena *arena, struct out *out,
-			      const struct render_options *options, const struct graph *graph,
-			      const strings *notes)
+			      const struct render_options *options, const struct graph *graph)
 {
 	struct renderer *r = NEW(arena, struct renderer);
 
@@ -43,7 +42,6 @@ struct renderer *renderer_new(struct arena *arena, struct out *out,
 				.out = out,
 				.options = *options,
 				.graph = graph,
-				.notes = notes,
 				.layout = layout_of(arena, graph),
 				.labels = NEW_ARRAY(arena, const char *, graph->outputs.count),
 				.pmus = NEW_ARRAY(arena, const char *, graph->outputs.count) };
@@ -61,6 +59,7 @@ struct renderer *renderer_new(struct arena *arena, struct out *out,
 
 void render(struct renderer *r, const struct results *results)
 {
+	r->notes = results->notes;
 	if (r->options.clear && results->is_interval && r->options.format == FORMAT_TEXT)
 		out_raw(r->out, "\033[H\033[2J");
 	if (r->options.format == FORMAT_TEXT)
@@ -75,13 +74,14 @@ void render(struct renderer *r, const struct results *results)
 	arena_reset(r->scratch);
 }
 
-strings renderer_take_notes(struct renderer *r)
+reason_list renderer_take_notes(struct renderer *r)
 {
-	strings fresh = { 0 };
+	reason_list fresh = { 0 };
 
-	if (r->notes->count > r->notes_done)
-		fresh = (strings){ .at = r->notes->at + r->notes_done,
-				   .count = r->notes->count - r->notes_done };
+	if (!r->notes || r->notes->count == r->notes_done)
+		return fresh;
+	fresh.at = r->notes->at + r->notes_done;
+	fresh.count = r->notes->count - r->notes_done;
 	r->notes_done = r->notes->count;
 	return fresh;
 }

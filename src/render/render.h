@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/out.h"
+#include "base/wording.h"
 #include "render/layout.h"
 
 enum output_format {
@@ -36,19 +37,18 @@ struct renderer {
 	const struct graph *graph;
 	struct layout layout;
 	const char **labels, **pmus; /* by output */
-	const strings *notes;
+	const reason_list *notes;    /* those of the last results */
 	size_t notes_done, blocks;
 	struct map causes_said;
 };
 
 struct renderer *renderer_new(struct arena *arena, struct out *out,
-			      const struct render_options *options, const struct graph *graph,
-			      const strings *notes);
+			      const struct render_options *options, const struct graph *graph);
 void render(struct renderer *renderer, const struct results *results);
 /* The notes that the format has no place for, and that have not been taken yet. */
-strings renderer_take_notes(struct renderer *renderer);
+reason_list renderer_take_notes(struct renderer *renderer);
 
 void render_plan(struct arena *arena, struct out *out, const struct graph *graph,
-		 const struct plan *plan, strings notes, bool json);
+		 const struct plan *plan, reason_list notes, bool json);
 /* The lines of one top-down tree's bottleneck: what it means, and what to try. */
 void render_advice(struct out *out, const struct entry *entry);

@@ -28,15 +28,6 @@ const char *count_absence(const struct count *count)
 	return count->state == COUNT_NOT_SUPPORTED ? "<not supported>" : "<not counted>";
 }
 
-const char *aggregation_name(enum aggregation aggregation)
-{
-	static const char *const names[] = { "machine", "node", "socket", "die",   "cache",
-					     "cluster", "core", "cpu",	  "thread" };
-
-	assert(aggregation < LENGTH(names));
-	return names[aggregation];
-}
-
 const char *threshold_name(enum threshold threshold)
 {
 	if (threshold == THRESHOLD_UNKNOWN)
@@ -125,7 +116,7 @@ static void write_others(struct renderer *r, const struct results *results, size
 void rows_write(struct renderer *r, const struct results *results, row_writer write)
 {
 	size_t counts = r->graph->shown.count, buckets = results->buckets.count;
-	bool by_event = results->aggregation >= BY_CPU;
+	bool by_event = results->kind->rows_by_event;
 
 	if (by_event)
 		for (size_t shown = 0; shown < counts; shown++)

@@ -33,7 +33,6 @@ const char *tally_pmu(struct arena *arena, const struct tally *tally);
 /* Whether an event's own entry defines it. */
 bool is_ratio(const struct output *output);
 const char *bucket_title(struct arena *arena, const struct bucket *bucket);
-const char *aggregation_name(enum aggregation aggregation);
 const char *threshold_name(enum threshold threshold);
 
 static inline size_t output_index(const struct renderer *renderer, const struct output *output)

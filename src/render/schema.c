@@ -19,13 +19,14 @@ enum column {
 	SPREAD,
 	RUNS,
 	REASON,
+	REASON_CODE,
 	COLUMNS
 };
 
 static const char *const columns[COLUMNS] = { "version", "kind",     "time",	 "bucket",
 					      "cgroup",	 "name",     "pmu",	 "value",
 					      "unit",	 "coverage", "together", "threshold",
-					      "spread",	 "runs",     "reason" };
+					      "spread",	 "runs",     "reason",	 "reason_code" };
 
 /* All zeros is null. */
 struct cell {
@@ -100,6 +101,12 @@ static void write_cells(struct renderer *r, const struct cell cells[COLUMNS])
 		write_csv_cells(r->out, cells);
 }
 
+static void set_reason(struct renderer *r, struct cell cells[COLUMNS], const struct reason *reason)
+{
+	cells[REASON] = text(reason_text(r->scratch, reason));
+	cells[REASON_CODE] = text(reason_code_name(reason));
+}
+
 static void write_row(struct renderer *r, const struct result_row *row)
 {
 	const struct results *results = row->results;
@@ -117,7 +124,7 @@ static void write_row(struct renderer *r, const struct result_row *row)
 		cells[UNIT] = text(row->tally->unit);
 		cells[COVERAGE] = number(count_coverage(row->count), row->count->enabled);
 		cells[SPREAD] = number(row->count->spread, results->runs > 1);
-		cells[REASON] = text(row->count->reason);
+		set_reason(r, cells, count_caveat(row->count));
 		write_cells(r, cells);
 	}
 	if (!row->output)
@@ -131,7 +138,7 @@ static void write_row(struct renderer *r, const struct result_row *row)
 	cells[TOGETHER] = truth(row->value->together);
 	cells[THRESHOLD] = text(threshold_name(row->value->threshold));
 	cells[SPREAD] = number(row->value->spread, results->runs > 1);
-	cells[REASON] = text(row->value->reason);
+	set_reason(r, cells, value_caveat(row->value));
 	write_cells(r, cells);
 }
 
@@ -151,7 +158,7 @@ static void write_json_header(struct renderer *r, const struct results *results)
 	json_put_text(&w, "kind", "header");
 	json_put_text(&w, "schema", "hwmetric-stat");
 	json_put_int(&w, "version", SCHEMA_VERSION);
-	json_put_text(&w, "aggregation", aggregation_name(results->aggregation));
+	json_put_text(&w, "aggregation", results->kind->name);
 	json_put_text(&w, "cpuid", r->options.cpuid);
 	json_put_text(&w, "target", r->options.title);
 	json_close(&w);
@@ -171,7 +178,7 @@ static void write_time(struct renderer *r, const struct results *results, const 
 
 void render_schema(struct renderer *r, const struct results *results)
 {
-	strings notes = renderer_take_notes(r);
+	reason_list notes = renderer_take_notes(r);
 
 	if (!r->blocks && r->options.format == FORMAT_CSV)
 		write_csv_header(r->out);
@@ -184,7 +191,10 @@ void render_schema(struct renderer *r, const struct results *results)
 		write_time(r, results, "user", results->times.user);
 		write_time(r, results, "system", results->times.system);
 	}
-	EACH(note, notes)
-		write_cells(
-			r, (struct cell[COLUMNS]){ [KIND] = text("note"), [REASON] = text(*note) });
+	EACH(note, notes) {
+		struct cell cells[COLUMNS] = { [KIND] = text("note") };
+
+		set_reason(r, cells, *note);
+		write_cells(r, cells);
+	}
 }

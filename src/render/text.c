@@ -1,8 +1,8 @@
 /* Text for people. */
 #include <math.h>
 
-#include "base/causes.h"
 #include "base/text.h"
+#include "base/wording.h"
 #include "render/rows.h"
 #include "result/topdown.h"
 
@@ -24,7 +24,7 @@ struct page {
 	struct renderer *r;
 	const struct results *results;
 	struct widths counts, metrics; /* the same under -I, where their rows mingle */
-	cause_list absences;
+	reason_list absences, doubts;
 };
 
 void text_colour(struct renderer *r, const char *code)
@@ -91,11 +91,12 @@ static struct widths measure_widths(struct renderer *r, const struct results *re
 	return widths;
 }
 
-static void add_metric_absence(struct page *page, const struct output *output, const char *reason)
+static void add_metric_absence(struct page *page, const struct output *output,
+			       const struct reason *reason)
 {
-	const char *input, *text = reason_split(page->r->scratch, reason, &input);
+	const char *name = reason->names.count ? reason->names.at[0] : output->metric->name;
 
-	causes_add(page->r->scratch, &page->absences, or_else(input, output->metric->name), text);
+	causes_add(page->r->scratch, &page->absences, name, reason);
 }
 
 static void write_start(struct page *page, size_t bucket)
@@ -258,22 +259,47 @@ static void write_bucket(struct page *page, size_t bucket)
 		render_tree(r, results, bucket);
 }
 
-static void write_absences(struct page *page)
+static void write_causes(struct page *page, const char *label, reason_list causes)
 {
 	struct renderer *r = page->r;
+	bool is_interval = page->results->is_interval;
 
-	EACH(absence, page->absences) {
-		bool said = map_get(&r->causes_said, absence->text);
+	EACH(cause, causes) {
+		struct reason nameless = **cause;
+		const char *text;
 
-		if (said && page->results->is_interval) /* repeated, it would bury the intervals */
+		nameless.names.count = 0;
+		text = reason_text(r->scratch, &nameless);
+		if (!map_get(&r->causes_said, text))
+			map_add(r->arena, &r->causes_said, text_copy(r->arena, text));
+		else if (is_interval) /* repeated, it would bury the intervals */
 			continue;
-		if (!said)
-			map_add(r->arena, &r->causes_said, text_copy(r->arena, absence->text));
 		out_paragraph(r->out,
-			      page->results->is_interval ? "# no value: " : " no value: ", 3,
-			      arena_printf(r->scratch, "%s: %s",
-					   cause_names(r->scratch, absence, NAMES_IN_REASON),
-					   absence->text));
+			      arena_printf(r->scratch, "%s %s: ", is_interval ? "#" : "", label), 3,
+			      reason_text_naming(r->scratch, *cause, NAMES_IN_REASON));
+	}
+}
+
+static void gather_doubts(struct page *page)
+{
+	const struct results *results = page->results;
+	struct renderer *r = page->r;
+
+	for (size_t bucket = 0; bucket < results->buckets.count; bucket++) {
+		EACH(shown, r->graph->shown) {
+			const struct count *count = results_count(results, bucket, shown->tally);
+
+			if (count->doubt && is_shown(r, shown))
+				causes_add(r->scratch, &page->doubts, shown->tally->name,
+					   count->doubt);
+		}
+		EACH(output, r->graph->outputs) {
+			const struct metric_value *value = results_value(results, bucket, output);
+
+			if (value->doubt && value->present)
+				causes_add(r->scratch, &page->doubts, output->metric->name,
+					   value->doubt);
+		}
 	}
 }
 
@@ -409,7 +435,7 @@ void render_text(struct renderer *r, const struct results *results)
 			     .results = results,
 			     .counts = measure_widths(r, results, true, results->is_interval),
 			     .metrics = measure_widths(r, results, results->is_interval, true) };
-	strings notes = renderer_take_notes(r);
+	strings notes = reason_texts(r->scratch, renderer_take_notes(r));
 	bool explain = !results->is_interval && !r->options.metric_only && is_multiplexed(results);
 
 	if (!results->is_interval)
@@ -418,12 +444,14 @@ void render_text(struct renderer *r, const struct results *results)
 		write_columns(&page);
 	else
 		write_buckets(&page);
+	gather_doubts(&page);
 	if (!results->is_interval) {
 		write_times(r, results);
-		if (page.absences.count || notes.count || explain)
+		if (page.absences.count || page.doubts.count || notes.count || explain)
 			out_char(r->out, '\n');
 	}
-	write_absences(&page);
+	write_causes(&page, "no value", page.absences);
+	write_causes(&page, "in doubt", page.doubts);
 	if (explain)
 		out_paragraph(
 			r->out, " note: ", 3,

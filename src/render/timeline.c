@@ -60,7 +60,7 @@ static void halve(struct timeline *t)
 
 static bool is_level(const struct tally *tally)
 {
-	return tally->events.count && tally->events.at[0]->is_level;
+	return tally->events.count && tally->events.at[0]->use.is_level;
 }
 
 static void add_point(struct point *point, double value, bool present)

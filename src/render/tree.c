@@ -90,7 +90,8 @@ static void write_verdict(struct renderer *r, const struct topdown *tree, bool b
 	const char *path;
 
 	if (tree->verdict)
-		out_paragraph(r->out, "\n No bottleneck is named: ", 3, tree->verdict);
+		out_paragraph(r->out, "\n No bottleneck is named: ", 3,
+			      reason_text(r->scratch, tree->verdict));
 	if (!tree->bottleneck)
 		return;
 	path = tree->bottleneck->output->metric->name;

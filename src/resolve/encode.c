@@ -75,7 +75,7 @@ static bool whole_word_format(const char *name, struct format *format)
 /* A later term replaces an earlier one. Fails if the value is too wide. */
 static bool deposit(struct event *event, struct format format, uint64_t value)
 {
-	uint64_t *word = &event->config[format.word];
+	uint64_t *word = &event->encoding.config[format.word];
 	uint64_t unfilled = format.bits;
 
 	assert(format.word < CONFIG_WORDS);
@@ -102,8 +102,8 @@ static bool set_cpus(struct resolver *r, const char *value, struct event *event,
 	else if (!cpuset_parse(r->arena, value, &cpus))
 		return FAIL(error, ERROR_USAGE,
 			    "cpu=%s names neither CPUs nor a PMU of this machine", value);
-	event->cpus = cpuset_intersect(r->arena, cpus, machine_online(r->machine));
-	if (!event->cpus.count)
+	event->use.cpus = cpuset_intersect(r->arena, cpus, machine_online(r->machine));
+	if (!event->use.cpus.count)
 		return FAIL(error, ERROR_USAGE, "cpu=%s names no online CPU", value);
 	return true;
 }
@@ -117,7 +117,8 @@ static bool set_field(struct resolver *r, struct event *event, struct term term,
 	if (!whole_word_format(term.name, &format) && !pmu_format(pmu, term.name, &format)) {
 		if (pmu->kind != PMU_CORE && machine_read(r->machine, "host/stand_in")) {
 			/* A stand-in cannot know every field; it only keeps encodings apart. */
-			event->config[2] = event->config[2] * 31 + value * (uint64_t)*term.name;
+			event->encoding.config[2] =
+				event->encoding.config[2] * 31 + value * (uint64_t)*term.name;
 			return true;
 		}
 		return FAIL(error, ERROR_USAGE, "the PMU %s has no term '%s' (it has: %s)",
@@ -154,14 +155,14 @@ static void set_legacy(struct event *event, uint32_t type, uint64_t code)
 	uint64_t raw = type == PERF_TYPE_HARDWARE ? core_code_for_legacy(pmu, code) : 0;
 
 	if (raw) {
-		event->type = pmu->type;
-		event->config[0] = raw;
+		event->encoding.type = pmu->type;
+		event->encoding.config[0] = raw;
 		return;
 	}
-	event->type = type;
-	event->config[0] = code;
+	event->encoding.type = type;
+	event->encoding.config[0] = code;
 	if (pmus_core(pmu->machine).count > 1) /* the upper half names the core type */
-		event->config[0] |= (uint64_t)pmu->type << 32;
+		event->encoding.config[0] |= (uint64_t)pmu->type << 32;
 }
 
 static bool apply(struct resolver *r, struct event *event, struct term term, struct error *error)
@@ -184,7 +185,7 @@ static bool apply(struct resolver *r, struct event *event, struct term term, str
 			    "the term 'percore' is not supported with -A; use --per-core");
 	if (same(term.name, "percore") || list_has_name(SAMPLING_TERMS, term.name))
 		return true;
-	if (!term.value && raw_code(term.name, &event->config[0]))
+	if (!term.value && raw_code(term.name, &event->encoding.config[0]))
 		return true;
 	if (term.value && !parse_u64(term.value, &value))
 		return FAIL(error, ERROR_USAGE, "%s=%s is not a number", term.name, term.value);
@@ -223,8 +224,9 @@ static bool apply_definition(struct resolver *r, const struct event_spec *spec, 
 		if (!apply(r, event, (struct term){ .name = name, .value = value }, error))
 			return false;
 	}
-	if (event->pmu->kind == PMU_CORE && event->type == event->pmu->type)
-		event->config[0] = core_code_for_kernel(event->pmu, event->config[0]);
+	if (event->pmu->kind == PMU_CORE && event->encoding.type == event->pmu->type)
+		event->encoding.config[0] =
+			core_code_for_kernel(event->pmu, event->encoding.config[0]);
 	return true;
 }
 
@@ -273,19 +275,19 @@ bool encode_breakpoint(const struct event_spec *spec, struct event *event, struc
 	const char *access = or_else(spec->access, "rw");
 	uint64_t default_length = HW_BREAKPOINT_LEN_4;
 
-	event->breakpoint_access = 0;
+	event->encoding.breakpoint_access = 0;
 	if (strchr(access, 'r'))
-		event->breakpoint_access |= HW_BREAKPOINT_R;
+		event->encoding.breakpoint_access |= HW_BREAKPOINT_R;
 	if (strchr(access, 'w'))
-		event->breakpoint_access |= HW_BREAKPOINT_W;
+		event->encoding.breakpoint_access |= HW_BREAKPOINT_W;
 	if (strchr(access, 'x'))
-		event->breakpoint_access |= HW_BREAKPOINT_X;
+		event->encoding.breakpoint_access |= HW_BREAKPOINT_X;
 	/* x86 wants the size of a long for an instruction. */
 	if (strchr(access, 'x') && event->pmu->machine->arch == &arch_x86)
 		default_length = sizeof(long);
-	event->config[2] = default_length;
-	if (!parse_u64(spec->address, &event->config[1]) ||
-	    (spec->length && !parse_u64(spec->length, &event->config[2])))
+	event->encoding.config[2] = default_length;
+	if (!parse_u64(spec->address, &event->encoding.config[1]) ||
+	    (spec->length && !parse_u64(spec->length, &event->encoding.config[2])))
 		return FAIL(error, ERROR_USAGE, "the breakpoint's address or length is too large");
 	return true;
 }
@@ -345,16 +347,17 @@ void encode_constraints(struct resolver *r, const struct entry *entry, struct ev
 	const char *registers = entry ? entry->field[FIELD_REGISTERS] : NULL;
 	enum pmu_kind kind = event->pmu->kind;
 
-	event->rule = (struct counter_rule){ .fixed = NO_FIXED };
+	event->constraints.rule = (struct counter_rule){ .fixed = NO_FIXED };
 	if (kind != PMU_CORE && kind != PMU_UNCORE)
 		return;
-	event->general = general_counters(r, event->pmu);
-	if (kind == PMU_CORE && !event->config[1] && !event->config[2])
-		event->rule = core_rule(event->pmu, event->type, event->config[0]);
+	event->constraints.general = general_counters(r, event->pmu);
+	if (kind == PMU_CORE && !event->encoding.config[1] && !event->encoding.config[2])
+		event->constraints.rule =
+			core_rule(event->pmu, event->encoding.type, event->encoding.config[0]);
 	if (counters)
-		event->counters = counter_mask(counters);
-	if (registers && scan_u64(registers, &event->shared_register))
-		event->shared_capacity = list_length(registers);
+		event->constraints.counters = counter_mask(counters);
+	if (registers && scan_u64(registers, &event->constraints.shared_register))
+		event->constraints.shared_capacity = list_length(registers);
 }
 
 bool resolve_check_event(struct resolver *r, const struct entry *entry, struct error *error)
@@ -364,7 +367,7 @@ bool resolve_check_event(struct resolver *r, const struct entry *entry, struct e
 	struct event event = { 0 };
 
 	if (!pmus.count)
-		return FAIL(error, ERROR_INVALID, "%s", resolve_why_no_pmu(r, unit));
+		return FAIL_FOR(error, ERROR_INVALID, resolve_why_no_pmu(r, unit));
 	event.pmu = pmus.at[0];
 	return apply_definition(r, &(struct event_spec){ 0 }, &event,
 				or_else(entry->field[FIELD_TERMS], ""), error);

@@ -16,39 +16,41 @@ static char *put_hex(char *out, uint64_t value)
 /* Every event of every formula comes through here, where printf would be a fifth of the cost. */
 void event_identify(struct arena *arena, struct event *event)
 {
-	char numbers[(CONFIG_WORDS + 3) * 17 + 1], *end = put_hex(numbers, event->type);
+	char numbers[(CONFIG_WORDS + 3) * 17 + 1], *end = put_hex(numbers, event->encoding.type);
 	const char *parts[] = { event->pmu->name, numbers + 1,
-				event->cpus.count ? cpuset_format(arena, event->cpus) : "",
-				or_else(event->filter, "") };
+				event->use.cpus.count ? cpuset_format(arena, event->use.cpus) : "",
+				or_else(event->encoding.filter, "") };
 
 	for (size_t i = 0; i < CONFIG_WORDS; i++)
-		end = put_hex(end, event->config[i]);
-	*put_hex(put_hex(end, event->flags), event->breakpoint_access) = '\0';
+		end = put_hex(end, event->encoding.config[i]);
+	*put_hex(put_hex(end, event->encoding.flags), event->encoding.breakpoint_access) = '\0';
 	event->identity = event->key = text_join(arena, (strings){ parts, LENGTH(parts), 0 }, "/");
-	if (event->scope || event->cgroup != EACH_CGROUP)
-		event->identity =
-			arena_printf(arena, "%s#%u#%d", event->key, event->scope, event->cgroup);
+	if (event->use.scope || event->use.cgroup != EACH_CGROUP)
+		event->identity = arena_printf(arena, "%s#%u#%d", event->key, event->use.scope,
+					       event->use.cgroup);
 }
 
 const char *event_encoding(struct arena *arena, const struct event *event)
 {
-	const char *first = event->type == PERF_TYPE_HARDWARE	? "legacy-hardware-config"
-			    : event->type == PERF_TYPE_HW_CACHE ? "legacy-cache-config"
-								: "config";
+	const char *first = event->encoding.type == PERF_TYPE_HARDWARE	 ? "legacy-hardware-config"
+			    : event->encoding.type == PERF_TYPE_HW_CACHE ? "legacy-cache-config"
+									 : "config";
 	bool legacy = !same(first, "config"),
-	     levels = event->flags & (EXCLUDE_USER | EXCLUDE_KERNEL);
+	     levels = event->encoding.flags & (EXCLUDE_USER | EXCLUDE_KERNEL);
 	strings terms = { 0 };
 
 	PUSH(arena, terms,
 	     arena_printf(arena, "%s=%#" PRIx64, first,
-			  legacy ? (uint32_t)event->config[0] : event->config[0]));
+			  legacy ? (uint32_t)event->encoding.config[0]
+				 : event->encoding.config[0]));
 	for (int word = 1; word < CONFIG_WORDS; word++)
-		if (event->config[word])
+		if (event->encoding.config[word])
 			PUSH(arena, terms,
-			     arena_printf(arena, "config%d=%#" PRIx64, word, event->config[word]));
+			     arena_printf(arena, "config%d=%#" PRIx64, word,
+					  event->encoding.config[word]));
 	return arena_printf(arena, "%s/%s/%s%s", event->pmu->name, text_join(arena, terms, ","),
-			    levels && !(event->flags & EXCLUDE_USER) ? "u" : "",
-			    levels && !(event->flags & EXCLUDE_KERNEL) ? "k" : "");
+			    levels && !(event->encoding.flags & EXCLUDE_USER) ? "u" : "",
+			    levels && !(event->encoding.flags & EXCLUDE_KERNEL) ? "k" : "");
 }
 
 const char *metric_title(struct arena *arena, const struct metric *metric)

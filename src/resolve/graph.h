@@ -41,6 +41,38 @@ enum latency_mode {
 	LATENCY_MAX
 };
 
+/* What the kernel is asked to count. */
+struct encoding {
+	uint32_t type;
+	uint64_t config[CONFIG_WORDS];
+	unsigned flags, breakpoint_access;
+	const char *filter;
+};
+
+/* Which counters and registers can hold an event. Only the planner needs all of this. */
+struct constraints {
+	struct counter_rule rule;
+	uint64_t counters;	  /* the general counters that can hold it; 0 if unknown */
+	unsigned general;	  /* how many its PMU has; 0 if unknown */
+	uint64_t shared_register; /* 0 if it needs none */
+	unsigned shared_capacity;
+};
+
+/* Where, with what and how far the request wants an event counted. */
+struct use {
+	cpuset cpus; /* from a cpu= term; empty for any */
+	int cgroup;
+	bool per_pkg;
+
+	unsigned scope;	    /* events of different scopes are counted apart; 0 is the common one */
+	bool written, weak; /* the scope is a group that the user wrote; it may be split */
+
+	bool is_level;	/* its latest value counts, not what it grew by */
+	double latency; /* the table's, or negative */
+	enum need need;
+	const struct reason *refusal; /* why it cannot be counted */
+};
+
 /* One encoding on one PMU. */
 struct event {
 	const char *name;
@@ -48,27 +80,9 @@ struct event {
 	const char *identity; /* the key, the scope and the cgroup */
 	size_t index;	      /* in the graph; NO_INDEX for one that the planner adds */
 	struct pmu *pmu;
-
-	uint32_t type;
-	uint64_t config[CONFIG_WORDS];
-	unsigned flags, breakpoint_access;
-	const char *filter;
-	cpuset cpus; /* from a cpu= term; empty for any */
-	int cgroup;
-
-	unsigned scope;	    /* events of different scopes are counted apart; 0 is the common one */
-	bool written, weak; /* the scope is a group that the user wrote; it may be split */
-
-	struct counter_rule rule;
-	uint64_t counters;	  /* the general counters that can hold it; 0 if unknown */
-	unsigned general;	  /* how many its PMU has; 0 if unknown */
-	uint64_t shared_register; /* 0 if it needs none */
-	unsigned shared_capacity;
-
-	bool per_pkg, is_level;
-	double latency; /* the table's, or negative */
-	enum need need;
-	const char *refusal; /* why it cannot be counted */
+	struct encoding encoding;
+	struct constraints constraints;
+	struct use use;
 };
 
 typedef VEC(struct event *) event_list;
@@ -84,8 +98,9 @@ struct tally {
 		*base_unit; /* what the scaled count is in, if `unit` does not say; may be NULL */
 	double formula_scale;
 	bool global; /* one value, which holds in every bucket */
-	const char *refusal;
-	const char *doubt; /* why it may mislead here, though it can be counted; may be NULL */
+	const struct reason *refusal;
+	const struct reason
+		*doubt; /* why it may mislead here, though it can be counted; may be NULL */
 	const struct entry *entry;	   /* may be NULL */
 	const char *bare_name, *modifiers; /* to name it for one of its PMUs */
 };
@@ -109,7 +124,7 @@ struct metric {
 	const struct expr *expr; /* folded; OP_COUNT and OP_READINGS index tallies */
 	double scale;
 	const char *unit;
-	const char *note;	   /* that a fallback is in use, here or in a reference */
+	const struct reason *note; /* that a fallback is in use, here or in a reference */
 	reference_list references; /* those of the branches in use, if the selection keeps them */
 };
 
@@ -148,7 +163,7 @@ const char *metric_title(struct arena *arena, const struct metric *metric);
 /* With its core type too, on a hybrid CPU. */
 const char *metric_full_name(struct arena *arena, const struct metric *metric);
 /* Why a metric has no value whatever is counted, or NULL. */
-static inline const char *metric_refusal(const struct metric *metric)
+static inline const struct reason *metric_refusal(const struct metric *metric)
 {
-	return metric->expr->op == OP_ABSENT ? metric->expr->text : NULL;
+	return metric->expr->op == OP_ABSENT ? metric->expr->reason : NULL;
 }

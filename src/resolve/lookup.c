@@ -174,32 +174,29 @@ bool is_core_unit(const char *unit)
 	return !unit || same(unit, "cpu") || starts_with(unit, "cpu_") || starts_with(unit, "armv");
 }
 
-const char *resolve_why_no_pmu(struct resolver *r, const char *unit)
+const struct reason *resolve_why_no_pmu(struct resolver *r, const char *unit)
 {
 	const char *module;
 
 	if (is_core_unit(unit) && !pmus_core(r->machine).count)
-		return NO_COUNTERS;
+		return reason_of(REASON_NO_COUNTERS);
 	if (!unit || (is_core_unit(unit) && pmus_matching(r->machine, unit).count))
-		return "the core type that has it is not being measured";
+		return reason_of(REASON_CORE_TYPE_LEFT_OUT);
 	module = uncore_missing_module(r->arena, r->machine, unit);
 	if (module)
-		return arena_printf(
-			r->arena,
-			"needs the PMU %s, whose driver is not loaded; unless this is a virtual machine, run 'sudo modprobe %s'",
-			unit, module);
-	return arena_printf(r->arena, "needs the PMU %s, which this machine does not have", unit);
+		return NEW_REASON(r->arena, REASON_NO_DRIVER, .text = unit, .detail = module);
+	return NEW_REASON(r->arena, REASON_NO_PMU, .text = unit);
 }
 
-const char *lookup_why_absent(struct resolver *r, const char *name)
+const struct reason *lookup_why_absent(struct resolver *r, const char *name)
 {
 	entries all = entries_named(r, name);
 	bool only_in_sysfs = name_starts_with(name, "topdown-") || same_name(name, "slots");
 
 	if (only_in_sysfs && !pmus_core(r->machine).count)
-		return NO_COUNTERS;
+		return reason_of(REASON_NO_COUNTERS);
 	if (only_in_sysfs)
-		return "this machine's PMU does not have this event";
+		return reason_of(REASON_PMU_LACKS_EVENT);
 	if (!all.count)
 		return NULL;
 	return resolve_why_no_pmu(r, all.at[0]->field[FIELD_PMU]);

@@ -14,10 +14,10 @@ struct binding {
 	const struct entry *entry;
 	const char *formula;
 	const struct tally *self;
-	const char *note;
+	const struct reason *note;
 	struct error *error;
-	const char *doubt;   /* about an event that the formula itself names */
-	const char *lacking; /* an event that has_event() did not find */
+	const struct reason *doubt; /* about an event that the formula itself names */
+	const char *lacking;	    /* an event that has_event() did not find */
 	reference_list references;
 };
 
@@ -52,10 +52,14 @@ static bool fail_in(const struct binding *b)
 
 static bool become(struct expr *leaf, struct value value)
 {
-	leaf->op = value.reason ? OP_ABSENT : OP_NUMBER;
-	leaf->number = value.number;
-	leaf->text = value.reason;
+	expr_set_constant(leaf, value);
 	return true;
+}
+
+static bool become_absent(const struct binding *b, struct expr *leaf, const char *name,
+			  const struct reason *reason)
+{
+	return become(leaf, value_absent(reason_about(b->r->arena, name, reason)));
 }
 
 static bool become_number(struct expr *leaf, double number)
@@ -89,7 +93,7 @@ static const struct tally *tally_of_leaf(struct binding *b, const char *name)
 	if (!tally) {
 		struct tally unknown = { .name = name,
 					 .index = NO_INDEX,
-					 .refusal = text_copy(r->arena, b->error->message) };
+					 .refusal = reason_from_error(r->arena, b->error) };
 
 		tally = CLONE(r->arena, &unknown);
 	}
@@ -130,7 +134,8 @@ static bool bind_metric(struct binding *b, struct expr *leaf, const struct entry
 	if (!metric)
 		return false;
 	keep_reference(b, leaf->text, metric);
-	b->note = or_else(b->note, metric->note);
+	if (!b->note)
+		b->note = metric->note;
 	if (metric_refusal(metric))
 		return become(leaf, value_absent(metric_refusal(metric)));
 	leaf->op = OP_METRIC;
@@ -143,13 +148,13 @@ static bool bind_tally(struct binding *b, struct expr *leaf, const struct tally 
 	if (leaf->op == OP_NAME)
 		keep_reference(b, leaf->text, NULL);
 	if (tally->refusal)
-		return become(leaf, value_absent(arena_printf(b->r->arena, "%s: %s", tally->name,
-							      tally->refusal)));
+		return become_absent(b, leaf, tally->name, tally->refusal);
 	if (leaf->op == OP_SOURCE_COUNT)
 		return become_number(leaf, (double)tally->events.count);
-	if (tally->events.at[0]->flags & EVENT_LATENCY && !b->r->selection->sample_latency)
-		return become_number(leaf, tally->events.at[0]->latency);
-	b->doubt = or_else(b->doubt, tally->doubt);
+	if (tally->events.at[0]->encoding.flags & EVENT_LATENCY && !b->r->selection->sample_latency)
+		return become_number(leaf, tally->events.at[0]->use.latency);
+	if (!b->doubt)
+		b->doubt = tally->doubt;
 	leaf->op = leaf->op == OP_AGGR_NR ? OP_READINGS : OP_COUNT;
 	leaf->index = tally->index;
 	return true;
@@ -173,12 +178,7 @@ static bool bind_name(struct binding *b, struct expr *leaf)
 	if (entry && !same_name(leaf->text, b->entry->field[FIELD_NAME]))
 		return bind_metric(b, leaf, entry);
 	if (!entry && catalog_find(r->catalog, KIND_METRIC, leaf->text).count)
-		return become(
-			leaf,
-			value_absent(arena_printf(
-				r->arena,
-				"%s: is defined for another core type; give this metric a Unit",
-				leaf->text)));
+		return become_absent(b, leaf, leaf->text, reason_of(REASON_OTHER_CORE_TYPE));
 	return bind_tally(b, leaf, tally);
 }
 
@@ -206,7 +206,7 @@ static bool bind_given(struct binding *b, struct expr *leaf)
 					     [OP_HAS_EVENT] = "" };
 	struct resolver *r = b->r;
 	const char *name = arena_printf(r->arena, "%s%s", forms[leaf->op], leaf->text);
-	const double *value = map_get(r->verdicts->given, text_lower(r->arena, name));
+	const double *value = map_get(r->refusals->given, text_lower(r->arena, name));
 	const struct entry *entry = leaf->op == OP_NAME ? referenced(b, name, true) : NULL;
 
 	if (value || leaf->op == OP_HAS_EVENT)
@@ -215,7 +215,7 @@ static bool bind_given(struct binding *b, struct expr *leaf)
 		return bind_metric(b, leaf, entry);
 	if (leaf->op == OP_LITERAL && r->machine->sysfs)
 		return bind_literal(b, leaf);
-	return become(leaf, value_absent(arena_printf(r->arena, "%s: was not given", name)));
+	return become_absent(b, leaf, name, reason_of(REASON_NOT_GIVEN));
 }
 
 static bool bind_has_event(struct binding *b, struct expr *leaf)
@@ -232,7 +232,7 @@ static bool bind(void *binding, struct expr *leaf)
 	struct machine *machine = b->r->machine;
 	const struct pmu *core = b->context->core;
 
-	if (b->r->verdicts->given && leaf->op != OP_CPUID)
+	if (b->r->refusals->given && leaf->op != OP_CPUID)
 		return bind_given(b, leaf);
 	switch (leaf->op) {
 	case OP_NAME:
@@ -270,10 +270,7 @@ static const struct expr *fold(struct binding *b)
 	folded = expr_fold(r->arena, tree, bind, b);
 	r->chain_nesting -= tree->depth;
 	if (folded && folded->op == OP_NUMBER && b->lacking)
-		b->note = arena_printf(
-			r->arena,
-			"not measured: the formula gives a constant, as this machine has no %s",
-			b->lacking);
+		b->note = NEW_REASON(r->arena, REASON_CONSTANT_FORMULA, .text = b->lacking);
 	return folded;
 }
 
@@ -291,7 +288,7 @@ static struct metric *add_metric(struct resolver *r, const struct binding *b,
 		.formula = b->formula,
 		.pmu = b->context->core ? b->context->core->name : entry->field[FIELD_PMU],
 		.expr = expr,
-		.note = or_else(b->doubt, b->note),
+		.note = b->doubt ? b->doubt : b->note,
 		.references = b->references,
 	};
 	metric->unit = scale_unit_split(entry->field[FIELD_SCALE_UNIT], &metric->scale);
@@ -351,15 +348,17 @@ static bool is_sound(const struct candidate *candidate)
 static struct metric *replace_refused(const struct candidate *refused, struct candidate *other)
 {
 	struct binding *b = &other->binding;
+	struct arena *arena = b->r->arena;
+	const char *note = b->entry->field[FIELD_FALLBACK_NOTE];
 
-	if (other->is_fallback)
-		b->note =
-			or_else(b->entry->field[FIELD_FALLBACK_NOTE], "from its fallback formula");
+	if (other->is_fallback && note)
+		b->note = NEW_REASON(arena, REASON_FALLBACK_NOTE, .text = note);
+	else if (other->is_fallback)
+		b->note = reason_of(REASON_FALLBACK);
 	else if (!b->note)
-		b->note = arena_printf(
-			b->r->arena,
-			"from the formula in %s, as the later one cannot be measured (%s)",
-			entry_place(b->r->arena, b->entry), refused->folded->text);
+		b->note = NEW_REASON(arena, REASON_EARLIER_LAYER,
+				     .text = entry_place(arena, b->entry),
+				     .cause = refused->folded->reason);
 	return add_metric(b->r, b, other->folded);
 }
 
@@ -372,7 +371,7 @@ static struct metric *replace_doubtful(const struct candidate *doubtful, struct 
 	const struct expr *folded;
 
 	if (b->entry != both.entry && !b->note)
-		b->note = "from an earlier table's formula, which avoids events that mislead here";
+		b->note = reason_of(REASON_SOUNDER_LAYER);
 	if (!same(b->entry->field[FIELD_SCALE_UNIT], both.entry->field[FIELD_SCALE_UNIT]))
 		return add_metric(r, b, other->folded);
 	b->entry = both.entry;
@@ -512,7 +511,7 @@ const struct expr *metric_threshold(struct resolver *r, const struct context *co
 }
 
 struct metric *metric_absent(struct resolver *r, const struct entry *entry, const char *name,
-			     const char *reason)
+			     const struct reason *reason)
 {
 	struct binding b = { .context = &(struct context){ 0 }, .entry = entry, .formula = "" };
 	struct expr *absent = NEW(r->arena, struct expr);

@@ -32,7 +32,7 @@ struct resolver *resolver_new(struct arena *arena, const struct resolve_request 
 				.machine = request->catalog->machine,
 				.target = target,
 				.selection = request->selection,
-				.verdicts = request->verdicts,
+				.refusals = request->refusals,
 				.graph = NEW(arena, struct graph) };
 	cores = pmus_core(r->machine);
 	EACH(core, cores) {
@@ -58,8 +58,8 @@ struct graph *resolver_graph(struct resolver *r)
 static void need_tally(const struct tally *tally, enum need need)
 {
 	EACH(event, tally->events)
-		if (!(*event)->refusal)
-			(*event)->need = MAX((*event)->need, need);
+		if (!(*event)->use.refusal)
+			(*event)->use.need = MAX((*event)->use.need, need);
 }
 
 static void mark_leaf(void *marking, const struct expr *leaf)
@@ -228,7 +228,7 @@ bool resolve_metric(struct resolver *r, const struct entry *entry, struct error 
 	return add_entry(r, entry, NULL, false, error);
 }
 
-const char *resolve_why_unmeasurable(struct resolver *r, const struct entry *entry)
+const struct reason *resolve_why_unmeasurable(struct resolver *r, const struct entry *entry)
 {
 	struct context context = { .cgroup = EACH_CGROUP };
 	const struct metric *metric;
@@ -237,8 +237,10 @@ const char *resolve_why_unmeasurable(struct resolver *r, const struct entry *ent
 	if (!choose_core(r, entry, &context))
 		return resolve_why_no_pmu(r, entry->field[FIELD_PMU]);
 	metric = metric_resolve(r, &context, entry, &error);
-	return metric ? metric_refusal(metric)
-		      : arena_text(r->arena, error.message, strcspn(error.message, "\n"));
+	if (metric)
+		return metric_refusal(metric);
+	error.message[strcspn(error.message, "\n")] = '\0';
+	return reason_from_error(r->arena, &error);
 }
 
 /* cpu_core's come before cpu_atom's. */
@@ -291,8 +293,10 @@ static bool fail_unknown_metric(struct resolver *r, const char *name, struct err
 				error, ERROR_FAILED,
 				"%s is for another system: no PMU here has an identifier that its Compat matches",
 				name);
-	if (exists_elsewhere && !pmus_core(r->machine).count)
-		return FAIL(error, ERROR_FAILED, "%s cannot be measured: " NO_COUNTERS, name);
+	if (exists_elsewhere && !pmus_core(r->machine).count) {
+		error_from_reason(error, ERROR_FAILED, reason_of(REASON_NO_COUNTERS));
+		return FAIL_IN(error, "%s cannot be measured", name);
+	}
 	if (exists_elsewhere)
 		return FAIL(error, ERROR_UNKNOWN_METRIC,
 			    "the tables define no %s for this CPU (%s); "
@@ -448,7 +452,7 @@ static bool add_group(struct resolver *r, const struct event_option *option,
 
 		context.cgroup = *cgroups++;
 		if (!tallies_of_spec(r, &context, *spec, &tallies, error)) {
-			if (same(error->message, "unknown event"))
+			if (error->code == REASON_UNKNOWN_EVENT)
 				error_set(error, ERROR_USAGE, "unknown event '%s'%s", spec->text,
 					  lookup_suggestions(r, spec->name));
 			else

@@ -6,7 +6,6 @@
 #include "resolve/graph.h"
 
 #define MAX_REFERENCE_DEPTH 500
-#define NO_COUNTERS "this machine exposes no hardware counters"
 
 /* One -e option, with the --filter and -G options that follow it. */
 struct event_option {
@@ -33,10 +32,10 @@ struct selection {
 	bool keep_references; /* to explain formulas */
 };
 
-/* What the kernel, or a recording, has said about events so far. */
-struct verdicts {
-	struct map refused; /* an event's key or identity to the reason */
-	const char *denied; /* why no event of the kernel's can be opened at all */
+/* What the kernel, or a recording, has refused so far. */
+struct refusals {
+	struct map refused;	     /* an event's key or identity to the reason */
+	const struct reason *denied; /* why no event of the kernel's can be opened at all */
 	bool user_only, exclude_guest, no_sharing;
 	const struct map *given; /* if set, names in lower case to values, and nothing is counted */
 	const struct map *recorded; /* if set, the only keys that can be had */
@@ -46,7 +45,7 @@ struct resolve_request {
 	struct catalog *catalog;
 	const struct target *target;
 	const struct selection *selection;
-	const struct verdicts *verdicts;
+	const struct refusals *refusals;
 };
 
 struct graph *resolve(struct arena *arena, const struct resolve_request *request,
@@ -59,11 +58,11 @@ struct graph *resolver_graph(struct resolver *resolver);
 /* Add an entry as an output, unless it is for a core type that is left out. */
 bool resolve_metric(struct resolver *resolver, const struct entry *entry, struct error *error);
 /* Why an entry has no value here, or NULL. It is not added as an output. */
-const char *resolve_why_unmeasurable(struct resolver *resolver, const struct entry *entry);
+const struct reason *resolve_why_unmeasurable(struct resolver *resolver, const struct entry *entry);
 /* The tally of one event, which is not added to what is shown. */
 struct tally *resolve_event(struct resolver *resolver, const char *text, struct error *error);
 /* Why there is no PMU for a Unit, which may be NULL for the cores. */
-const char *resolve_why_no_pmu(struct resolver *resolver, const char *unit);
+const struct reason *resolve_why_no_pmu(struct resolver *resolver, const char *unit);
 /* Whether an event's entry encodes on a PMU that it is for. */
 bool resolve_check_event(struct resolver *resolver, const struct entry *entry, struct error *error);
 /* The names in any branch of an entry's formula that mean nothing here, but for those it tests for.

@@ -1,6 +1,7 @@
 /* Shared by the files of this folder. */
 #pragma once
 
+#include "base/wording.h"
 #include "grammar/events.h"
 #include "resolve/resolve.h"
 
@@ -10,7 +11,7 @@ struct resolver {
 	struct machine *machine;
 	const struct target *target;
 	const struct selection *selection;
-	const struct verdicts *verdicts;
+	const struct refusals *refusals;
 	struct graph *graph;
 	pmu_list cores; /* those that --cputype and -C leave */
 	struct map events, tallies, leaves, metrics, outputs, shown;
@@ -49,7 +50,7 @@ bool lookup_on(struct resolver *r, struct pmu *pmu, const char *name, struct def
 pmu_list lookup_bare(struct resolver *r, const struct context *context, const char *name);
 pmu_list lookup_prefix(struct resolver *r, const char *prefix);
 /* Why a name that the tables know is on no PMU; NULL if they do not know it. */
-const char *lookup_why_absent(struct resolver *r, const char *name);
+const struct reason *lookup_why_absent(struct resolver *r, const char *name);
 const char *lookup_suggestions(struct resolver *r, const char *name);
 bool is_core_unit(const char *unit);
 
@@ -65,6 +66,8 @@ bool encode_breakpoint(const struct event_spec *spec, struct event *event, struc
 void encode_constraints(struct resolver *r, const struct entry *entry, struct event *event);
 
 /* tally.c */
+/* An error, as the reason why one definition has no value. */
+const struct reason *reason_from_error(struct arena *arena, const struct error *error);
 bool tallies_of_spec(struct resolver *r, const struct context *context, struct event_spec spec,
 		     tally_list *tallies, struct error *error);
 struct tally *tally_of_text(struct resolver *r, const struct context *context, const char *text,
@@ -81,4 +84,4 @@ struct metric *metric_of_event(struct resolver *r, const struct context *context
 const struct expr *metric_threshold(struct resolver *r, const struct context *context,
 				    const struct metric *metric, struct error *error);
 struct metric *metric_absent(struct resolver *r, const struct entry *entry, const char *name,
-			     const char *reason);
+			     const struct reason *reason);

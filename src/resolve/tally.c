@@ -7,10 +7,6 @@
 #include "resolve/resolver.h"
 #include "tool/tool.h"
 
-#define NEEDS_KERNEL_MODE                                                         \
-	"needs counting in kernel mode: run as root or with CAP_PERFMON, or set " \
-	"kernel.perf_event_paranoid to 1"
-
 /* An event as written, and how far it has been understood. */
 struct naming {
 	struct resolver *r;
@@ -23,62 +19,76 @@ struct naming {
 
 static bool happens_only_in_kernel(const struct event *event)
 {
-	uint64_t code = event->config[0];
+	uint64_t code = event->encoding.config[0];
 
-	return event->type == PERF_TYPE_SOFTWARE &&
+	return event->encoding.type == PERF_TYPE_SOFTWARE &&
 	       (code == PERF_COUNT_SW_CONTEXT_SWITCHES || code == PERF_COUNT_SW_CPU_MIGRATIONS ||
 		code == PERF_COUNT_SW_CGROUP_SWITCHES);
 }
 
-static const char *refusal_of(const struct resolver *r, const struct event *event)
+static bool counts_whole_machine(const struct target *target, const struct event *event)
 {
-	const struct verdicts *verdicts = r->verdicts;
-	const struct target *target = r->target;
-	const char *refused = or_else(map_get(&verdicts->refused, event->identity),
-				      map_get(&verdicts->refused, event->key));
-	enum pmu_kind kind = event->pmu->kind;
+	return target->kind == TARGET_CPUS &&
+	       (!target->cgroups.count || event->use.cgroup == NO_CGROUP);
+}
 
-	if (refused)
-		return refused;
-	if (kind == PMU_TOOL && tool_refusal(event->config[0], target))
-		return tool_refusal(event->config[0], target);
-	if (kind != PMU_TOOL && verdicts->denied)
-		return verdicts->denied;
-	if (kind == PMU_UNCORE &&
-	    (target->kind != TARGET_CPUS || (target->cgroups.count && event->cgroup != NO_CGROUP)))
-		return "is measured for the whole machine, not for a process or a cgroup, and needs -a";
-	if (uncore_is_elsewhere(r->arena, event->pmu, target->cpus))
-		return "is measured for other CPUs than those of -C";
-	if (verdicts->user_only && kind != PMU_TOOL &&
-	    (!(event->flags & EXCLUDE_KERNEL) || happens_only_in_kernel(event)))
-		return NEEDS_KERNEL_MODE;
-	if (event->flags & EVENT_LATENCY && !r->selection->sample_latency)
-		return event->latency < 0
-			       ? "the table gives no such retirement latency; measure it with --record-tpebs"
-			       : NULL;
-	return verdicts->recorded && !map_get(verdicts->recorded, event->key)
-		       ? "is not in the recording"
-		       : NULL;
+static const struct reason *refusal_by_kernel(const struct resolver *r, const struct event *event)
+{
+	if (r->refusals->denied)
+		return r->refusals->denied;
+	if (event->pmu->kind == PMU_UNCORE && !counts_whole_machine(r->target, event))
+		return reason_of(REASON_NEEDS_MACHINE);
+	if (uncore_is_elsewhere(r->arena, event->pmu, r->target->cpus))
+		return reason_of(REASON_OTHER_CPUS);
+	if (r->refusals->user_only &&
+	    (!(event->encoding.flags & EXCLUDE_KERNEL) || happens_only_in_kernel(event)))
+		return reason_of(REASON_NEEDS_KERNEL_MODE);
+	return NULL;
+}
+
+static const struct reason *refusal_of(const struct resolver *r, const struct event *event)
+{
+	const struct refusals *refusals = r->refusals;
+	const struct reason *reason = map_get(&refusals->refused, event->identity);
+
+	if (!reason)
+		reason = map_get(&refusals->refused, event->key);
+	if (!reason && event->pmu->kind == PMU_TOOL)
+		reason = tool_refusal(event->encoding.config[0], r->target);
+	else if (!reason)
+		reason = refusal_by_kernel(r, event);
+	if (reason)
+		return reason;
+	if (event->encoding.flags & EVENT_LATENCY && !r->selection->sample_latency)
+		return event->use.latency < 0 ? reason_of(REASON_NO_TABLE_LATENCY) : NULL;
+	if (refusals->recorded && !map_get(refusals->recorded, event->key))
+		return reason_of(REASON_NOT_RECORDED);
+	return NULL;
+}
+
+const struct reason *reason_from_error(struct arena *arena, const struct error *error)
+{
+	if (error->code == REASON_UNKNOWN_EVENT || error->code == REASON_NO_COUNTERS)
+		return reason_of(error->code);
+	return NEW_REASON(arena, REASON_BAD_DEFINITION, .text = text_copy(arena, error->message));
 }
 
 /* Why an event that counts may not mean here what the formulas take it to. */
-static const char *doubt_of(const struct resolver *r, const struct event *event)
+static const struct reason *doubt_of(const struct resolver *r, const struct event *event)
 {
 	enum topdown_way way = r->selection->topdown;
 	bool follows_tasks = !target_has_cpus(r->target) ||
-			     (r->target->cgroups.count && event->cgroup != NO_CGROUP);
+			     (r->target->cgroups.count && event->use.cgroup != NO_CGROUP);
 
 	/*
 	 * At each task switch the kernel saves and restores the 8-bit fractions, so a burst of less
 	 * than 1/510 of the slots so far is rounded away.
 	 */
-	if (event->rule.duty == DUTY_TOPDOWN &&
+	if (event->constraints.rule.quantity == QUANTITY_TOPDOWN &&
 	    (way == TOPDOWN_GENERAL || (way == TOPDOWN_AUTO && follows_tasks)))
-		return "may be far off, as topdown events are 8-bit fractions that miss the work of "
-		       "a task that runs in short bursts; the tma_ metrics do not";
-	if (event->rule.whole_core && r->selection->split_instances)
-		return "holds for one CPU only if its sibling was as busy, as AnyThread events "
-		       "count the whole core; use --per-core";
+		return reason_of(REASON_FRACTIONS);
+	if (event->constraints.rule.whole_core && r->selection->split_instances)
+		return reason_of(REASON_WHOLE_CORE);
 	return NULL;
 }
 
@@ -103,7 +113,7 @@ static const char *apply_modifiers(const struct naming *n, struct event *event)
 
 	modifiers_parse(outer, &more);
 	if (!own.names_levels && !more.names_levels) {
-		gained = r->verdicts->user_only && !r->selection->modifiers ? "u" : "";
+		gained = r->refusals->user_only && !r->selection->modifiers ? "u" : "";
 		if (*gained || r->selection->modifiers)
 			modifiers_parse(arena_printf(r->arena, "%s%s", outer,
 						     or_else(r->selection->modifiers, gained)),
@@ -113,32 +123,33 @@ static const char *apply_modifiers(const struct naming *n, struct event *event)
 	}
 	if (own.names_levels)
 		more.flags &= ~(unsigned)(EXCLUDE_USER | EXCLUDE_KERNEL | EXCLUDE_HYPERVISOR);
-	event->flags = own.flags | (has_levels ? more.flags : more.flags & ~(unsigned)EXCLUDES);
-	if (event->pmu->kind == PMU_CORE && r->verdicts->exclude_guest && !own.names_guest &&
+	event->encoding.flags =
+		own.flags | (has_levels ? more.flags : more.flags & ~(unsigned)EXCLUDES);
+	if (event->pmu->kind == PMU_CORE && r->refusals->exclude_guest && !own.names_guest &&
 	    !more.names_guest)
-		event->flags |= EXCLUDE_GUEST;
+		event->encoding.flags |= EXCLUDE_GUEST;
 	if (r->selection->share_counters && has_levels)
-		event->flags |= EVENT_SHARED;
-	if (r->verdicts->no_sharing || !has_levels)
-		event->flags &= ~(unsigned)EVENT_SHARED;
+		event->encoding.flags |= EVENT_SHARED;
+	if (r->refusals->no_sharing || !has_levels)
+		event->encoding.flags &= ~(unsigned)EVENT_SHARED;
 	if (event->pmu->kind == PMU_TOOL)
-		event->flags = 0;
-	event->weak = more.weak;
+		event->encoding.flags = 0;
+	event->use.weak = more.weak;
 	return has_levels ? gained : "";
 }
 
 static void describe_tool(struct tally *tally, struct event *event)
 {
-	const struct provider *provider = provider_of(event->config[0]);
+	const struct provider *provider = provider_of(event->encoding.config[0]);
 
 	if (provider->is_time) {
 		tally->base_unit = "ns";
 		tally->formula_scale = 1e-9;
 	}
 	tally->global = provider->is_global;
-	event->is_level = provider->is_level;
-	event->scope = 0; /* it starts and stops with every group, and needs no counter */
-	event->written = false;
+	event->use.is_level = provider->is_level;
+	event->use.scope = 0; /* it starts and stops with every group, and needs no counter */
+	event->use.written = false;
 }
 
 static const char *with_modifiers(struct arena *arena, const char *name, const char *modifiers)
@@ -166,23 +177,23 @@ static void add_event(struct naming *n, struct event *event, const struct defini
 	tally->scale = definition->scale;
 	tally->unit = definition->unit;
 	tally->entry = definition->entry;
-	event->per_pkg = definition->per_pkg;
-	event->is_level = definition->is_level;
-	event->latency = table_latency(r, definition->entry);
+	event->use.per_pkg = definition->per_pkg;
+	event->use.is_level = definition->is_level;
+	event->use.latency = table_latency(r, definition->entry);
 	if (event->pmu->kind == PMU_TOOL)
 		describe_tool(tally, event);
-	if (event->flags & EVENT_LATENCY) {
+	if (event->encoding.flags & EVENT_LATENCY) {
 		tally->scale = tally->formula_scale = 1.0 / LATENCY_UNIT;
-		tally->global = event->is_level = true;
-		event->scope = 0;
-		event->written = false;
+		tally->global = event->use.is_level = true;
+		event->use.scope = 0;
+		event->use.written = false;
 	}
 	event_identify(r->arena, event);
 	known = map_get(&r->events, event->identity);
 	if (!known) {
 		encode_constraints(r, definition->entry, event);
 		event->index = r->graph->events.count;
-		event->refusal = refusal_of(r, event);
+		event->use.refusal = refusal_of(r, event);
 		known = CLONE(r->arena, event);
 		PUSH(r->arena, r->graph->events, known);
 		map_put(r->arena, &r->events, known->identity, known);
@@ -195,10 +206,10 @@ static struct event blank_event(const struct naming *n, struct pmu *pmu)
 	const struct context *context = n->context;
 
 	return (struct event){ .pmu = pmu,
-			       .type = pmu->type,
-			       .cgroup = context->cgroup,
-			       .scope = context->scope,
-			       .written = context->written };
+			       .encoding.type = pmu->type,
+			       .use.cgroup = context->cgroup,
+			       .use.scope = context->scope,
+			       .use.written = context->written };
 }
 
 static struct tally *intern(struct resolver *r, struct tally *tally)
@@ -210,8 +221,10 @@ static struct tally *intern(struct resolver *r, struct tally *tally)
 	PUSH(r->arena, parts, tally->name);
 	EACH(event, tally->events) {
 		PUSH(r->arena, parts, (*event)->identity);
-		tally->refusal = or_else(tally->refusal, (*event)->refusal);
-		tally->doubt = or_else(tally->doubt, doubt_of(r, *event));
+		if (!tally->refusal)
+			tally->refusal = (*event)->use.refusal;
+		if (!tally->doubt)
+			tally->doubt = doubt_of(r, *event);
 	}
 	key = text_join(r->arena, parts, " ");
 	known = map_get(&r->tallies, key);
@@ -236,7 +249,7 @@ static bool add_pmus(struct naming *n, pmu_list pmus, struct error *error)
 		if (encode_terms(n->r, &n->spec, &event, &definition, error))
 			add_event(n, &event, &definition);
 		else if (n->bare && definition.terms && !n->spec.terms.count)
-			n->tally.refusal = text_copy(n->r->arena, error->message);
+			n->tally.refusal = reason_from_error(n->r->arena, error);
 	}
 	return n->tally.events.count || n->tally.refusal;
 }
@@ -275,8 +288,8 @@ static bool add_tracepoints(struct naming *n, tally_list *tallies, struct error 
 			one.spec.text = with_modifiers(
 				r->arena, arena_printf(r->arena, "%s:%s", *subsystem, *name),
 				or_else(n->spec.modifiers, ""));
-			event.config[0] = (uint64_t)id;
-			event.filter = n->context->filter;
+			event.encoding.config[0] = (uint64_t)id;
+			event.encoding.filter = n->context->filter;
 			if (!encode_terms(r, &n->spec, &event, &plain, error))
 				return false;
 			add_event(&one, &event, &plain);
@@ -341,12 +354,13 @@ static bool add_named(struct naming *n, struct error *error)
 		n->bare = false;
 		return add_pmus(n, (pmu_list){ &core, 1, 1 }, error);
 	}
-	n->tally.refusal = is_raw_code(name) ? NO_COUNTERS : lookup_why_absent(r, name);
+	n->tally.refusal =
+		is_raw_code(name) ? reason_of(REASON_NO_COUNTERS) : lookup_why_absent(r, name);
 	if (n->tally.refusal)
 		return true;
 	if (n->spec.has_terms)
-		return FAIL(error, ERROR_USAGE, "%s", resolve_why_no_pmu(r, name));
-	return FAIL(error, ERROR_USAGE, "unknown event");
+		return FAIL_FOR(error, ERROR_USAGE, resolve_why_no_pmu(r, name));
+	return FAIL_FOR(error, ERROR_USAGE, reason_of(REASON_UNKNOWN_EVENT));
 }
 
 /* name:u has modifiers; sched:sched_switch is a tracepoint. */

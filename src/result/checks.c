@@ -1,90 +1,64 @@
 #include "result/checks.h"
 
 #include <math.h>
-#include <stdio.h>
 
 #include "base/text.h"
+#include "plan/reading.h"
 
 #define PASS_TOLERANCE 0.02
 
-PRINTF(3, 4) static void say(struct checks *checks, const char *topic, const char *format, ...)
+/* Where cgroups come and go by design, that is no news, and the notes must not grow with it. */
+static void check_site(const struct result_request *request, const struct group *group,
+		       struct site site, const struct reading *reading, bool ends_run)
 {
-	va_list args;
+	bool never_ran = reading->enabled && !reading->running;
 
-	if (map_get(&checks->said, topic))
-		return;
-	map_add(checks->arena, &checks->said, text_copy(checks->arena, topic));
-	va_start(args, format);
-	strings_add_once(checks->arena, checks->request->notes,
-			 arena_vprintf(checks->arena, format, args));
-	va_end(args);
+	if (reading->state == READING_OFFLINE)
+		NOTE(request->notes, REASON_CPU_LOST, .number = site.cpu);
+	else if (reading->state == READING_REMOVED && site.cgroup >= 0 && !request->options.forgets)
+		NOTE(request->notes, REASON_CGROUP_LOST,
+		     .text = request->target->cgroups.at[site.cgroup].name);
+	else if (ends_run && never_ran && group->source == SOURCE_BPF_PROGRAM)
+		NOTE(request->notes, REASON_MISSED_BPF_PROGRAM, .text = group->members.at[0]->name,
+		     .number = site.cpu);
 }
 
-static void check_sites(struct checks *checks, const struct group *group,
-			const struct sample *sample)
+/* The count of a group's first event with this quantity, over all its sites. */
+static double group_total(const struct group *group, const uint64_t *cells, enum quantity quantity)
 {
-	for (size_t i = 0; i < group->sites.count; i++) {
-		const uint64_t *reading = sample->cells + reading_at(group, i);
-		struct site site = group->sites.at[i];
-		bool missed = sample->ends_run && group->source == SOURCE_BPF_PROGRAM &&
-			      reading[CELL_ENABLED] && !reading[CELL_RUNNING];
-		char topic[64];
+	size_t member = 0;
+	double total = 0;
 
-		if (!reading[CELL_STATE] && !missed)
-			continue;
-		snprintf(topic, sizeof(topic), "%d %d %zu",
-			 reading[CELL_STATE] == READING_REMOVED ? site.cgroup : site.cpu,
-			 (int)reading[CELL_STATE], missed ? group->offset : 0);
-		if (reading[CELL_STATE] == READING_OFFLINE)
-			say(checks, topic,
-			    "CPU %d went offline; from then on the counts are those of the other CPUs",
-			    site.cpu);
-		else if (reading[CELL_STATE] == READING_REMOVED && site.cgroup >= 0)
-			say(checks, topic, "the cgroup %s was removed",
-			    checks->request->target->cgroups.at[site.cgroup].name);
-		else if (missed)
-			say(checks, topic, "%s never ran on CPU %d, though the BPF program did",
-			    group->members.at[0]->name, site.cpu);
-	}
+	while (member < group->members.count &&
+	       group->members.at[member]->constraints.rule.quantity != quantity)
+		member++;
+	for (size_t site = 0; member < group->members.count && site < group->sites.count; site++)
+		total += (double)reading_of(cells, group, site)->values[member];
+	return total;
 }
 
-static double sum_cell(const struct group *group, const uint64_t *cells, size_t cell)
-{
-	double sum = 0;
-
-	for (size_t site = 0; site < group->sites.count; site++)
-		sum += (double)cells[reading_at(group, site) + cell];
-	return sum;
-}
-
-/* The count of an event of this duty in one pass, on one PMU or on all. */
+/* `pmu` may be NULL for all. */
 static double pass_total(const struct plan *plan, const uint64_t *cells, unsigned pass,
-			 const struct pmu *pmu, enum duty duty)
+			 const struct pmu *pmu, enum quantity quantity)
 {
 	double total = 0;
 
-	EACH(group, plan->groups) {
-		size_t i = 0;
-
-		if (group->pass != pass || group->written ||
-		    (pmu && group->members.at[0]->pmu != pmu))
-			continue;
-		while (i < group->members.count && group->members.at[i]->rule.duty != duty)
-			i++;
-		total += i < group->members.count ? sum_cell(group, cells, CELL_VALUES + i) : 0;
-	}
+	EACH(group, plan->groups)
+		if (group->pass == pass && !group->written &&
+		    (!pmu || group->members.at[0]->pmu == pmu))
+			total += group_total(group, cells, quantity);
 	return total;
 }
 
 /* The most that a PMU's count differs between passes, as a share of the smallest pass. */
 static double pass_difference(const struct plan *plan, const uint64_t *cells, const struct pmu *pmu,
-			      enum duty duty)
+			      enum quantity quantity)
 {
 	double least = HUGE_VAL, most = 0, smallest = HUGE_VAL;
 
 	for (unsigned pass = 0; pass < plan->passes; pass++) {
-		double whole = pass_total(plan, cells, pass, NULL, duty),
-		       part = pass_total(plan, cells, pass, pmu, duty);
+		double whole = pass_total(plan, cells, pass, NULL, quantity);
+		double part = pass_total(plan, cells, pass, pmu, quantity);
 
 		if (whole == 0)
 			continue;
@@ -95,27 +69,36 @@ static double pass_difference(const struct plan *plan, const uint64_t *cells, co
 	return most > 0 ? (most - least) / smallest : 0;
 }
 
-static void check_passes(struct checks *checks, const uint64_t *cells, enum duty duty,
-			 const char *name)
+static bool passes_are_known_to_differ(const struct notes *notes, const char *name)
 {
-	const struct plan *plan = checks->request->plan;
-	pmu_list cores = plan->passes > 1 ? pmus_core(checks->request->machine) : (pmu_list){ 0 };
-	double difference = cores.count ? pass_difference(plan, cells, NULL, duty) : 0;
-
-	EACH(core, cores)
-		difference = MAX(difference, pass_difference(plan, cells, *core, duty));
-	if (difference > PASS_TOLERANCE)
-		say(checks, name,
-		    "the passes differ by %.1f%% in %s, so metrics whose inputs come from different passes may be off by as much",
-		    100 * difference, name);
+	EACH(note, notes->all)
+		if ((*note)->code == REASON_PASSES_DIFFER && same((*note)->text, name))
+			return true;
+	return false;
 }
 
-void checks_run(struct checks *checks, const struct sample *sample)
+static void check_passes(const struct result_request *request, const uint64_t *cells,
+			 enum quantity quantity, const char *name)
 {
-	EACH(group, checks->request->plan->groups)
-		check_sites(checks, group, sample);
-	if (!sample->ends_run)
-		return;
-	check_passes(checks, sample->cells, DUTY_INSTRUCTIONS, "instructions");
-	check_passes(checks, sample->cells, DUTY_CYCLES, "cycles");
+	pmu_list cores = pmus_core(request->machine);
+	double difference = pass_difference(request->plan, cells, NULL, quantity);
+
+	EACH(core, cores)
+		difference =
+			MAX(difference, pass_difference(request->plan, cells, *core, quantity));
+	if (difference > PASS_TOLERANCE && !passes_are_known_to_differ(request->notes, name))
+		NOTE(request->notes, REASON_PASSES_DIFFER, .text = name,
+		     .number = 100 * difference);
+}
+
+void check_readings(const struct result_request *request, const uint64_t *cells, bool ends_run)
+{
+	EACH(group, request->plan->groups)
+		for (size_t site = 0; site < group->sites.count; site++)
+			check_site(request, group, group->sites.at[site],
+				   reading_of(cells, group, site), ends_run);
+	if (ends_run && request->plan->passes > 1) {
+		check_passes(request, cells, QUANTITY_INSTRUCTIONS, "instructions");
+		check_passes(request, cells, QUANTITY_CYCLES, "cycles");
+	}
 }

@@ -1,12 +1,7 @@
-/* What the readings show to be wrong with the measurement itself, added to the request's notes. */
+/* What the readings show to be wrong with the measurement itself. */
 #pragma once
 
-#include "result/estimate.h"
+#include "result/results.h"
 
-struct checks {
-	struct arena *arena;
-	const struct digest_request *request;
-	struct map said; /* so that each thing is said once */
-};
-
-void checks_run(struct checks *checks, const struct sample *sample);
+/* Adds to the request's notes. */
+void check_readings(const struct result_request *request, const uint64_t *cells, bool ends_run);

@@ -7,7 +7,7 @@
 struct compared {
 	const char *name, *unit;
 	struct series side[2];
-	const char *reason; /* why the last run that gave no value did not */
+	const struct reason *reason; /* why the last run that gave no value did not */
 };
 
 struct comparison {
@@ -15,11 +15,12 @@ struct comparison {
 	VEC(struct compared *) rows;
 	struct map by_name;
 	unsigned runs[2];
+	struct notes notes; /* of both sides */
 };
 
 /* The change of B from A, as shares of A. */
 struct change {
-	const char *reason; /* why there is none, or NULL */
+	const struct reason *reason; /* why there is none, or NULL */
 	double share, low, high;
 	bool has_interval, significant;
 };

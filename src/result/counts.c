@@ -1,129 +1,148 @@
 #include "result/counts.h"
 
-#include "base/text.h"
+#include "result/silence.h"
 
 /* Kernels rotate groups every 1 to 10 ms. */
 #define LONGEST_TURN_NS 10e6
+/* Of a task's time on a hybrid CPU, this much may be on an unknown core type. */
+#define MOST_UNPLACED 0.02
 
-/* Only a threshold can come upon such a count, so no user sees this. */
-static const char left_out[] = "an input was left out";
-
-struct former {
-	struct arena *scratch;
-	const struct estimator *e;
-	unsigned rivals; /* that `too_short` was written for */
-	const char *too_short;
+struct count_former {
+	struct arena *arena, *scratch;
+	const struct result_request *request;
+	copy_list *copies;	   /* by event */
+	bool *silent;		   /* by event: it runs, but counts nothing */
+	reason_list *named;	   /* by tally: lasting reasons with its name, made once */
+	const struct reason *last; /* most counts have the same reason as the one before */
 };
 
-/* Short intervals give this for most counts of every bucket, so it is written once. */
-static const char *too_short(struct former *f, unsigned rivals)
+struct count_former *count_former_new(struct arena *arena, const struct result_request *request)
 {
-	if (f->rivals != rivals)
-		f->too_short = arena_printf(
-			f->scratch,
-			"the run was too short for %u groups to take turns; use --passes, or run for longer",
-			rivals);
-	f->rivals = rivals;
-	return f->too_short;
+	const struct graph *graph = request->graph;
+	struct count_former *f = NEW(arena, struct count_former);
+
+	*f = (struct count_former){ .arena = arena,
+				    .scratch = arena_child(arena),
+				    .request = request,
+				    .copies = copies_in_plan(arena, graph, request->plan),
+				    .silent = NEW_ARRAY(arena, bool, graph->events.count),
+				    .named = NEW_ARRAY(arena, reason_list, graph->tallies.count) };
+	return f;
 }
 
-static const char *why_never_ran(struct former *f, const struct event *event,
-				 const struct estimate *estimate)
+static const struct group *first_group(const struct count_former *f, const struct event *event)
 {
-	unsigned rivals =
-		f->e->request->plan->groups.at[f->e->copies[event->index].at[0].group].rivals;
+	assert(f->copies[event->index].count);
+	return &f->request->plan->groups.at[f->copies[event->index].at[0].group];
+}
+
+static const struct reason *with_number(struct count_former *f, enum reason_code code, int number)
+{
+	if (!f->last || f->last->code != code || f->last->number != number)
+		f->last = NEW_REASON(f->scratch, code, .number = number);
+	return f->last;
+}
+
+static bool is_unplaced(const struct estimate *estimate)
+{
+	return (double)estimate->unplaced > MOST_UNPLACED * (double)estimate->whole;
+}
+
+static const struct reason *why_never_ran(struct count_former *f, const struct event *event,
+					  const struct estimate *estimate)
+{
+	unsigned rivals = first_group(f, event)->rivals;
 
 	if (rivals > 1 && (double)estimate->enabled / estimate->readings < rivals * LONGEST_TURN_NS)
-		return too_short(f, rivals);
+		return with_number(f, REASON_TOO_SHORT, (int)rivals);
 	if (estimate->cause == CAUSE_NEVER_RAN)
-		return arena_printf(
-			f->scratch,
-			"its group never ran on CPU %d: other users hold the counters it needs",
-			estimate->cpu);
-	return "its group never ran: other users hold the counters it needs";
+		return with_number(f, REASON_NEVER_RAN_ON_CPU, estimate->cpu);
+	return reason_of(REASON_NEVER_RAN);
 }
 
-static const char *why_no_value(struct former *f, const struct event *event,
-				const struct estimate *estimate)
+static const struct reason *why_no_value(struct count_former *f, const struct event *event,
+					 const struct estimate *estimate)
 {
 	switch (estimate->cause) {
 	case READING_STARVED:
-		return estimate->cpu < 0
-			       ? "its pinned group lost its counters to another user"
-			       : arena_printf(
-					 f->scratch,
-					 "its pinned group lost its counters on CPU %d to another user",
-					 estimate->cpu);
+		if (estimate->cpu < 0)
+			return reason_of(REASON_EVICTED);
+		return with_number(f, REASON_EVICTED_ON_CPU, estimate->cpu);
 	case READING_OFFLINE:
-		return arena_printf(f->scratch, "CPU %d went offline", estimate->cpu);
+		return with_number(f, REASON_CPU_OFFLINE, estimate->cpu);
 	case READING_REMOVED:
-		return "the cgroup was removed";
+		return reason_of(REASON_CGROUP_REMOVED);
 	case READING_PRIVILEGED:
-		return "the program is set-uid or set-gid, so the kernel stopped counting when it started; "
-		       "run hwmetric itself as that user (sudo hwmetric ...), or use -a";
+		return reason_of(REASON_SET_UID);
 	case READING_UNREADABLE:
-		return event->pmu->kind == PMU_TOOL
-			       ? "its file could not be read, or the process ended first"
-			       : "the kernel would not give its count";
+		if (event->pmu->kind == PMU_TOOL)
+			return reason_of(REASON_FILE_UNREADABLE);
+		return reason_of(REASON_UNREADABLE);
 	case READING_NO_SAMPLES:
-		return "there are no samples of its retirement latency, and the table gives none";
+		return reason_of(REASON_NO_LATENCY_SAMPLES);
 	case READING_SKIPPED:
-		return "its pass was not run";
+		return reason_of(REASON_PASS_SKIPPED);
 	case CAUSE_STRAY_PASS:
-		return "its pass ran on other core types than the rest; keep the command to one type with taskset";
+		return reason_of(REASON_STRAY_PASS);
 	default:
 		break;
 	}
-	if (f->e->silent[event->index])
-		return "this PMU does not count it, as happens under some hypervisors: it read zero while the workload ran";
+	if (estimate->covered)
+		return reason_of(REASON_PMU_SILENT);
 	if (estimate->enabled)
 		return why_never_ran(f, event, estimate);
-	return estimate->whole ? "did not run here: the task was never on this core type"
-			       : "idle: nothing that is counted ran, or counting was off";
+	if (is_unplaced(estimate))
+		return reason_of(REASON_NEVER_RAN);
+	return reason_of(estimate->whole ? REASON_NEVER_HERE : REASON_IDLE);
 }
 
-/* How many groups share the time with each that has the event. */
-static unsigned rivals_of(const struct estimator *e, const struct event *event)
+static enum count_state state_of(const struct count_former *f, const struct event *event,
+				 const struct estimate *estimate)
 {
-	return e->request->plan->groups.at[e->copies[event->index].at[0].group].rivals;
+	if (cause_spoils(estimate->cause))
+		return COUNT_NOT_COUNTED;
+	if (estimate->covered)
+		return f->silent[event->index] ? COUNT_NOT_COUNTED : COUNT_GOOD;
+	if (estimate->enabled || estimate->cause || is_unplaced(estimate))
+		return COUNT_NOT_COUNTED;
+	return COUNT_IDLE;
 }
 
-static void add_event(struct former *f, const struct event *event, const struct estimate *estimate,
-		      struct count *count)
+static void add_event(struct count_former *f, const struct event *event,
+		      const struct estimate *estimate, struct count *count)
 {
-	bool good =
-		estimate->covered && !cause_spoils(estimate->cause) && !f->e->silent[event->index];
-	bool idle = !estimate->enabled && !cause_spoils(estimate->cause);
-	enum count_state state = good			    ? COUNT_GOOD
-				 : idle && !estimate->cause ? COUNT_IDLE
-							    : COUNT_NOT_COUNTED;
-	bool as_read = event->is_level || f->e->request->options.no_scale;
+	const struct group *group = first_group(f, event);
+	enum count_state state = state_of(f, event, estimate);
 
-	if (good)
+	/* The readings that ran stand in for those that did not. */
+	if (state == COUNT_GOOD && (event->use.is_level || f->request->options.no_scale))
+		count->value += estimate->value;
+	else if (state == COUNT_GOOD)
 		count->value +=
-			estimate->value *
-			(as_read ? 1 : (double)estimate->enabled / (double)estimate->covered);
+			estimate->value * ((double)estimate->enabled / (double)estimate->covered);
 	/* An idle part adds nothing to a sum, but a part that is missing spoils it. */
 	if (count->state != COUNT_NOT_COUNTED && (state != COUNT_IDLE || !count->readings)) {
 		count->state = state;
-		count->reason = good ? NULL : why_no_value(f, event, estimate);
+		count->reason = state == COUNT_GOOD ? NULL : why_no_value(f, event, estimate);
 	}
+	if (state == COUNT_GOOD && is_unplaced(estimate))
+		count->doubt = with_number(f, REASON_CORE_TYPE_UNKNOWN,
+					   (int)(100 * estimate->unplaced / estimate->whole));
 	count->readings += estimate->readings;
 	count->enabled += estimate->enabled;
 	count->running += estimate->running;
-	count->rivals = MAX(count->rivals, rivals_of(f->e, event));
-	if (f->e->request->plan->groups.at[f->e->copies[event->index].at[0].group].part_time &&
-	    estimate->whole)
+	count->rivals = MAX(count->rivals, group->rivals);
+	if (group->part_time && estimate->whole)
 		count->time_share = MIN(
 			count->time_share + (double)estimate->enabled / (double)estimate->whole, 1);
 	else
 		count->time_share = 1;
 }
 
-static struct count count_of(struct former *f, const struct tally *tally,
+static struct count count_of(struct count_former *f, const struct tally *tally,
 			     const struct estimate *estimates)
 {
-	struct count count = { .reason = "is not counted on these CPUs" };
+	struct count count = { .reason = reason_of(REASON_NOT_ON_THESE_CPUS) };
 	size_t planned = 0;
 
 	if (tally->refusal)
@@ -131,103 +150,123 @@ static struct count count_of(struct former *f, const struct tally *tally,
 				       .reason = tally->refusal,
 				       .time_share = 1 };
 	EACH(event, tally->events) {
-		planned += f->e->copies[(*event)->index].count > 0;
+		planned += f->copies[(*event)->index].count > 0;
 		if (estimates[(*event)->index].readings)
 			add_event(f, *event, &estimates[(*event)->index], &count);
 	}
+	/* Only a threshold can come upon such a count. */
 	EACH(event, tally->events)
-		if ((*event)->need < NEED_VALUE && planned < tally->events.count)
-			return (struct count){ .reason = left_out };
+		if ((*event)->use.need < NEED_VALUE && planned < tally->events.count)
+			return (struct count){ .reason = reason_of(REASON_THRESHOLD_ONLY) };
 	if (!planned)
 		count.state = COUNT_NOT_COUNTED;
+	if (count.reason)
+		count.doubt = NULL;
 	return count;
 }
 
-/* Kept, so that a read that finds the same as the last allocates nothing. */
-static const char *named_reason(const struct estimator *e, const struct tally *tally,
-				const char *reason)
+/* Those that recur are kept, so that a read that finds the same as the last allocates nothing. */
+static const struct reason *named_reason(struct count_former *f, const struct tally *tally,
+					 const struct reason *reason)
 {
-	struct map *known = &e->named_reasons[tally->index];
-	const char *named = map_get(known, reason);
+	reason_list *known = &f->named[tally->index];
 
-	if (!named) {
-		named = arena_printf(e->arena, "%s: %s", tally->name, reason);
-		map_put(e->arena, known, named + strlen(named) - strlen(reason), named);
-	}
-	return named;
+	if (reason != tally->refusal && reason != reason_of(reason->code))
+		return reason_about(f->scratch, tally->name, reason);
+	EACH(named, *known)
+		if (reasons_alike(*named, reason))
+			return *named;
+	PUSH(f->arena, *known, reason_about(f->arena, tally->name, reason));
+	return known->at[known->count - 1];
 }
 
-void counts_form(struct arena *scratch, const struct estimator *e, const struct estimate *estimates,
-		 struct count *counts)
+/* Formulas see it in every bucket; having no readings in the others, it is printed in one. */
+static void spread_global(struct count *column, size_t buckets, size_t stride)
 {
-	const struct graph *graph = e->request->graph;
-	size_t buckets = e->map->buckets.count;
-	struct former former = { .scratch = scratch, .e = e }, *f = &former;
+	size_t home = 0;
 
-	EACH(tally, graph->tallies) {
-		struct count *column = counts + (*tally)->index;
-		const struct count *home = NULL;
-		const char *reason = NULL, *named = NULL;
+	while (home < buckets && !column[home * stride].readings)
+		home++;
+	for (size_t bucket = 0; home < buckets && bucket < buckets; bucket++) {
+		struct count *count = &column[bucket * stride];
 
-		for (size_t b = 0; b < buckets; b++) {
-			struct count *count = column + b * graph->tallies.count;
-
-			*count = count_of(f, *tally, estimates + b * graph->events.count);
-			home = home || !count->readings ? home : count;
-			if (count->reason && count->reason != reason && count->reason != left_out)
-				named = named_reason(e, *tally, reason = count->reason);
-			count->named_reason = count->reason == left_out ? left_out : named;
-		}
-		/* Formulas see it in every bucket; having no readings there, it is printed in one.
-		 */
-		for (size_t b = 0; (*tally)->global && home && b < buckets; b++) {
-			struct count *count = column + b * graph->tallies.count;
-
-			if (!count->readings) {
-				*count = *home;
-				count->readings = 0;
-			}
+		if (!count->readings) {
+			*count = column[home * stride];
+			count->readings = 0;
 		}
 	}
 }
 
-static bool is_clock(const struct estimator *e, const struct copy *copy)
+static void form_column(struct count_former *f, const struct tally *tally, row_list rows,
+			bool of_stretch, struct count *column)
 {
-	return e->request->plan->groups.at[copy->group].clock == copy->member &&
-	       !e->request->options.time_scaling;
+	size_t stride = f->request->graph->tallies.count;
+	const struct reason *reason = NULL, *named = NULL;
+
+	for (size_t bucket = 0; bucket < rows.count; bucket++) {
+		const struct row *row = rows.at[bucket];
+		struct count *count = &column[bucket * stride];
+
+		*count = count_of(f, tally, of_stretch ? row->stretch : row->run);
+		if (!count->reason)
+			continue;
+		if (count->reason != reason) {
+			reason = count->reason;
+			named = named_reason(f, tally, reason);
+		}
+		count->named_reason = named;
+	}
+	if (tally->global)
+		spread_global(column, rows.count, stride);
+}
+
+void counts_form(struct count_former *f, row_list rows, bool of_stretch, struct count *counts)
+{
+	arena_reset(f->scratch);
+	f->last = NULL;
+	silence_find(f->request, rows, f->silent);
+	EACH(tally, f->request->graph->tallies)
+		form_column(f, *tally, rows, of_stretch, counts + (*tally)->index);
+}
+
+static bool is_clock(const struct count_former *f, const struct copy *copy)
+{
+	return f->request->plan->groups.at[copy->group].clock == copy->member &&
+	       !f->request->options.time_scaling;
 }
 
 /* Whether `a` is in each group of `b`, and in no other unless it is their clock. */
-static bool keeps_ratio_to(const struct estimator *e, const struct event *a, const struct event *b)
+static bool keeps_ratio_to(const struct count_former *f, const struct event *a,
+			   const struct event *b)
 {
-	const copy_list *of_a = &e->copies[a->index], *of_b = &e->copies[b->index];
+	const copy_list *of_a = &f->copies[a->index], *of_b = &f->copies[b->index];
 	size_t shared = 0;
 
 	EACH(x, *of_a)
 		EACH(y, *of_b)
 			shared += x->group == y->group;
-	return shared && shared == of_b->count && (shared == of_a->count || is_clock(e, of_a->at));
+	return shared && shared == of_b->count && (shared == of_a->count || is_clock(f, of_a->at));
 }
 
-static bool keeps_ratio_to_inputs(const struct estimator *e, const struct event *event,
+static bool keeps_ratio_to_inputs(const struct count_former *f, const struct event *event,
 				  const struct output *output)
 {
 	EACH(tally, output->inputs)
 		EACH(other, (*tally)->events)
-			if ((*other)->pmu == event->pmu && !keeps_ratio_to(e, event, *other) &&
-			    !keeps_ratio_to(e, *other, event))
+			if ((*other)->pmu == event->pmu && !keeps_ratio_to(f, event, *other) &&
+			    !keeps_ratio_to(f, *other, event))
 				return false;
 	return true;
 }
 
-bool inputs_share_groups(const struct estimator *e, const struct output *output)
+bool inputs_share_groups(const struct count_former *f, const struct output *output)
 {
 	EACH(tally, output->inputs) {
 		EACH(event, (*tally)->events) {
 			enum pmu_kind kind = (*event)->pmu->kind;
 
 			if (kind != PMU_TOOL && kind != PMU_SOFTWARE &&
-			    !keeps_ratio_to_inputs(e, *event, output))
+			    !keeps_ratio_to_inputs(f, *event, output))
 				return false;
 		}
 	}

@@ -1,26 +1,29 @@
 #include "result/estimate.h"
 
-#include <string.h>
-
-struct estimator estimator_new(struct arena *arena, const struct digest_request *request,
-			       const struct bucket_map *map)
+copy_list *copies_in_plan(struct arena *arena, const struct graph *graph, const struct plan *plan)
 {
-	const struct graph *graph = request->graph;
-	const struct plan *plan = request->plan;
-	struct estimator e = { .request = request,
-			       .map = map,
-			       .arena = arena,
-			       .named_reasons = NEW_ARRAY(arena, struct map, graph->tallies.count),
-			       .copies = NEW_ARRAY(arena, copy_list, graph->events.count),
-			       .scaler = scaler_new(arena, request),
-			       .silent = NEW_ARRAY(arena, bool, graph->events.count) };
+	copy_list *copies = NEW_ARRAY(arena, copy_list, graph->events.count);
 
-	for (size_t g = 0; g < plan->groups.count; g++)
-		for (size_t m = 0; m < plan->groups.at[g].members.count; m++)
-			if (plan->groups.at[g].members.at[m]->index != NO_INDEX)
-				PUSH(arena, e.copies[plan->groups.at[g].members.at[m]->index],
-				     { g, m });
-	return e;
+	for (size_t group = 0; group < plan->groups.count; group++) {
+		members all = plan->groups.at[group].members;
+
+		for (size_t member = 0; member < all.count; member++) {
+			size_t event = all.at[member]->index;
+
+			if (event == NO_INDEX)
+				continue;
+			assert(event < graph->events.count);
+			PUSH(arena, copies[event], { .group = group, .member = member });
+		}
+	}
+	return copies;
+}
+
+struct estimator estimator_new(struct arena *arena, const struct result_request *request)
+{
+	return (struct estimator){ .request = request,
+				   .copies = copies_in_plan(arena, request->graph, request->plan),
+				   .scaler = scaler_new(arena, request) };
 }
 
 bool cause_spoils(int cause)
@@ -30,77 +33,90 @@ bool cause_spoils(int cause)
 
 static void add_cause(struct estimate *estimate, int cause, int cpu)
 {
-	if (cause &&
-	    (!estimate->cause || (cause_spoils(cause) && !cause_spoils(estimate->cause)))) {
+	bool is_worse = cause_spoils(cause) && !cause_spoils(estimate->cause);
+
+	if (cause && (!estimate->cause || is_worse)) {
 		estimate->cause = cause;
 		estimate->cpu = cpu;
 	}
 }
 
-/* An event in several groups or passes is the sum of its counts over the sum of their shares. */
-static void add_site(const struct estimator *e, const struct event *event, size_t site,
-		     const uint64_t *cells, const uint64_t *delta, struct estimate *sum)
-{
-	const copy_list *copies = &e->copies[event->index];
-	const struct plan *plan = e->request->plan;
-	const struct group *groups = plan->groups.at;
-	struct site place = groups[copies->at[0].group].sites.at[site];
-	uint64_t enabled = 0, running = 0, whole = 0, usable = 0;
-	double count = 0, share = 0;
-	int state = READING_GOOD;
+/* The copies of an event at one site, added up. */
+struct pool {
+	uint64_t enabled, running, whole, unplaced;
+	double count, share;
+	unsigned usable;
+	int cause;
+};
 
-	EACH(copy, *copies) {
-		const struct group *group = &groups[copy->group];
+static struct pool pool_copies(const struct estimator *e, const struct event *event, size_t site,
+			       const uint64_t *growth, const uint64_t *now)
+{
+	const struct plan *plan = e->request->plan;
+	struct pool pool = { 0 };
+
+	EACH(copy, e->copies[event->index]) {
+		const struct group *group = &plan->groups.at[copy->group];
 		const struct scaling *scaling = scaling_of(e->scaler, copy->group, site);
-		const struct reading *now = reading_of(cells, group, site);
-		const struct reading *growth = reading_of(delta, group, site);
-		int cause = scaling->set_aside ? CAUSE_STRAY_PASS : (int)now->state;
+		const struct reading *latest = reading_of(now, group, site);
+		const struct reading *gain = reading_of(growth, group, site);
+		int cause = scaling->set_aside ? CAUSE_STRAY_PASS : (int)latest->state;
+		/* A pass that never came to this core type saw all that there was to see on it. */
+		bool never_came = group->part_time && !scaling->enabled && plan->passes > 1;
 
 		if (cause)
-			state = cause;
+			pool.cause = cause;
 		if (cause_spoils(cause))
 			continue;
-		usable++;
-		enabled += scaling->enabled;
-		whole += scaling->whole;
-		running += growth->running;
-		count += (double)(event->is_level ? now : growth)->values[copy->member];
-		/* A pass that never came to this core type saw all that there was to see on it. */
-		if (growth->running || (group->part_time && !scaling->enabled && plan->passes > 1))
-			share += scaling->share;
+		pool.usable++;
+		pool.enabled += scaling->enabled;
+		pool.whole += scaling->whole;
+		pool.unplaced += scaling->unplaced;
+		pool.running += gain->running;
+		pool.count += (double)(event->use.is_level ? latest : gain)->values[copy->member];
+		if (gain->running || never_came)
+			pool.share += scaling->share;
 	}
-	sum->readings++;
-	add_cause(sum, usable && cause_spoils(state) ? READING_GOOD : state, place.cpu);
-	enabled /= MAX(usable, 1);
-	sum->enabled += enabled;
-	sum->whole += whole / MAX(usable, 1);
-	sum->running += MIN(running, enabled);
-	if (share > 0 && enabled) {
-		bool as_read = event->is_level || e->request->options.no_scale;
+	if (pool.usable && cause_spoils(pool.cause)) /* the other copies stand in */
+		pool.cause = READING_GOOD;
+	return pool;
+}
 
-		sum->value += count / (as_read ? MAX(share, 1) : share);
+static void add_pool(struct estimate *sum, struct pool pool, struct site site, bool as_read)
+{
+	uint64_t enabled = pool.enabled / MAX(pool.usable, 1);
+
+	sum->readings++;
+	add_cause(sum, pool.cause, site.cpu);
+	sum->enabled += enabled;
+	sum->whole += pool.whole / MAX(pool.usable, 1);
+	sum->unplaced += pool.unplaced / MAX(pool.usable, 1);
+	sum->running += MIN(pool.running, enabled);
+	if (pool.share > 0 && enabled) {
+		sum->value += pool.count / (as_read ? MAX(pool.share, 1) : pool.share);
 		sum->covered += enabled;
-	} else if (enabled && place.thread < 0 && place.cgroup < 0) {
+	} else if (enabled && site.thread < 0 && site.cgroup < 0) {
 		/* Threads are alike enough to stand in for one that was missed; CPUs are not. */
-		add_cause(sum, CAUSE_NEVER_RAN, place.cpu);
+		add_cause(sum, CAUSE_NEVER_RAN, site.cpu);
 	}
 }
 
-void estimate_all(const struct estimator *e, const uint64_t *delta, const uint64_t *cells,
-		  struct estimate *estimates)
+void estimator_add(const struct estimator *e, const uint64_t *growth, const uint64_t *now,
+		   estimates_fn *estimates_at, void *context)
 {
-	const struct plan *plan = e->request->plan;
-	const event_list *events = &e->request->graph->events;
+	scaler_update(e->scaler, growth);
+	EACH(each, e->request->graph->events) {
+		const struct event *event = *each;
+		const copy_list *copies = &e->copies[event->index];
+		bool as_read = event->use.is_level || e->request->options.no_scale;
+		site_list sites;
 
-	memset(estimates, 0, e->map->buckets.count * events->count * sizeof(*estimates));
-	scaler_update(e->scaler, delta);
-	for (size_t i = 0; i < events->count; i++) {
-		size_t group = e->copies[i].count ? e->copies[i].at[0].group : NO_INDEX;
-
-		for (size_t site = 0;
-		     group != NO_INDEX && site < plan->groups.at[group].sites.count; site++)
-			add_site(e, events->at[i], site, cells, delta,
-				 &estimates[e->map->of_site[group][site] * events->count + i]);
+		if (!copies->count)
+			continue;
+		sites = e->request->plan->groups.at[copies->at[0].group].sites;
+		for (size_t site = 0; site < sites.count; site++)
+			add_pool(&estimates_at(context, copies->at[0].group, site)[event->index],
+				 pool_copies(e, event, site, growth, now), sites.at[site], as_read);
 	}
 }
 
@@ -108,17 +124,22 @@ void estimate_extend(struct estimate *sum, const struct estimate *later, bool is
 {
 	/* A turn that was missed in some intervals is made up for; one never had is not. */
 	bool was_whole = sum->covered && sum->cause != CAUSE_NEVER_RAN;
+	bool is_whole = later->covered && later->cause != CAUSE_NEVER_RAN;
 
-	if (sum->cause == READING_UNREADABLE ||
-	    (sum->cause == CAUSE_NEVER_RAN && later->covered && later->cause != CAUSE_NEVER_RAN))
+	if (!later->readings) /* its target is gone */
+		return;
+	if (sum->cause == READING_UNREADABLE || (sum->cause == CAUSE_NEVER_RAN && is_whole))
 		sum->cause = READING_GOOD;
 	if (later->cause != CAUSE_NEVER_RAN || !was_whole)
 		add_cause(sum, later->cause, later->cpu);
-	if (!is_level || later->covered)
-		sum->value = later->value + (is_level ? 0 : sum->value);
+	if (!is_level)
+		sum->value += later->value;
+	else if (later->covered)
+		sum->value = later->value;
 	sum->enabled += later->enabled;
 	sum->running += later->running;
 	sum->covered += later->covered;
 	sum->whole += later->whole;
+	sum->unplaced += later->unplaced;
 	sum->readings = later->readings;
 }

@@ -1,10 +1,16 @@
 /*
- * From the readings of a stretch of time to an estimate of each event in each bucket. Every
- * reading is scaled by itself, before anything is summed. docs/accuracy.md gives the method.
+ * From the readings of a stretch of time to an estimate of each event in each bucket.
+ *
+ * Every reading is scaled by its own share (scaling.h) before anything is summed, since CPUs differ
+ * in how busy they are. Say that CPU 0 counted 100 in all of a second, and CPU 1 counted 1000 in a
+ * tenth of it. The estimate is 100 + 1000 / 0.1 = 10100; scaling the sum would give 2000.
+ *
+ * An event can have several copies, one in each group or pass. They are pooled: the sum of their
+ * counts over the sum of their shares.
  */
 #pragma once
 
-#include "result/buckets.h"
+#include "plan/reading.h"
 #include "result/scaling.h"
 
 /* Why a reading falls short, beyond what its state says. */
@@ -16,8 +22,9 @@ enum {
 struct estimate {
 	double value;
 	uint64_t enabled, running;
-	uint64_t covered; /* the part of `enabled` whose readings ran at all */
-	uint64_t whole;	  /* a task's time on all core types */
+	uint64_t covered;  /* the part of `enabled` whose readings ran at all */
+	uint64_t whole;	   /* a task's time on all core types */
+	uint64_t unplaced; /* the part of that for which it is not known on which */
 	unsigned readings;
 	int cause, cpu; /* of the worst shortfall; READING_GOOD if there is none */
 };
@@ -29,21 +36,22 @@ struct copy {
 
 typedef VEC(struct copy) copy_list;
 
+/* By event. */
+copy_list *copies_in_plan(struct arena *arena, const struct graph *graph, const struct plan *plan);
+
 struct estimator {
-	const struct digest_request *request;
-	const struct bucket_map *map;
-	struct arena *arena;
-	struct map *named_reasons; /* by tally: a reason to the same with the tally's name */
-	copy_list *copies;	   /* by event */
+	const struct result_request *request;
+	copy_list *copies;
 	struct scaler *scaler;
-	bool *silent; /* by event: it runs, but counts nothing */
 };
 
-struct estimator estimator_new(struct arena *arena, const struct digest_request *request,
-			       const struct bucket_map *map);
-/* `delta` holds differences, and `cells` levels. `estimates` is by bucket, then event. */
-void estimate_all(const struct estimator *estimator, const uint64_t *delta, const uint64_t *cells,
-		  struct estimate *estimates);
+/* Where a site's estimates go: an array by event. */
+typedef struct estimate *estimates_fn(void *context, size_t group, size_t site);
+
+struct estimator estimator_new(struct arena *arena, const struct result_request *request);
+/* Add the estimates from what the readings grew by, and from `now` for levels. */
+void estimator_add(const struct estimator *estimator, const uint64_t *growth, const uint64_t *now,
+		   estimates_fn *estimates_at, void *context);
 /* Add a later stretch of time. */
 void estimate_extend(struct estimate *sum, const struct estimate *later, bool is_level);
 /* Whether a cause makes the whole estimate unfit to use. */

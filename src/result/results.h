@@ -1,38 +1,18 @@
 /* Readings to numbers: scaled, summed into buckets, and put through the formulas. */
 #pragma once
 
-#include "plan/plan.h"
+#include "result/bucket.h"
 
 /* Times are read one after another, so a count that ran throughout may fall just short of 1. */
 #define FULL_COVERAGE 0.9995
 
-/* From the coarsest to the finest. */
-enum aggregation {
-	BY_MACHINE,
-	BY_NODE,
-	BY_SOCKET,
-	BY_DIE,
-	BY_CACHE,
-	BY_CLUSTER,
-	BY_CORE,
-	BY_CPU,
-	BY_THREAD,
-};
-
 struct result_options {
-	enum aggregation aggregation;
+	int bucket_kind; /* its id */
 	int cache_level; /* 0 for the highest */
 	bool no_scale;
 	bool time_scaling; /* ignore the groups' clocks */
+	bool forgets;	   /* the buckets of a target that is removed are dropped */
 };
-
-struct bucket {
-	const char *label;  /* such as "S0-D0-C1", "CPU3" or "ls-412"; NULL for the whole machine */
-	const char *cgroup; /* may be NULL */
-	int id[4];
-};
-
-typedef VEC(struct bucket) bucket_list;
 
 enum count_state {
 	COUNT_ELSEWHERE, /* the bucket has no reading of it */
@@ -47,7 +27,9 @@ struct count {
 	unsigned readings;
 	unsigned rivals; /* groups that take turns with its own, that one included */
 	double value;	 /* before the tally's scale */
-	const char *reason, *named_reason; /* unless it is good; the second starts with its name */
+	const struct reason *reason,
+		*named_reason;	    /* unless it is good; the second starts with its name */
+	const struct reason *doubt; /* why a good count may yet be wrong; may be NULL */
 	uint64_t enabled, running;
 	double time_share; /* of a task's time, on this core type */
 	double spread;	   /* over repeats: the standard error as a share of the mean */
@@ -63,9 +45,10 @@ struct metric_value {
 	bool present;  /* the bucket has some reading of its inputs */
 	bool together; /* its inputs were counted over the same moments */
 	enum threshold threshold;
-	double value;	    /* scaled */
-	const char *reason; /* NULL if it has a value */
-	double coverage;    /* the least share of the time for which an input was counted */
+	double value;		     /* scaled */
+	const struct reason *reason; /* NULL if it has a value */
+	const struct reason *doubt;  /* why its value may be wrong; may be NULL */
+	double coverage; /* the least share of the time for which an input was counted */
 	double spread;
 };
 
@@ -77,7 +60,8 @@ struct run_times {
 
 struct results {
 	const struct graph *graph;
-	enum aggregation aggregation;
+	const reason_list *notes; /* all so far: a consumer shows each once */
+	const struct bucket_kind *kind;
 	bucket_list buckets;
 	struct count *counts;	     /* by bucket, then tally */
 	struct metric_value *values; /* by bucket, then output */
@@ -102,38 +86,30 @@ static inline const struct metric_value *results_value(const struct results *res
 				(size_t)(output - results->graph->outputs.at)];
 }
 
+/* The one reason that a row carries: why it has no value, or else why that is in doubt. */
+static inline const struct reason *count_caveat(const struct count *count)
+{
+	return count->reason ? count->reason : count->doubt;
+}
+
+static inline const struct reason *value_caveat(const struct metric_value *value)
+{
+	return value->reason ? value->reason : value->doubt;
+}
+
 static inline double count_coverage(const struct count *count)
 {
 	return count->enabled ? (double)count->running / (double)count->enabled : 1;
 }
 
-struct sample {
-	const uint64_t *cells;
-	uint64_t time; /* nanoseconds since the run started */
-	bool ends_run;
-	struct run_times times; /* if it ends the run */
-};
-
-struct digest_request {
+struct result_request {
 	const struct graph *graph;
 	const struct plan *plan;
 	const struct target *target;
 	struct machine *machine;
 	struct result_options options;
-	bool counts_whole_workload; /* with its children, from its start to its end */
-	strings *notes;		    /* what the numbers show about the measurement is added here */
+	struct notes *notes; /* what the numbers show about the measurement is added here */
 };
-
-/* Takes a measurement's samples in order, in constant memory. */
-struct digest *digest_new(struct arena *arena, const struct digest_request *request,
-			  struct error *error);
-void digest_add(struct digest *digest, const struct sample *sample);
-/* Forget the samples so far, and take `cells`, which may be NULL, as zero. */
-void digest_restart(struct digest *digest, const uint64_t *cells);
-/* Since the sample before the last. Results are borrowed until the next call on the digest. */
-const struct results *digest_interval(struct digest *digest);
-/* The mean of the runs that have ended, or the run so far if none has. */
-const struct results *digest_total(struct digest *digest);
 
 /* Work out a graph's outputs from one count for each tally. `nodes` has room for its metrics. */
 void evaluate_outputs(const struct graph *graph, const struct count *counts, struct value *nodes,

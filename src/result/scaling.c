@@ -20,7 +20,7 @@ struct family {
 };
 
 struct scaler {
-	const struct digest_request *request;
+	const struct result_request *request;
 	VEC(struct family) families;
 	struct scaling **scalings; /* by group, then site */
 	bool *by_clock;		   /* by group */
@@ -34,9 +34,10 @@ static bool clock_covers(const struct group *group)
 	bool for_cpus = group->sites.at[0].thread < 0;
 
 	EACH(event, group->members) {
-		if (clock->flags & ~(*event)->flags & EXCLUDES)
+		if (clock->encoding.flags & ~(*event)->encoding.flags & EXCLUDES)
 			return false;
-		if (for_cpus && (*event)->rule.whole_core && !clock->rule.whole_core)
+		if (for_cpus && (*event)->constraints.rule.whole_core &&
+		    !clock->constraints.rule.whole_core)
 			return false;
 	}
 	return true;
@@ -53,7 +54,7 @@ static void add_to_family(struct arena *arena, struct scaler *scaler, size_t ind
 		     { .first = group,
 		       .sites = group->sites.count,
 		       .is_core_type = group->part_time && leader->pmu->kind == PMU_CORE &&
-				       !leader->cpus.count,
+				       !leader->use.cpus.count,
 		       .take_turns = true });
 	family = &scaler->families.at[scaler->families.count - 1];
 	assert(group->sites.count == family->sites);
@@ -61,7 +62,7 @@ static void add_to_family(struct arena *arena, struct scaler *scaler, size_t ind
 	family->take_turns &= group->rivals > 1;
 }
 
-struct scaler *scaler_new(struct arena *arena, const struct digest_request *request)
+struct scaler *scaler_new(struct arena *arena, const struct result_request *request)
 {
 	const struct plan *plan = request->plan;
 	struct scaler *scaler = NEW(arena, struct scaler);
@@ -119,7 +120,7 @@ static uint64_t time_running(const struct scaler *scaler, const struct family *f
 }
 
 struct presence {
-	uint64_t here, whole;
+	uint64_t here, whole, unplaced;
 };
 
 /*
@@ -145,10 +146,12 @@ static struct presence presence_of(const struct scaler *scaler, const struct fam
 	}
 	if (!types || types != pmus_core(scaler->request->machine).count)
 		return time;
-	if (!anywhere)
+	if (!anywhere) {
 		time.here = time.whole;
-	else if (falls_short(anywhere, time.whole))
+	} else if (falls_short(anywhere, time.whole)) {
+		time.unplaced = time.whole - anywhere;
 		time.here = (uint64_t)((double)time.here * (double)time.whole / (double)anywhere);
+	}
 	time.whole = MAX(time.whole, anywhere);
 	return time;
 }
@@ -203,6 +206,7 @@ static struct presence scale_site(struct scaler *scaler, const struct family *fa
 		scaler->scalings[index_of(scaler, group)][site] = (struct scaling){
 			.enabled = enabled,
 			.whole = part_time ? presence.whole : enabled,
+			.unplaced = presence.unplaced,
 			.share = share_of(scaler, group, site, enabled, rate),
 		};
 	}

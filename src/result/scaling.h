@@ -18,13 +18,14 @@
 #include "result/results.h"
 
 struct scaling {
-	uint64_t enabled; /* the time that the reading stands for */
-	uint64_t whole;	  /* the same, with a task's time on other core types */
+	uint64_t enabled;  /* the time that the reading stands for */
+	uint64_t whole;	   /* the same, with a task's time on other core types */
+	uint64_t unplaced; /* the part of `whole` that no core type's counters saw */
 	double share;
 	bool set_aside; /* its pass divided its time otherwise between the core types */
 };
 
-struct scaler *scaler_new(struct arena *arena, const struct digest_request *request);
+struct scaler *scaler_new(struct arena *arena, const struct result_request *request);
 /* Work out the scalings of a stretch of time, from what its readings grew by. */
 void scaler_update(struct scaler *scaler, const uint64_t *growth);
 const struct scaling *scaling_of(const struct scaler *scaler, size_t group, size_t site);

@@ -14,17 +14,13 @@ struct evidence {
 	bool slots_should_count, slots_count;
 };
 
-static struct total total_of(const struct graph *graph, const struct estimate *estimates,
-			     size_t buckets, const struct event *event)
+static struct total total_of(row_list rows, const struct event *event)
 {
 	struct total total = { 0 };
 
-	for (size_t bucket = 0; bucket < buckets; bucket++) {
-		const struct estimate *estimate =
-			&estimates[bucket * graph->events.count + event->index];
-
-		total.running += estimate->running;
-		total.value += estimate->value;
+	EACH(row, rows) {
+		total.running += (*row)->run[event->index].running;
+		total.value += (*row)->run[event->index].value;
 	}
 	return total;
 }
@@ -32,20 +28,20 @@ static struct total total_of(const struct graph *graph, const struct estimate *e
 /* Whether some work must have been done in the modes that the event counts. */
 static bool saw_work(const struct target *target, const struct event *event, uint64_t running)
 {
-	if (!running || event->flags & (EXCLUDE_USER | EXCLUDE_HOST))
+	if (!running || event->encoding.flags & (EXCLUDE_USER | EXCLUDE_HOST))
 		return false;
-	if (!(event->flags & EXCLUDE_KERNEL))
+	if (!(event->encoding.flags & EXCLUDE_KERNEL))
 		return true;
 	return !target_has_cpus(target) && running > LONGEST_KERNEL_STRETCH_NS;
 }
 
 static bool always_counts(const struct event *event)
 {
-	return event->rule.duty != DUTY_NONE && event->rule.duty != DUTY_TOPDOWN;
+	return event->constraints.rule.quantity != QUANTITY_NONE &&
+	       event->constraints.rule.quantity != QUANTITY_TOPDOWN;
 }
 
-static struct evidence evidence_of(const struct digest_request *request,
-				   const struct estimate *estimates, size_t buckets,
+static struct evidence evidence_of(const struct result_request *request, row_list rows,
 				   const struct pmu *pmu)
 {
 	struct evidence evidence = { 0 };
@@ -55,21 +51,20 @@ static struct evidence evidence_of(const struct digest_request *request,
 		struct total total;
 		bool worked;
 
-		if (event->pmu != pmu || event->flags & EVENT_LATENCY)
+		if (event->pmu != pmu || event->encoding.flags & EVENT_LATENCY)
 			continue;
-		total = total_of(request->graph, estimates, buckets, event);
+		total = total_of(rows, event);
 		worked = saw_work(request->target, event, total.running);
 		evidence.counts |= total.value > 0;
 		evidence.should_count |=
-			worked && (always_counts(event) || event->rule.counts_slots);
-		evidence.slots_count |= event->rule.counts_slots && total.value > 0;
-		evidence.slots_should_count |= event->rule.counts_slots && worked;
+			worked && (always_counts(event) || event->constraints.rule.counts_slots);
+		evidence.slots_count |= event->constraints.rule.counts_slots && total.value > 0;
+		evidence.slots_should_count |= event->constraints.rule.counts_slots && worked;
 	}
 	return evidence;
 }
 
-void silence_find(const struct digest_request *request, const struct estimate *estimates,
-		  size_t buckets, bool *silent)
+void silence_find(const struct result_request *request, row_list rows, bool *silent)
 {
 	const struct pmu *pmu = NULL;
 	struct evidence evidence = { 0 };
@@ -82,12 +77,12 @@ void silence_find(const struct digest_request *request, const struct estimate *e
 			continue;
 		if (event->pmu != pmu) {
 			pmu = event->pmu;
-			evidence = evidence_of(request, estimates, buckets, pmu);
+			evidence = evidence_of(request, rows, pmu);
 		}
-		total = total_of(request->graph, estimates, buckets, event);
+		total = total_of(rows, event);
 		if (evidence.should_count && !evidence.counts)
 			silent[event->index] = true;
-		else if (event->rule.counts_slots)
+		else if (event->constraints.rule.counts_slots)
 			silent[event->index] = evidence.slots_should_count && !evidence.slots_count;
 		else
 			silent[event->index] = always_counts(event) && total.value == 0 &&

@@ -4,8 +4,7 @@
  */
 #pragma once
 
-#include "result/estimate.h"
+#include "result/bucket_table.h"
 
-/* Set `silent`, by event, from estimates that are by bucket, then event. */
-void silence_find(const struct digest_request *request, const struct estimate *estimates,
-		  size_t buckets, bool *silent);
+/* Set `silent`, by event, from the run so far. */
+void silence_find(const struct result_request *request, row_list rows, bool *silent);

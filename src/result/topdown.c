@@ -55,12 +55,12 @@ static double cycles_behind(const struct results *results, size_t bucket,
 	double cycles = 0;
 
 	EACH(input, output->inputs) {
-		enum duty duty = (*input)->events.at[0]->rule.duty;
+		enum quantity quantity = (*input)->events.at[0]->constraints.rule.quantity;
 		double count = results_count(results, bucket, *input)->value;
 
-		if (duty == DUTY_CYCLES)
+		if (quantity == QUANTITY_CYCLES)
 			cycles = MAX(cycles, count);
-		if (duty == DUTY_SLOTS || duty == DUTY_TOPDOWN)
+		if (quantity == QUANTITY_SLOTS || quantity == QUANTITY_TOPDOWN)
 			cycles = MAX(cycles, count / TYPICAL_WIDTH);
 	}
 	return cycles;
@@ -70,7 +70,7 @@ static double cycles_behind(const struct results *results, size_t bucket,
 static bool saw_little_work(const struct results *results, size_t bucket,
 			    const struct topdown *tree)
 {
-	bool of_cpus = results->aggregation != BY_THREAD;
+	bool of_cpus = results->kind->basis != BUCKETS_OF_THREADS;
 	double here = 0, most = 0;
 
 	for (size_t other = 0; other < results->buckets.count; other++) {
@@ -104,8 +104,30 @@ static bool is_starved(const struct results *results, size_t bucket, const struc
 	return false;
 }
 
+static bool node_is_sound(const struct node *node)
+{
+	return !node->out_of_range && !node->starved && !value_caveat(node->value);
+}
+
+static const struct reason *doubt_of_node(struct arena *arena, const struct node *node)
+{
+	const char *name = node->output->metric->name;
+
+	if (node->value->reason)
+		return NEW_REASON(arena, REASON_NODE_ABSENT, .text = name);
+	if (node->starved)
+		return NEW_REASON(arena, REASON_NODE_STARVED, .text = name,
+				  .number = 100 * node->value->coverage);
+	if (node->out_of_range)
+		return NEW_REASON(arena, REASON_NODE_OUT_OF_RANGE, .text = name,
+				  .number = node->value->value);
+	if (node->value->doubt)
+		return NEW_REASON(arena, REASON_NODE_IN_DOUBT, .text = name);
+	return NULL;
+}
+
 /* Why the top of the tree cannot be trusted, or NULL. */
-static const char *doubt(struct arena *arena, const struct topdown *tree)
+static const struct reason *doubt(struct arena *arena, const struct topdown *tree)
 {
 	size_t parts = 0;
 	double sum = 0;
@@ -115,20 +137,15 @@ static const char *doubt(struct arena *arena, const struct topdown *tree)
 
 		if (node->parent || node->apart)
 			continue;
-		if (node->value->reason)
-			return arena_printf(arena, "%s has no value", node->output->metric->name);
-		if (node->starved)
-			return arena_printf(arena, "%s was counted for only %.1f%% of the time",
-					    node->output->metric->name,
-					    100 * node->value->coverage);
-		if (node->out_of_range)
-			return arena_printf(arena, "%s is %.1f%%, which is out of range",
-					    node->output->metric->name, node->value->value);
-		parts += node->output->level == 1;
-		sum += node->output->level == 1 ? node->value->value : 0;
+		if (!node_is_sound(node))
+			return doubt_of_node(arena, node);
+		if (node->output->level == 1) {
+			parts++;
+			sum += node->value->value;
+		}
 	}
 	if (sum > 100 + SUM_SLACK || (parts >= LEVEL_1_PARTS && sum < 100 - SUM_SLACK))
-		return arena_printf(arena, "level 1 adds up to %.1f%%, not 100%%", sum);
+		return NEW_REASON(arena, REASON_BAD_SUM, .number = sum);
 	return NULL;
 }
 
@@ -144,7 +161,7 @@ static const struct node *leading_child(const struct topdown *tree, const struct
 
 		if (node->parent != parent || node->apart)
 			continue;
-		if (node->out_of_range || node->starved || node->value->reason)
+		if (!node_is_sound(node))
 			return NULL;
 		/* A threshold can be unknown because only some of its inputs were counted. */
 		if (is_useful_work(node->output) || node->value->threshold == THRESHOLD_GOOD ||
@@ -170,20 +187,20 @@ static void judge(struct arena *arena, const struct results *results, size_t buc
 	if (tops < 2) /* one node alone cannot be ranked */
 		return;
 	if (saw_little_work(results, bucket, tree))
-		tree->verdict = "little of the work ran here";
+		tree->verdict = reason_of(REASON_LITTLE_WORK);
 	else
 		tree->verdict = doubt(arena, tree);
 	while (!tree->verdict && (next = leading_child(tree, tree->bottleneck, &rival))) {
 		if (rival && !tree->bottleneck)
-			tree->verdict = arena_printf(arena, "%s and %s are too close to call",
-						     next->output->metric->name,
-						     rival->output->metric->name);
+			tree->verdict = NEW_REASON(arena, REASON_TOO_CLOSE,
+						   .text = next->output->metric->name,
+						   .detail = rival->output->metric->name);
 		if (rival)
 			return;
 		tree->bottleneck = next;
 	}
 	if (!tree->verdict && !tree->bottleneck)
-		tree->verdict = "no kind of stall is known to be over its threshold";
+		tree->verdict = reason_of(REASON_NO_STALL);
 }
 
 static bool belongs_to(const struct topdown *tree, const struct output *output)

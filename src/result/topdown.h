@@ -16,7 +16,8 @@ struct topdown {
 	const char *pmu, *modifiers;   /* each may be NULL */
 	VEC(struct node *) nodes;      /* by level, and the larger first */
 	const struct node *bottleneck; /* may be NULL */
-	const char *verdict; /* why none is named; NULL if one is, or if there is nothing to say */
+	const struct reason
+		*verdict; /* why none is named; NULL if one is, or if there is nothing to say */
 };
 
 typedef VEC(struct topdown) topdown_list;

@@ -18,12 +18,12 @@ void check_add_skipped(struct suite *suite, const char *id, const char *reason)
 	check_skip(check_add(suite, (struct check){ .id = id }), reason);
 }
 
-strings check_names(struct suite *suite, const char *id, enum quantity quantity)
+strings check_names(struct suite *suite, const char *id, enum indicator indicator)
 {
-	strings names = names_of(suite->arena, &suite->tables, quantity, suite->core);
+	strings names = names_of(suite->arena, &suite->tables, indicator, suite->core);
 
 	if (!names.count)
-		check_add_skipped(suite, id, names_missing(suite->arena, quantity));
+		check_add_skipped(suite, id, names_missing(suite->arena, indicator));
 	return names;
 }
 

@@ -7,10 +7,10 @@
 #define MARGIN 0.001
 
 /* Each name is counted alone, so that it has a counter throughout. */
-static void check_exact(struct suite *suite, const char *id, enum quantity quantity,
+static void check_exact(struct suite *suite, const char *id, enum indicator indicator,
 			unsigned in_turn)
 {
-	strings names = check_names(suite, id, quantity);
+	strings names = check_names(suite, id, indicator);
 
 	EACH(name, names) {
 		struct check *check = check_add(

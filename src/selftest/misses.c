@@ -11,7 +11,7 @@
  */
 static const struct rate {
 	char id[16];
-	enum quantity quantity;
+	enum indicator indicator;
 	enum routine missing, hitting;
 	double least, most, most_when_hitting;
 } rates[] = {
@@ -34,9 +34,9 @@ static const char *why_in_tlb(struct suite *suite, const struct buffer *buffer)
 }
 
 /* Returns why the routine that should miss might not, or NULL. */
-static const char *obstacle_to(struct suite *suite, enum quantity quantity)
+static const char *obstacle_to(struct suite *suite, enum indicator indicator)
 {
-	switch (quantity) {
+	switch (indicator) {
 	case LLC_MISSES:
 		return buffer_why_cached(&suite->buffers);
 	case DTLB_MISSES:
@@ -71,11 +71,11 @@ static void check_rate(struct suite *suite, const struct rate *rate, const char 
 		suite,
 		(struct check){ .id = rate->id,
 				.name = name,
-				.unit = rate->quantity == BRANCH_MISS_RATIO ? "%" : NULL,
+				.unit = rate->indicator == BRANCH_MISS_RATIO ? "%" : NULL,
 				.meaning = "The metric does not follow the misses that it "
 					   "names: an event's code is wrong for this CPU, or "
 					   "a hypervisor filters it." });
-	const char *obstacle = obstacle_to(suite, rate->quantity);
+	const char *obstacle = obstacle_to(suite, rate->indicator);
 	double most = rate->most;
 
 	if (obstacle) {
@@ -91,7 +91,7 @@ static void check_rate(struct suite *suite, const struct rate *rate, const char 
 void family_misses(struct suite *suite)
 {
 	for (size_t i = 0; i < LENGTH(rates); i++) {
-		strings names = check_names(suite, rates[i].id, rates[i].quantity);
+		strings names = check_names(suite, rates[i].id, rates[i].indicator);
 
 		EACH(name, names)
 			check_rate(suite, &rates[i], *name);

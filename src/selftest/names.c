@@ -6,7 +6,7 @@
  * The kernel's generic name if there is one, then Intel's, AMD's and Arm's. The text is held in
  * place, as pointers would have to be relocated whenever the program starts.
  */
-static const char names[QUANTITY_COUNT][160] = {
+static const char names[INDICATOR_COUNT][160] = {
 	[INSTRUCTIONS] = "instructions INST_RETIRED.ANY INST_RETIRED.ANY_P ex_ret_instr "
 			 "INST_RETIRED",
 	[BRANCHES] = "branches BR_INST_RETIRED.ALL_BRANCHES ex_ret_brn BR_RETIRED",
@@ -43,11 +43,11 @@ static const char names[QUANTITY_COUNT][160] = {
 	[MEMORY_BANDWIDTH] = "memory_bandwidth_read umc_mem_read_bandwidth memory_bandwidth_total",
 };
 
-strings names_of(struct arena *arena, const struct tables *tables, enum quantity quantity,
+strings names_of(struct arena *arena, const struct tables *tables, enum indicator indicator,
 		 const struct pmu *core)
 {
-	enum name_kind kind = quantity < FIRST_METRIC ? NAME_EVENT : NAME_METRIC;
-	strings all = text_split(arena, names[quantity], " "), defined = { 0 };
+	enum name_kind kind = indicator < FIRST_METRIC ? NAME_EVENT : NAME_METRIC;
+	strings all = text_split(arena, names[indicator], " "), defined = { 0 };
 
 	EACH(name, all)
 		if (tables_have(tables, kind, *name, core))
@@ -55,11 +55,11 @@ strings names_of(struct arena *arena, const struct tables *tables, enum quantity
 	return defined;
 }
 
-const char *names_missing(struct arena *arena, enum quantity quantity)
+const char *names_missing(struct arena *arena, enum indicator indicator)
 {
 	return arena_printf(arena, "the tables for this CPU have no %s like %s",
-			    quantity < FIRST_METRIC ? "event" : "metric",
-			    text_split(arena, names[quantity], " ").at[0]);
+			    indicator < FIRST_METRIC ? "event" : "metric",
+			    text_split(arena, names[indicator], " ").at[0]);
 }
 
 /* Some kernels give the generic event the code of PC_WRITE_RETIRED, for which Arm allows that. */

@@ -3,7 +3,7 @@
 
 #include "selftest/probe.h"
 
-enum quantity {
+enum indicator {
 	/* Events. */
 	INSTRUCTIONS,
 	BRANCHES,
@@ -29,13 +29,13 @@ enum quantity {
 	DTLB_MISSES,
 	ITLB_MISSES,
 	MEMORY_BANDWIDTH,
-	QUANTITY_COUNT
+	INDICATOR_COUNT
 };
 
 /* Those of its names that the tables define for a core type, which may be NULL. */
-strings names_of(struct arena *arena, const struct tables *tables, enum quantity quantity,
+strings names_of(struct arena *arena, const struct tables *tables, enum indicator indicator,
 		 const struct pmu *core);
 /* Why a check is skipped if there are none. */
-const char *names_missing(struct arena *arena, enum quantity quantity);
+const char *names_missing(struct arena *arena, enum indicator indicator);
 /* Whether an event, or the one that a metric divides by, may leave out branches not taken. */
 bool name_may_omit_untaken(const struct tables *tables, const char *name);

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "base/text.h"
+#include "base/wording.h"
 #include "measure/measure.h"
 
 /* Always measurable. With it a request never fails as a whole, and each name has its own reason. */
@@ -12,8 +13,7 @@
 struct probe {
 	struct arena *arena, *own; /* the second holds the measurement */
 	struct probe_request request;
-	struct measurement *m;
-	struct counters *counters; /* NULL after the error */
+	struct measurement *m; /* NULL after the error */
 	struct error error;
 	bool read_in_user_space; /* the last time */
 };
@@ -101,33 +101,31 @@ struct probe *probe_open(struct arena *arena, const struct tables *tables,
 	probe->own = arena_child(arena);
 	probe->request = *request;
 	probe->m = measure_new(probe->own, &translated, &probe->error);
-	if (probe->m)
-		probe->counters = measure_open(probe->m, probe->own, 0, false, &probe->error);
+	if (probe->m && !measure_open(probe->m, &probe->error))
+		probe->m = NULL;
 	return probe;
 }
 
 bool probe_is_open(const struct probe *probe)
 {
-	return probe->counters;
+	return probe->m;
 }
 
 /* Both readings are taken while the counters run, as only then can user space read them. */
 void probe_start(struct probe *probe)
 {
-	if (!probe->counters)
+	if (!probe->m)
 		return;
-	counters_enable(probe->counters, true);
-	counters_read(probe->counters, probe->m->cells);
-	digest_restart(probe->m->digest, probe->m->cells);
+	measure_enable(probe->m, true);
+	measure_restart(probe->m);
 }
 
 static const struct results *stop(struct probe *probe)
 {
-	counters_read(probe->counters, probe->m->cells);
-	probe->read_in_user_space = counters_read_in_user_space(probe->counters);
-	counters_enable(probe->counters, false);
-	digest_add(probe->m->digest, &(struct sample){ .cells = probe->m->cells });
-	return digest_total(probe->m->digest);
+	measure_read(probe->m);
+	probe->read_in_user_space = measure_read_in_user_space(probe->m);
+	measure_enable(probe->m, false);
+	return measure_total(probe->m);
 }
 
 static struct figure absent(struct probe *probe, const char *name, const char *reason)
@@ -158,7 +156,7 @@ static struct figure event_figure(struct probe *probe, const struct results *res
 	tally = results->graph->shown.at[index].tally;
 	count = results_count(results, 0, tally);
 	if (count->reason)
-		return absent(probe, name, count->reason);
+		return absent(probe, name, reason_text(probe->arena, count->reason));
 	return (struct figure){ .name = name,
 				.value = count->value,
 				.coverage = count_coverage(count),
@@ -173,7 +171,7 @@ static struct figure output_figure(struct probe *probe, const struct results *re
 	bool all_counted = !metric_refusal(output->metric);
 
 	if (value->reason)
-		figure = absent(probe, name, value->reason);
+		figure = absent(probe, name, reason_text(probe->arena, value->reason));
 	figure.unit = text_copy(probe->arena, or_else(output->metric->unit, ""));
 	EACH(input, output->inputs) {
 		strings_add_once(probe->arena, &figure.events,
@@ -199,7 +197,7 @@ static struct figure metric_figure(struct probe *probe, const struct results *re
 
 figures probe_finish(struct probe *probe)
 {
-	const struct results *results = probe->counters ? stop(probe) : NULL;
+	const struct results *results = probe->m ? stop(probe) : NULL;
 	figures all = { 0 };
 
 	for (size_t i = 0; i < probe->request.events.count; i++)
@@ -207,7 +205,7 @@ figures probe_finish(struct probe *probe)
 	EACH(name, probe->request.metrics)
 		PUSH(probe->arena, all, metric_figure(probe, results, *name));
 	arena_free(probe->own);
-	probe->counters = NULL;
+	probe->m = NULL;
 	return all;
 }
 

@@ -14,15 +14,15 @@ struct both_ways {
 /* The other categories of level 2 are what these leave of their parents. */
 static strings metrics_to_compare(struct suite *suite)
 {
-	static const enum quantity quantities[] = { RETIRING,	      BAD_SPECULATION,
-						    FRONTEND_BOUND,   BACKEND_BOUND,
-						    LIGHT_OPERATIONS, BRANCH_MISPREDICTS,
-						    FETCH_LATENCY,    MEMORY_BOUND };
+	static const enum indicator indicators[] = { RETIRING,	       BAD_SPECULATION,
+						     FRONTEND_BOUND,   BACKEND_BOUND,
+						     LIGHT_OPERATIONS, BRANCH_MISPREDICTS,
+						     FETCH_LATENCY,    MEMORY_BOUND };
 	strings metrics = { 0 };
 
-	for (size_t i = 0; i < LENGTH(quantities); i++)
+	for (size_t i = 0; i < LENGTH(indicators); i++)
 		add_names(suite, &metrics,
-			  names_of(suite->arena, &suite->tables, quantities[i], suite->core));
+			  names_of(suite->arena, &suite->tables, indicators[i], suite->core));
 	return metrics;
 }
 

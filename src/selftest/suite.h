@@ -35,8 +35,8 @@ void family_bandwidth(struct suite *suite);
 /* Adds a copy. It passes until it is given a cause not to. */
 struct check *check_add(struct suite *suite, struct check check);
 void check_add_skipped(struct suite *suite, const char *id, const char *reason);
-/* The names of a quantity on this core type. If it has none, a skipped check is added. */
-strings check_names(struct suite *suite, const char *id, enum quantity quantity);
+/* The names of an indicator on this core type. If it has none, a skipped check is added. */
+strings check_names(struct suite *suite, const char *id, enum indicator indicator);
 /* A check that has failed stays so. */
 void check_skip(struct check *check, const char *reason);
 /* Returns whether the figure has a value. If not, the check is skipped or fails. */

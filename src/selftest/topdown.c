@@ -16,7 +16,7 @@
 
 static const struct category {
 	char id[32];
-	enum quantity quantity;
+	enum indicator indicator;
 	unsigned high_in, low_in; /* sets of routines */
 	double floor;		  /* percent */
 	double contrast;	  /* the most that a low value may be, as a share of a high one */
@@ -35,15 +35,15 @@ static const struct category {
 };
 
 struct shares {
-	strings names[QUANTITY_COUNT];
+	strings names[INDICATOR_COUNT];
 	figures counted[TOPDOWN_ROUTINES];
 };
 
-static void add_quantity(struct suite *suite, struct shares *shares, enum quantity quantity,
-			 strings *metrics)
+static void add_indicator(struct suite *suite, struct shares *shares, enum indicator indicator,
+			  strings *metrics)
 {
-	shares->names[quantity] = names_of(suite->arena, &suite->tables, quantity, suite->core);
-	add_names(suite, metrics, shares->names[quantity]);
+	shares->names[indicator] = names_of(suite->arena, &suite->tables, indicator, suite->core);
+	add_names(suite, metrics, shares->names[indicator]);
 }
 
 static void count_all(struct suite *suite, struct shares *shares)
@@ -51,8 +51,8 @@ static void count_all(struct suite *suite, struct shares *shares)
 	struct probe_request request = { 0 };
 
 	for (size_t i = 0; i < LENGTH(categories); i++)
-		add_quantity(suite, shares, categories[i].quantity, &request.metrics);
-	add_quantity(suite, shares, SMT_CONTENTION, &request.metrics);
+		add_indicator(suite, shares, categories[i].indicator, &request.metrics);
+	add_indicator(suite, shares, SMT_CONTENTION, &request.metrics);
 	for (enum routine routine = 0; routine < TOPDOWN_ROUTINES; routine++)
 		shares->counted[routine] = work_for(suite, request, routine, LENGTH_OF_RUN).figures;
 }
@@ -129,7 +129,7 @@ static void observe_sum(struct suite *suite, struct check *check, const struct s
 {
 	double sum = contention(shares, routine);
 
-	for (enum quantity part = RETIRING; part <= BACKEND_BOUND; part++) {
+	for (enum indicator part = RETIRING; part <= BACKEND_BOUND; part++) {
 		struct figure figure =
 			figure_named(shares->counted[routine], shares->names[part].at[0]);
 
@@ -150,7 +150,7 @@ static void check_sum(struct suite *suite, const struct shares *shares)
 				.meaning = "Level 1 does not account for each slot once: the "
 					   "core's width or an event's code is wrong." });
 
-	for (enum quantity part = RETIRING; part <= BACKEND_BOUND; part++) {
+	for (enum indicator part = RETIRING; part <= BACKEND_BOUND; part++) {
 		if (!shares->names[part].count) {
 			check_skip(check, names_missing(suite->arena, part));
 			return;
@@ -164,12 +164,12 @@ static void check_sum(struct suite *suite, const struct shares *shares)
 
 /* Returns why a category cannot be checked on this core type, or NULL. */
 static const char *obstacle_to(struct suite *suite, const struct shares *shares,
-			       enum quantity quantity)
+			       enum indicator indicator)
 {
-	if (!shares->names[quantity].count)
-		return names_missing(suite->arena, quantity);
+	if (!shares->names[indicator].count)
+		return names_missing(suite->arena, indicator);
 	/* Intel's E-cores use the name for limits on allocation, which divisions do not meet. */
-	if (quantity == CORE_BOUND && !shares->names[MEMORY_BOUND].count)
+	if (indicator == CORE_BOUND && !shares->names[MEMORY_BOUND].count)
 		return "this core type does not divide the back end into memory and core";
 	return NULL;
 }
@@ -181,13 +181,13 @@ void family_topdown(struct suite *suite)
 	count_all(suite, &shares);
 	for (size_t i = 0; i < LENGTH(categories); i++) {
 		const struct category *category = &categories[i];
-		const char *obstacle = obstacle_to(suite, &shares, category->quantity);
+		const char *obstacle = obstacle_to(suite, &shares, category->indicator);
 
 		if (obstacle) {
 			check_add_skipped(suite, category->id, obstacle);
 			continue;
 		}
-		EACH(name, shares.names[category->quantity])
+		EACH(name, shares.names[category->indicator])
 			check_category(suite, &shares, category, *name);
 	}
 	check_sum(suite, &shares);

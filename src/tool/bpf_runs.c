@@ -1,11 +1,11 @@
 /* run_cnt: the runs of a BPF program, which its profiler counts along with the other events. */
 #include "tool/tool.h"
 
-static const char *refusal(uint64_t code, const struct target *target)
+static const struct reason *refusal(uint64_t code, const struct target *target)
 {
 	(void)code;
 	if (target->kind != TARGET_BPF_PROGRAM)
-		return "counts the runs of a BPF program, and needs -b";
+		return reason_of(REASON_NEEDS_BPF_PROGRAM);
 	return NULL;
 }
 

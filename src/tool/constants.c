@@ -84,9 +84,12 @@ static bool has_pmem(struct machine *machine)
 	return machine_read(machine, "host/has_pmem");
 }
 
-static struct value nonzero(double number, const char *reason)
+static struct value nonzero(double number, struct machine *machine, const char *literal,
+			    enum reason_code otherwise)
 {
-	return (struct value){ .number = number, .reason = number > 0 ? NULL : reason };
+	if (number > 0)
+		return (struct value){ .number = number };
+	return value_absent(reason_about(machine->arena, literal, reason_of(otherwise)));
 }
 
 static double slots_of(struct machine *machine, const struct pmu *core)
@@ -126,12 +129,10 @@ struct value tool_constant(struct machine *machine, const struct target *target,
 			   const struct pmu *core, uint64_t code)
 {
 	if (code == SLOTS)
-		return nonzero(slots_of(machine, core),
-			       "#slots: the PMU does not give its slots (caps/slots)");
+		return nonzero(slots_of(machine, core), machine, "#slots", REASON_UNKNOWN_SLOTS);
 	if (code == TSC_FREQUENCY)
-		return nonzero(
-			(double)machine_tsc_frequency(machine),
-			"#system_tsc_freq: the CPU does not give the rate of its time-stamp counter");
+		return nonzero((double)machine_tsc_frequency(machine), machine, "#system_tsc_freq",
+			       REASON_UNKNOWN_TSC);
 	return (struct value){ .number = (double)counted(machine, target, code) };
 }
 

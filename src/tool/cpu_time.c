@@ -36,7 +36,7 @@ enum {
 struct account {
 	struct cpu_times evidence;
 	struct cpu_times split; /* adds up to the time given to it */
-	const char *caveat;
+	const struct reason *caveat;
 };
 
 struct site_time {
@@ -57,7 +57,7 @@ struct cpu_time {
 	uint64_t read_at; /* by the time enabled */
 };
 
-static const char *refusal(uint64_t code, const struct target *target)
+static const struct reason *refusal(uint64_t code, const struct target *target)
 {
 	if (code == STEAL_TIME)
 		return refuse_all_but_machine(target);
@@ -223,17 +223,14 @@ static void settle(struct account *account, uint64_t time, uint64_t doubt)
 {
 	split_time(account, time);
 	if (cpu_total(account->split) > 2 * cpu_total(account->evidence) + doubt)
-		account->caveat =
-			"the sum of user and system time is exact, but its split is a "
-			"guess, as most of it was in tasks that ended or were orphaned unseen";
+		account->caveat = reason_of(REASON_SPLIT_GUESSED);
 }
 
 /* Without a clock, the evidence is all that there is. */
 static void settle_by_evidence(struct account *account)
 {
 	split_time(account, excess(cpu_total(account->evidence), cpu_total(account->split)));
-	account->caveat = "read from /proc, as task-clock cannot follow the whole target: "
-			  "in steps of a tick, and without orphans that ended unseen";
+	account->caveat = reason_of(REASON_TIME_FROM_PROC);
 }
 
 static void settle_pool(struct cpu_time *t)
@@ -320,8 +317,7 @@ static void update_cpus_for_reading(struct cpu_time *t)
 	t->sites[0].account.caveat = NULL;
 	/* The last stretch of a long run may be short, which is not worth a word. */
 	if (stretch && stretch < from_ticks(ENOUGH_TICKS) && stretch == t->group->enabled)
-		t->sites[0].account.caveat = "the kernel gives a CPU's time in whole ticks, "
-					     "which is coarse for so short a stretch";
+		t->sites[0].account.caveat = reason_of(REASON_WHOLE_TICKS);
 }
 
 static void update(void *state)
@@ -383,10 +379,8 @@ static struct tool_outcome read_times(void *state, size_t index, uint64_t *value
 	}
 	if (t->group->sites.at[index].cgroup && !site->clock.fds.count &&
 	    !counts_all_cpus(t->group))
-		return (struct tool_outcome){
-			.absent = true,
-			.why = "a cgroup's time on some of the CPUs needs the right to count them"
-		};
+		return (struct tool_outcome){ .absent = true,
+					      .why = reason_of(REASON_CGROUP_TIME_BY_CPU) };
 	return (struct tool_outcome){ .absent = !t->family && !site->known,
 				      .why = site->account.caveat };
 }

@@ -74,14 +74,14 @@ struct memory {
 	bool hides_processes; /* /proc does not list those of other users */
 };
 
-static const char *refusal(uint64_t code, const struct target *target)
+static const struct reason *refusal(uint64_t code, const struct target *target)
 {
 	if (target->kind == TARGET_BPF_PROGRAM)
 		return refuse_bpf_program(target);
 	if (target->cgroups.count)
-		return "is measured for processes, not for a cgroup";
+		return reason_of(REASON_NOT_FOR_CGROUP);
 	if (code == PEAK_RSS && target->kind == TARGET_CPUS)
-		return "is measured for a workload or with -p: the peaks of all processes do not add up";
+		return reason_of(REASON_PEAKS_DO_NOT_ADD);
 	return NULL;
 }
 
@@ -298,7 +298,7 @@ static struct tool_outcome read_memory(void *state, size_t index, uint64_t *valu
 	}
 	if (site->latest.denied) {
 		outcome.absent = true;
-		outcome.why = "only root may read the memory of other users' processes";
+		outcome.why = reason_of(REASON_OTHERS_MEMORY);
 	}
 	return outcome;
 }

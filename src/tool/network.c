@@ -16,7 +16,7 @@ struct network {
 	struct arena *spare;   /* will hold the next */
 };
 
-static const char *refusal(uint64_t code, const struct target *target)
+static const struct reason *refusal(uint64_t code, const struct target *target)
 {
 	(void)code;
 	return refuse_all_but_machine(target);

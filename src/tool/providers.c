@@ -15,11 +15,11 @@ PROVIDERS(DECLARE)
 
 static const struct provider *const providers[] = { PROVIDERS(ADDRESS) };
 
-static const char *refuse_unknown(uint64_t code, const struct target *target)
+static const struct reason *refuse_unknown(uint64_t code, const struct target *target)
 {
 	(void)code;
 	(void)target;
-	return "this version of hwmetric has no such tool event";
+	return reason_of(REASON_UNKNOWN_TOOL_EVENT);
 }
 
 static const struct provider unknown_provider = { .refusal = refuse_unknown };
@@ -43,23 +43,23 @@ const struct provider *provider_of(uint64_t code)
 	return &unknown_provider;
 }
 
-const char *tool_refusal(uint64_t code, const struct target *target)
+const struct reason *tool_refusal(uint64_t code, const struct target *target)
 {
 	const struct provider *provider = provider_of(code);
 
 	return provider->refusal ? provider->refusal(code, target) : NULL;
 }
 
-const char *refuse_bpf_program(const struct target *target)
+const struct reason *refuse_bpf_program(const struct target *target)
 {
-	return target->kind == TARGET_BPF_PROGRAM ? "cannot be told for a BPF program" : NULL;
+	return target->kind == TARGET_BPF_PROGRAM ? reason_of(REASON_NOT_FOR_BPF_PROGRAM) : NULL;
 }
 
-const char *refuse_all_but_machine(const struct target *target)
+const struct reason *refuse_all_but_machine(const struct target *target)
 {
 	if (target->kind == TARGET_BPF_PROGRAM)
 		return refuse_bpf_program(target);
 	if (target->kind != TARGET_CPUS || target->cgroups.count)
-		return "is measured for the whole machine, not for a process or a cgroup, and needs -a";
+		return reason_of(REASON_NEEDS_MACHINE);
 	return NULL;
 }

@@ -54,7 +54,7 @@ struct tool_group {
 /* How far one site's values can be trusted. All zeros says that they are right. */
 struct tool_outcome {
 	bool absent;
-	const char *why; /* they are absent; or, if they are not, only partly right */
+	const struct reason *why; /* they are absent; or, if they are not, only partly right */
 };
 
 struct code_range {
@@ -72,7 +72,7 @@ struct provider {
 	/* Each function but read() may be NULL. */
 
 	/* Why an event has no meaning for a target, or NULL. */
-	const char *(*refusal)(uint64_t code, const struct target *target);
+	const struct reason *(*refusal)(uint64_t code, const struct target *target);
 	/* Whether this kernel has the event. */
 	bool (*is_offered)(struct proc proc, uint64_t code);
 	/* Returns the provider's state. Without this function, the group stands for it. */
@@ -89,11 +89,11 @@ struct provider {
 /* For a code that this version does not know, a provider that refuses every target. */
 const struct provider *provider_of(uint64_t code);
 /* Why the event has no meaning for this target, or NULL. */
-const char *tool_refusal(uint64_t code, const struct target *target);
+const struct reason *tool_refusal(uint64_t code, const struct target *target);
 
 /* The refusals of a provider that counts no BPF program, and of one that counts only machines. */
-const char *refuse_bpf_program(const struct target *target);
-const char *refuse_all_but_machine(const struct target *target);
+const struct reason *refuse_bpf_program(const struct target *target);
+const struct reason *refuse_all_but_machine(const struct target *target);
 
 /* The constants are also a formula's #literals. Returns the code of one, or 0. */
 uint64_t tool_literal(const char *name);

@@ -16,18 +16,21 @@ static int time_plans(struct arena *arena, const char *metrics)
 	struct error error;
 	struct measurement *m = measure_new(arena, &request, &error);
 	double seconds[RUNS];
+	cpuset none = { 0 };
+	struct setup s;
 
 	if (!m) {
 		fprintf(stderr, "%s\n", error.message);
 		return 1;
 	}
+	s = measure_setup(m);
 	for (size_t i = 0; i < RUNS; i++) {
 		struct arena *scratch = arena_child(arena);
 		double start = seconds_now();
 
-		plan_make(scratch, &(struct plan_request){
-					   m->graph, m->machine, &m->target, request.plan,
-					   trial_judge(scratch, &m->target, &m->trial_cpus) });
+		plan_make(scratch,
+			  &(struct plan_request){ s.graph, s.machine, s.target, request.plan,
+						  trial_judge(scratch, s.target, &none) });
 		seconds[i] = seconds_now() - start;
 		arena_free(scratch);
 	}

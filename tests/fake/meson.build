@@ -4,4 +4,7 @@ fake_dep = declare_dependency(
                             dependencies: core_dep),
   dependencies: core_dep)
 
+# The same with other words for every reason, to show that nothing depends on them.
+executable('hwmetric-reworded', cli_sources, 'reworded.c', dependencies: [program_dep, fake_dep])
+
 hwmetric_fake = executable('hwmetric-fake', cli_sources, dependencies: [program_dep, fake_dep])

@@ -21,7 +21,7 @@ static struct value value_of(const struct expr *leaf)
 	size_t choice = hash_of(leaf) / 2 % (LENGTH(numbers) + 1);
 
 	return choice < LENGTH(numbers) ? (struct value){ numbers[choice], NULL }
-					: value_absent("not counted");
+					: value_absent(reason_of(REASON_NEVER_RAN));
 }
 
 static bool bind(void *context, struct expr *leaf)
@@ -33,9 +33,7 @@ static bool bind(void *context, struct expr *leaf)
 		*leaf = (struct expr){ .op = OP_COUNT, .index = leaves->counts.count };
 		PUSH(leaves->arena, leaves->counts, value);
 	} else {
-		*leaf = (struct expr){ .op = value.reason ? OP_ABSENT : OP_NUMBER,
-				       .text = value.reason,
-				       .number = value.number };
+		expr_set_constant(leaf, value);
 	}
 	return true;
 }

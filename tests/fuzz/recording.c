@@ -26,7 +26,7 @@ static struct renderer *renderer_for(struct arena *arena, const struct replay *r
 	style.has_intervals = header->has_intervals;
 	style.has_repeats = header->has_repeats;
 	style.has_cgroups = header->target.cgroups.count;
-	return renderer_new(arena, out_gathering(arena), &style, replay->graph, &header->notes);
+	return renderer_new(arena, out_gathering(arena), &style, replay->graph);
 }
 
 static void render_all(struct renderer *const *renderers, const struct results *results)
@@ -53,24 +53,25 @@ static void report(struct arena *arena, struct replay *replay)
 {
 	struct renderer *renderers[LENGTH(styles)];
 	struct timeline *timeline = NULL;
-	struct sample sample;
+	struct snapshot snapshot;
 	bool any = false;
 
 	for (size_t i = 0; i < LENGTH(styles); i++)
 		renderers[i] = renderer_for(arena, replay, styles[i]);
-	for (; replay_next(replay, &sample); any = true) {
+	for (; replay_next(replay, &snapshot); any = true) {
 		const struct results *interval;
 
 		if (!replay->recording->header.has_intervals)
 			continue;
-		interval = digest_interval(replay->digest);
+		interval = aggregator_interval(replay->aggregator);
 		render_all(renderers, interval);
 		timeline = timeline ? timeline : timeline_new(arena, interval);
 		timeline_add(timeline, interval);
 	}
 	if (any)
-		render_all(renderers, digest_total(replay->digest));
-	render_html(renderer_for(arena, replay, styles[0]), digest_total(replay->digest), timeline);
+		render_all(renderers, aggregator_total(replay->aggregator));
+	render_html(renderer_for(arena, replay, styles[0]), aggregator_total(replay->aggregator),
+		    timeline);
 	for (size_t i = 0; i < LENGTH(styles); i++)
 		if (styles[i].format == FORMAT_JSON || styles[i].format == FORMAT_PERF_JSON)
 			check_json(arena, renderers[i]);
@@ -94,8 +95,8 @@ void fuzz_input(struct arena *arena, const char *text, size_t size)
 {
 	const char *path = scratch_file(arena, "input.hwm", text, size);
 	struct replay_request other = { .events_path = "",
-					.result.aggregation = size % (BY_THREAD + 1),
-					.aggregation_given = true,
+					.result.bucket_kind = size % 9 /* kinds */,
+					.bucket_kind_given = true,
 					.hybrid_merge = true };
 
 	PUSH(arena, other.metrics, "Default");

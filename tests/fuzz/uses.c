@@ -1,6 +1,7 @@
 /* What the commands do with a catalog: input that was accepted must be safe to use as well. */
 #include "fuzz.h"
 #include "plan/plan.h"
+#include "plan/reading.h"
 #include "render/listing.h"
 #include "render/render.h"
 
@@ -24,8 +25,8 @@ static void check_plan(const struct plan *plan)
 	EACH(group, plan->groups) {
 		require(group->members.count, "a group has members");
 		require(group->pass < plan->passes, "a group is in one of the passes");
-		require(reading_at(group, group->sites.count) <= plan->cells,
-			"a group's readings lie within a sample");
+		require(group->offset + group->sites.count * reading_cells(group) <= plan->cells,
+			"a group's readings lie within the cells");
 	}
 }
 
@@ -35,7 +36,7 @@ void plan_selection(struct arena *arena, struct catalog *catalog, const struct s
 				 .cpus = machine_online(catalog->machine),
 				 .all_cpus = true };
 	struct resolve_request request = { catalog, &target, selection,
-					   NEW(arena, struct verdicts) };
+					   NEW(arena, struct refusals) };
 	struct error error = { 0 };
 	const struct graph *graph = resolve(arena, &request, &error);
 
@@ -48,7 +49,7 @@ void plan_selection(struct arena *arena, struct catalog *catalog, const struct s
 		const struct plan *plan = plan_make(arena, &planning);
 
 		check_plan(plan);
-		render_plan(arena, discarding(arena), graph, plan, (strings){ 0 }, passes);
+		render_plan(arena, discarding(arena), graph, plan, (reason_list){ 0 }, passes);
 	}
 }
 

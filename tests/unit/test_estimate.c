@@ -1,4 +1,6 @@
 /* From readings to estimates. Each group has a clock and one other member, on one or two CPUs. */
+#include <string.h>
+
 #include "result/estimate.h"
 #include "unit.h"
 
@@ -21,16 +23,20 @@ struct bench {
 	struct estimate estimates[EVENTS];
 };
 
+static struct estimate *in_one_bucket(void *bench, size_t group, size_t site)
+{
+	(void)group, (void)site;
+	return ((struct bench *)bench)->estimates;
+}
+
 /* `readings` is by group, then CPU. */
 static void estimate(struct bench *b, const struct row *readings)
 {
 	static struct pmu pmu = { .kind = PMU_CORE };
 	static struct site sites[] = { { 0, -1, -1 }, { 1, -1, -1 } };
-	static size_t one_bucket[2], *of_site[] = { one_bucket, one_bucket };
-	struct bucket_map map = { { &(struct bucket){ 0 }, 1, 1 }, of_site };
 	struct graph graph = { 0 };
 	struct plan plan = { .passes = 1 };
-	struct digest_request request = { .graph = &graph, .plan = &plan, .options = b->options };
+	struct result_request request = { .graph = &graph, .plan = &plan, .options = b->options };
 	struct estimator estimator;
 
 	for (size_t i = 0; i < EVENTS; i++) {
@@ -45,9 +51,10 @@ static void estimate(struct bench *b, const struct row *readings)
 		PUSH(test_arena, group.members, &b->events[b->counted[g]]);
 		PUSH(test_arena, plan.groups, group);
 	}
-	plan_lay_out(&plan);
-	estimator = estimator_new(test_arena, &request, &map);
-	estimate_all(&estimator, &readings->state, &readings->state, b->estimates);
+	readings_lay_out(&plan);
+	estimator = estimator_new(test_arena, &request);
+	memset(b->estimates, 0, sizeof(b->estimates));
+	estimator_add(&estimator, &readings->state, &readings->state, in_one_bucket, b);
 }
 
 /* Scaling the sum would give 1100 / 0.55 = 2000. */
@@ -87,14 +94,14 @@ TEST(a_group_keeps_its_ratios_whatever_scales_it)
 {
 	struct bench b = { .groups = 2, .cpus = 1, .counted = { A, B } };
 
-	b.events[A].flags = EXCLUDE_KERNEL;
+	b.events[A].encoding.flags = EXCLUDE_KERNEL;
 	estimate(&b, uneven);
 	assert_near(b.estimates[A].value / b.estimates[CLOCK].value, 0.1);
 
 	/* A clock for user mode cannot scale the kernel's events, so their group goes by time. */
 	b.groups = 1;
 	b.counted[0] = B;
-	b.events[CLOCK].flags = EXCLUDE_KERNEL;
+	b.events[CLOCK].encoding.flags = EXCLUDE_KERNEL;
 	estimate(&b, uneven);
 	assert_near(b.estimates[CLOCK].value, 600);
 	assert_near(b.estimates[B].value, 60);
@@ -124,7 +131,9 @@ TEST(no_cpu_stands_in_for_one_that_never_ran)
 
 TEST(stretches_add_up_but_levels_do_not)
 {
-	const struct estimate later = { .value = 5, .enabled = 10, .running = 10, .covered = 10 };
+	const struct estimate later = {
+		.value = 5, .enabled = 10, .running = 10, .covered = 10, .readings = 1
+	};
 	struct estimate count = later, level = later;
 
 	estimate_extend(&count, &later, false);

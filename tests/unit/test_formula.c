@@ -7,7 +7,7 @@ static struct value read_leaf(void *context, const struct expr *leaf)
 {
 	(void)context;
 	if (same(leaf->text, "gone"))
-		return value_absent("gone");
+		return value_absent(reason_of(REASON_NEVER_RAN));
 	return (struct value){ same(leaf->text, "z") ? 0 : 2, NULL };
 }
 
@@ -19,9 +19,7 @@ static bool bind_at_random(void *context, struct expr *leaf)
 	if (random_below(2))
 		leaf->op = OP_COUNT;
 	else
-		*leaf = (struct expr){ .op = value.reason ? OP_ABSENT : OP_NUMBER,
-				       .text = value.reason,
-				       .number = value.number };
+		expr_set_constant(leaf, value);
 	return true;
 }
 
@@ -96,38 +94,38 @@ TEST(values)
 TEST(absence_has_a_reason)
 {
 	static const char *const cases[][2] = {
-		{ "gone + 1", "gone" },
-		{ "1 - gone", "gone" },
-		{ "z * gone", "gone" },
-		{ "z / gone", "gone" },
-		{ "gone / x", "gone" },
-		{ "gone % 2", "gone" },
-		{ "-gone", "gone" },
-		{ "gone < 1", "gone" },
-		{ "1 > gone", "gone" },
-		{ "x & gone", "gone" },
-		{ "gone | z", "gone" },
-		{ "x ^ gone", "gone" },
-		{ "min(gone, 0)", "gone" },
-		{ "min(0, gone)", "gone" },
-		{ "max(0, gone)", "gone" },
-		{ "max(1 - gone / x, 0)", "gone" },
-		{ "d_ratio(gone, x)", "gone" },
-		{ "d_ratio(z, gone)", "gone" },
-		{ "d_ratio(gone, z)", "gone" },
-		{ "1 if gone else 1", "gone" },
-		{ "gone if x else 1", "gone" },
-		{ "x / z", "division by zero" },
-		{ "x % 0.5", "division by zero" },
-		{ "1e308 * 10", "too large" },
-		{ "1e30 % 7", "too large" },
-		{ "NaN + 1", "NaN" },
+		{ "gone + 1", "never_ran" },
+		{ "1 - gone", "never_ran" },
+		{ "z * gone", "never_ran" },
+		{ "z / gone", "never_ran" },
+		{ "gone / x", "never_ran" },
+		{ "gone % 2", "never_ran" },
+		{ "-gone", "never_ran" },
+		{ "gone < 1", "never_ran" },
+		{ "1 > gone", "never_ran" },
+		{ "x & gone", "never_ran" },
+		{ "gone | z", "never_ran" },
+		{ "x ^ gone", "never_ran" },
+		{ "min(gone, 0)", "never_ran" },
+		{ "min(0, gone)", "never_ran" },
+		{ "max(0, gone)", "never_ran" },
+		{ "max(1 - gone / x, 0)", "never_ran" },
+		{ "d_ratio(gone, x)", "never_ran" },
+		{ "d_ratio(z, gone)", "never_ran" },
+		{ "d_ratio(gone, z)", "never_ran" },
+		{ "1 if gone else 1", "never_ran" },
+		{ "gone if x else 1", "never_ran" },
+		{ "x / z", "division_by_zero" },
+		{ "x % 0.5", "division_by_zero" },
+		{ "1e308 * 10", "too_large" },
+		{ "1e30 % 7", "too_large" },
+		{ "NaN + 1", "not_a_number" },
 	};
 
 	EACH_CASE(c, cases) {
 		struct value got = expr_evaluate(parse((*c)[0]), read_leaf, NULL);
 
-		REQUIRE(got.reason && strstr(got.reason, (*c)[1]), "%s", (*c)[0]);
+		REQUIRE(same(reason_code_name(got.reason), (*c)[1]), "%s", (*c)[0]);
 	}
 }
 
@@ -232,7 +230,7 @@ TEST(what_a_constant_rules_out_is_not_bound)
 
 static const char *random_formula(int depth)
 {
-	static const char *const atoms[] = { "x", "x", "z", "0", "1", "3.5", "1e200", "gone" };
+	static const char *const atoms[] = { "x", "x", "z", "0", "1", "3.5", "1e200", "never_ran" };
 	static const char *const functions[] = { "min", "max", "d_ratio" };
 	static const char operators[] = "+-*/%<>&|^";
 	const char *a, *b;

@@ -20,16 +20,17 @@ static bool fits(void *context, const struct event *const *events, size_t count)
 	unsigned general = 0, fixed = 0;
 
 	for (size_t i = 0; i < count; i++) {
-		struct counter_rule rule = events[i]->rule;
+		struct counter_rule rule = events[i]->constraints.rule;
 
-		if (rule.duty == DUTY_TOPDOWN && events[0]->rule.duty != DUTY_SLOTS)
+		if (rule.quantity == QUANTITY_TOPDOWN &&
+		    events[0]->constraints.rule.quantity != QUANTITY_SLOTS)
 			return false;
 		if (rule.fixed != NO_FIXED && !(fixed >> rule.fixed & 1))
 			fixed |= 1U << rule.fixed;
 		else if (rule.fixed != NO_FIXED && rule.fixed_only)
 			return false;
 		else
-			general += rule.duty != DUTY_TOPDOWN;
+			general += rule.quantity != QUANTITY_TOPDOWN;
 	}
 	return general <= model->general;
 }
@@ -67,7 +68,7 @@ static struct plan_request random_request(struct model *model)
 	request.machine = catalog->machine;
 	request.graph = resolve(test_arena,
 				&(struct resolve_request){ catalog, target, selection,
-							   NEW(test_arena, struct verdicts) },
+							   NEW(test_arena, struct refusals) },
 				&error);
 	REQUIRE(request.graph, "%s", error.message);
 	request.options.time_scaling = !random_below(4);
@@ -100,7 +101,7 @@ static bool fits_in_pass(struct model *model, const struct plan *plan, unsigned 
 		if (!fits(model, group->members.at, group->members.count))
 			return false;
 		EACH(event, group->members)
-			if ((*event)->rule.duty != DUTY_TOPDOWN)
+			if ((*event)->constraints.rule.quantity != QUANTITY_TOPDOWN)
 				PUSH(test_arena, all, *event);
 	}
 	return fits(model, all.at, all.count);
@@ -134,7 +135,7 @@ static bool is_sound(struct model *model, const struct plan_request *request,
 		     const struct plan *plan)
 {
 	EACH(event, request->graph->events)
-		if ((*event)->need == NEED_VALUE && !is_placed(plan, *event))
+		if ((*event)->use.need == NEED_VALUE && !is_placed(plan, *event))
 			return false;
 	EACH(group, plan->groups)
 		if (!fits_in_pass(model, plan, group->pass, request->options.passes ? NULL : group))
@@ -148,7 +149,8 @@ static bool is_thrifty(struct model *model, const struct plan_request *request,
 	members needed = { 0 };
 
 	EACH(event, request->graph->events)
-		if ((*event)->need == NEED_VALUE && (*event)->rule.duty != DUTY_TOPDOWN)
+		if ((*event)->use.need == NEED_VALUE &&
+		    (*event)->constraints.rule.quantity != QUANTITY_TOPDOWN)
 			PUSH(test_arena, needed, *event);
 	return !fits(model, needed.at, needed.count) || fits_in_pass(model, plan, 0, NULL);
 }

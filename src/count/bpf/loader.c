@@ -99,7 +99,8 @@ bool loader_add_counter(const struct loader *loader, const struct event *event, 
 	fd = system_open_event(&a.attr, -1, cpu, -1, 0);
 	if (fd < 0)
 		return false;
-	if (event->filter && system_control_event(fd, PERF_EVENT_IOC_SET_FILTER, event->filter))
+	if (event->encoding.filter &&
+	    system_control_event(fd, PERF_EVENT_IOC_SET_FILTER, event->encoding.filter))
 		cause = EBADMSG;
 	else
 		cause = loader->bpf_map_update_elem(map, &index, &fd, BPF_ANY) ? errno : 0;
@@ -123,15 +124,15 @@ bool loader_fetch(const struct loader *loader, __u32 index)
 	return !loader->bpf_map_lookup_elem(loader_map_fd(loader, "sums"), &index, loader->sum);
 }
 
-void loader_fill(const struct loader *loader, bool fetched, int cpu, uint64_t *reading)
+void loader_fill(const struct loader *loader, bool fetched, int cpu, struct reading *reading)
 {
 	fetched = fetched && (__u32)cpu < loader->settings.cpus;
-	reading[CELL_STATE] = fetched ? READING_GOOD : READING_UNREADABLE;
+	reading->state = fetched ? READING_GOOD : READING_UNREADABLE;
 	if (!fetched)
 		return;
-	reading[CELL_ENABLED] = loader->sum[cpu].enabled;
-	reading[CELL_RUNNING] = loader->sum[cpu].running;
-	reading[CELL_VALUES] = loader->sum[cpu].counter;
+	reading->enabled = loader->sum[cpu].enabled;
+	reading->running = loader->sum[cpu].running;
+	reading->values[0] = loader->sum[cpu].counter;
 }
 
 bool loader_next_program(const struct loader *loader, __u32 *id, int *fd,

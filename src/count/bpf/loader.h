@@ -71,7 +71,7 @@ const char *loader_complaint(const struct loader *loader);
 /* Fetch one of the sums into loader->sum. */
 bool loader_fetch(const struct loader *loader, __u32 index);
 /* Fill a reading from the sum that was fetched. */
-void loader_fill(const struct loader *loader, bool fetched, int cpu, uint64_t *reading);
+void loader_fill(const struct loader *loader, bool fetched, int cpu, struct reading *reading);
 
 /* The id and descriptor of the next loaded program after `*id`; false at the end, with errno set.
  */

@@ -173,11 +173,11 @@ static void read_groups(void *state, uint64_t *cells)
 		bool fetched = loader_fetch(l, is_run_count(group) ? MAX_BPF_EVENTS : event++);
 
 		for (size_t site = 0; site < group->sites.count; site++) {
-			uint64_t *reading = cells + reading_at(group, site);
+			struct reading *reading = reading_of(cells, group, site);
 
 			loader_fill(l, fetched, group->sites.at[site].cpu, reading);
 			if (is_run_count(group))
-				reading[CELL_ENABLED] = reading[CELL_RUNNING] =
+				reading->enabled = reading->running =
 					counters_time_enabled(l->counters);
 		}
 	}

@@ -20,8 +20,8 @@ static bool check_request(const struct counters *counters, group_refs groups, st
 	if (counters->request.per_thread)
 		return FAIL(error, ERROR_FAILED, "BPF counters do not tell threads apart");
 	EACH(group, groups)
-		if ((*group)->members.at[0]->rule.duty == DUTY_TOPDOWN ||
-		    (*group)->members.at[0]->written)
+		if ((*group)->members.at[0]->constraints.rule.quantity == QUANTITY_TOPDOWN ||
+		    (*group)->members.at[0]->use.written)
 			return FAIL(error, ERROR_FAILED,
 				    "BPF counters cannot form the group that %s needs",
 				    (*group)->members.at[0]->name);
@@ -161,7 +161,7 @@ static void read_groups(void *state, uint64_t *cells)
 			if (!i || site->cgroup != site[-1].cgroup)
 				fetched = loader_fetch(
 					l, (__u32)(site->cgroup + 1) * l->settings.events + event);
-			loader_fill(l, fetched, site->cpu, cells + reading_at(group, i));
+			loader_fill(l, fetched, site->cpu, reading_of(cells, group, i));
 		}
 	}
 }

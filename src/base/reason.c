@@ -1,0 +1,109 @@
+#include "base/reason.h"
+
+#include <assert.h>
+
+#include "base/text.h"
+
+const struct reason *reason_of(enum reason_code code)
+{
+	static const struct reason plain[REASON_CODES] = {
+#define REASON(name, code, wording) [REASON_##name] = { REASON_##name },
+#include "base/reason_table.h"
+#undef REASON
+	};
+
+	assert(code > REASON_NONE && code < REASON_CODES);
+	return &plain[code];
+}
+
+const struct reason *reason_about(struct arena *arena, const char *name,
+				  const struct reason *reason)
+{
+	struct reason *named = CLONE(arena, reason);
+
+	named->names = (strings){ .at = CLONE(arena, &name), .count = 1, .room = 1 };
+	return named;
+}
+
+static const char *copy_if_set(struct arena *arena, const char *text)
+{
+	return text ? text_copy(arena, text) : NULL;
+}
+
+const struct reason *reason_copy(struct arena *arena, const struct reason *reason)
+{
+	struct reason *copy = CLONE(arena, reason);
+
+	copy->names = (strings){ 0 };
+	EACH(name, reason->names)
+		PUSH(arena, copy->names, text_copy(arena, *name));
+	copy->text = copy_if_set(arena, reason->text);
+	copy->detail = copy_if_set(arena, reason->detail);
+	if (reason->cause)
+		copy->cause = reason_copy(arena, reason->cause);
+	return copy;
+}
+
+bool reasons_alike(const struct reason *a, const struct reason *b)
+{
+	if (a == b || !a || !b)
+		return a == b;
+	return a->code == b->code && a->number == b->number && a->other == b->other &&
+	       same(a->text, b->text) && same(a->detail, b->detail) &&
+	       reasons_equal(a->cause, b->cause);
+}
+
+bool reasons_equal(const struct reason *a, const struct reason *b)
+{
+	if (a == b)
+		return true;
+	if (!reasons_alike(a, b) || a->names.count != b->names.count)
+		return false;
+	for (size_t i = 0; i < a->names.count; i++)
+		if (!same(a->names.at[i], b->names.at[i]))
+			return false;
+	return true;
+}
+
+/* A switch, since an array of pointers would have to be relocated at every start. */
+const char *reason_code_name(const struct reason *reason)
+{
+	if (!reason)
+		return NULL;
+	if (reason->code == REASON_RECORDED && reason->detail)
+		return reason->detail;
+	switch (reason->code) {
+#define REASON(name, code, wording) \
+	case REASON_##name:         \
+		return code;
+#include "base/reason_table.h" /* NOLINT(bugprone-branch-clone): variants share a code */
+#undef REASON
+	default:
+		return NULL;
+	}
+}
+
+void causes_add(struct arena *arena, reason_list *causes, const char *name,
+		const struct reason *reason)
+{
+	struct reason *cause = NULL;
+
+	EACH(known, *causes)
+		if (reasons_alike(*known, reason))
+			cause = (struct reason *)*known; /* it was made below */
+	if (!cause) {
+		cause = CLONE(arena, reason);
+		cause->names = (strings){ 0 };
+		PUSH(arena, *causes, cause);
+	}
+	if (name)
+		strings_add_once(arena, &cause->names, name);
+}
+
+void notes_add(struct notes *notes, const struct reason *note)
+{
+	EACH(known, notes->all)
+		if (reasons_equal(*known, note))
+			return;
+	PUSH(notes->arena, notes->all, reason_copy(notes->arena, note));
+}

@@ -1,0 +1,189 @@
+/*
+ * Every reason and note: its name here, the code that programs see, and its wording. Codes never
+ * change once released, and variants of one cause share theirs. Wording is free to change, as no
+ * code looks at it. In braces are the members of struct reason; {number:1} has one decimal.
+ */
+/* clang-format off */
+
+/* Why something cannot be counted. */
+REASON(NO_COUNTERS, "no_counters", "this machine exposes no hardware counters")
+REASON(NO_PMU, "no_pmu", "needs the PMU {text}, which this machine does not have")
+REASON(NO_DRIVER, "no_driver",
+       "needs the PMU {text}, whose driver is not loaded; unless this is a virtual machine, "
+       "run 'sudo modprobe {detail}'")
+REASON(CORE_TYPE_LEFT_OUT, "other_core_type", "the core type that has it is not being measured")
+REASON(OTHER_CORE_TYPE, "other_core_type",
+       "is defined for another core type; give this metric a Unit")
+REASON(PMU_LACKS_EVENT, "not_supported", "this machine's PMU does not have this event")
+REASON(NOT_SUPPORTED, "not_supported", "is not supported by this CPU or kernel")
+REASON(ENCODING_REFUSED, "not_supported",
+       "is not supported here: the kernel refuses its encoding ({text})")
+REASON(UNKNOWN_EVENT, "unknown_event", "unknown event")
+REASON(UNKNOWN_TOOL_EVENT, "unknown_event", "this version of hwmetric has no such tool event")
+REASON(BAD_DEFINITION, "bad_definition", "{text}")
+REASON(BAD_FILTER, "bad_filter", "the kernel does not accept the filter '{text}'")
+REASON(NO_MODIFIERS, "bad_modifiers",
+       "its PMU cannot tell user mode from the kernel, so it takes no modifiers")
+REASON(GROUP_TOO_LARGE, "group_too_large",
+       "does not fit in its group; leave out the braces, or add :W to let it be split")
+REASON(NO_BREAKPOINT, "no_free_counter", "all the breakpoint registers are in use")
+REASON(NO_FREE_COUNTER, "no_free_counter", "no counter is free for it")
+REASON(PMU_BUSY, "no_free_counter", "another user holds its PMU exclusively")
+REASON(NO_TABLE_LATENCY, "no_latency",
+       "the table gives no such retirement latency; measure it with --record-tpebs")
+REASON(UNKNOWN_SLOTS, "unknown_constant", "the PMU does not give its slots (caps/slots)")
+REASON(UNKNOWN_TSC, "unknown_constant",
+       "the CPU does not give the rate of its time-stamp counter")
+REASON(NOT_RECORDED, "not_recorded", "is not in the recording")
+REASON(NOT_GIVEN, "not_given", "was not given")
+
+REASON(NEEDS_MACHINE, "wrong_target",
+       "is measured for the whole machine, not for a process or a cgroup, and needs -a")
+REASON(OTHER_CPUS, "wrong_target", "is measured for other CPUs than those of -C")
+REASON(NEEDS_BPF_PROGRAM, "wrong_target", "counts the runs of a BPF program, and needs -b")
+REASON(NOT_FOR_BPF_PROGRAM, "wrong_target", "cannot be told for a BPF program")
+REASON(NOT_FOR_CGROUP, "wrong_target", "is measured for processes, not for a cgroup")
+REASON(PEAKS_DO_NOT_ADD, "wrong_target",
+       "is measured for a workload or with -p: the peaks of all processes do not add up")
+
+REASON(NEEDS_KERNEL_MODE, "needs_privilege",
+       "needs counting in kernel mode: run as root or with CAP_PERFMON, or set "
+       "kernel.perf_event_paranoid to 1")
+REASON(NEEDS_PRIVILEGE, "needs_privilege",
+       "needs more privilege than other events: run as root or with CAP_PERFMON")
+REASON(OTHERS_MEMORY, "needs_privilege", "only root may read the memory of other users' processes")
+REASON(CGROUP_TIME_BY_CPU, "needs_privilege",
+       "a cgroup's time on some of the CPUs needs the right to count them")
+REASON(NO_PERF_EVENTS, "no_perf_events",
+       "this kernel was built without perf events (CONFIG_PERF_EVENTS)")
+REASON(BLOCKED, "blocked",
+       "perf_event_open is blocked, as a container's seccomp filter does; allow that call, or "
+       "start the container with --cap-add PERFMON")
+REASON(PARANOID_CPUS, "denied",
+       "kernel.perf_event_paranoid is {number}, which forbids counting whole CPUs; run "
+       "'sudo sysctl kernel.perf_event_paranoid=0', or run as root or with CAP_PERFMON")
+REASON(PARANOID, "denied",
+       "kernel.perf_event_paranoid is {number}, which forbids all counting; run "
+       "'sudo sysctl kernel.perf_event_paranoid=2', or run as root or with CAP_PERFMON")
+REASON(NOT_OWNER, "denied",
+       "you may not watch that process; run as its owner, as root or with CAP_PERFMON")
+REASON(DENIED, "denied",
+       "permission to count is denied, by kernel.perf_event_paranoid or a security module; "
+       "run as root or with CAP_PERFMON")
+
+/* Why what was counted has no value. */
+REASON(TOO_SHORT, "too_short",
+       "the run was too short for {number} groups to take turns; use --passes, or run for longer")
+REASON(NEVER_RAN, "never_ran", "its group never ran: other users hold the counters it needs")
+REASON(NEVER_RAN_ON_CPU, "never_ran",
+       "its group never ran on CPU {number}: other users hold the counters it needs")
+REASON(EVICTED, "evicted", "its pinned group lost its counters to another user")
+REASON(EVICTED_ON_CPU, "evicted",
+       "its pinned group lost its counters on CPU {number} to another user")
+REASON(CPU_OFFLINE, "cpu_offline", "CPU {number} went offline")
+REASON(CGROUP_REMOVED, "cgroup_removed", "the cgroup was removed")
+REASON(SET_UID, "set_uid",
+       "the program is set-uid or set-gid, so the kernel stopped counting when it started; "
+       "run hwmetric itself as that user (sudo hwmetric ...), or use -a")
+REASON(FILE_UNREADABLE, "unreadable", "its file could not be read, or the process ended first")
+REASON(UNREADABLE, "unreadable", "the kernel would not give its count")
+REASON(NO_LATENCY_SAMPLES, "no_latency",
+       "there are no samples of its retirement latency, and the table gives none")
+REASON(PASS_SKIPPED, "pass_skipped", "its pass was not run")
+REASON(STRAY_PASS, "stray_pass",
+       "its pass ran on other core types than the rest; keep the command to one type with taskset")
+REASON(PMU_SILENT, "pmu_silent",
+       "this PMU does not count it, as happens under some hypervisors: it read zero while the "
+       "workload ran")
+REASON(NEVER_HERE, "did_not_run_here", "did not run here: the task was never on this core type")
+REASON(IDLE, "idle", "idle: nothing that is counted ran, or counting was off")
+REASON(NOT_ON_THESE_CPUS, "not_counted_here", "is not counted on these CPUs")
+REASON(THRESHOLD_ONLY, "left_out", "an input was left out")
+REASON(DIVISION_BY_ZERO, "division_by_zero", "division by zero")
+REASON(TOO_LARGE, "too_large", "the result is too large")
+REASON(MODULO_TOO_LARGE, "too_large", "an operand of % is too large")
+REASON(NOT_A_NUMBER, "not_a_number", "the formula gives NaN")
+REASON(ONE_SIDE_ONLY, "one_side_only", "it was measured on one side only")
+REASON(ROSE_FROM_ZERO, "rose_from_zero", "it rose from zero")
+
+/* Why no bottleneck is named. */
+REASON(NODE_ABSENT, "node_absent", "{text} has no value")
+REASON(NODE_STARVED, "low_coverage", "{text} was counted for only {number:1}% of the time")
+REASON(NODE_OUT_OF_RANGE, "out_of_range", "{text} is {number:1}%, which is out of range")
+REASON(NODE_IN_DOUBT, "node_in_doubt", "{text} is in doubt")
+REASON(BAD_SUM, "bad_sum", "level 1 adds up to {number:1}%, not 100%")
+REASON(LITTLE_WORK, "little_work", "little of the work ran here")
+REASON(TOO_CLOSE, "too_close", "{text} and {detail} are too close to call")
+REASON(NO_STALL, "no_stall", "no kind of stall is known to be over its threshold")
+
+/* Why a value is in doubt. */
+REASON(CORE_TYPE_UNKNOWN, "core_type_unknown",
+       "other users had the counters for {number}% of the time, so how the task's time was divided "
+       "between the core types is a guess")
+
+/* Notes on a value. */
+REASON(FALLBACK, "fallback", "from its fallback formula")
+REASON(FALLBACK_NOTE, "fallback", "{text}")
+REASON(EARLIER_LAYER, "earlier_layer",
+       "from the formula in {text}, as the later one cannot be measured ({cause})")
+REASON(SOUNDER_LAYER, "earlier_layer",
+       "from an earlier table's formula, which avoids events that mislead here")
+REASON(CONSTANT_FORMULA, "not_measured",
+       "not measured: the formula gives a constant, as this machine has no {text}")
+REASON(FRACTIONS, "coarse_fractions",
+       "may be far off, as topdown events are 8-bit fractions that miss the work of a task that "
+       "runs in short bursts; the tma_ metrics do not")
+REASON(WHOLE_CORE, "whole_core",
+       "holds for one CPU only if its sibling was as busy, as AnyThread events count the whole "
+       "core; use --per-core")
+REASON(SPLIT_GUESSED, "split_guessed",
+       "the sum of user and system time is exact, but its split is a guess, as most of it was in "
+       "tasks that ended or were orphaned unseen")
+REASON(TIME_FROM_PROC, "coarse_time",
+       "read from /proc, as task-clock cannot follow the whole target: in steps of a tick, and "
+       "without orphans that ended unseen")
+REASON(WHOLE_TICKS, "coarse_time",
+       "the kernel gives a CPU's time in whole ticks, which is coarse for so short a stretch")
+REASON(CANNOT_SAMPLE, "no_samples", "cannot be sampled ({text})")
+REASON(NO_SAMPLES, "no_samples", "gave no samples")
+REASON(TABLE_LATENCY, "table_latency", "{cause}, so the table's retirement latency is used")
+
+/* Notes on a run. */
+REASON(STAND_IN, "stand_in",
+       "planned from the tables alone, for a stand-in with {number} CPUs, SMT {text} and no watchdog")
+REASON(TOOL_EVENTS_ONLY, "tool_events_only", "only tool events are counted: {cause}")
+REASON(USER_MODE_ONLY, "user_mode_only",
+       "counting user mode only, as kernel.perf_event_paranoid is {number}")
+REASON(GUESTS_LEFT_OUT, "guests_left_out",
+       "what virtual machines do on this host is left out, as they have the counters to themselves")
+REASON(NO_HARDWARE_METRICS, "no_counters", "no hardware metrics: {cause}")
+REASON(LEFT_OUT, "left_out", "left out {cause}")
+REASON(NO_TABLE, "no_table",
+       "there is no table for this CPU ({text}), so only generic events are known; "
+       "'hwmetric doctor' tells how to add one")
+REASON(NOT_SHARED, "not_shared", "using ordinary counters: {text}")
+REASON(CPU_LOST, "cpu_offline",
+       "CPU {number} went offline; from then on the counts are those of the other CPUs")
+REASON(CGROUP_LOST, "cgroup_removed", "the cgroup {text} was removed")
+REASON(MISSED_BPF_PROGRAM, "never_ran",
+       "{text} never ran on CPU {number}, though the BPF program did")
+REASON(PASSES_DIFFER, "passes_differ",
+       "the passes differ by {number:1}% in {text}, so metrics whose inputs come from different "
+       "passes may be off by as much")
+REASON(INPUT_USED_UP, "input_used_up",
+       "standard input cannot be read again, so each run got only what the runs before it left; "
+       "redirect it from a file")
+REASON(CHILDREN_LEFT_OUT, "children_left_out",
+       "children that were started before counting began are left out; --children counts them too")
+REASON(DESCENDANTS_RUNNING, "descendants_running",
+       "descendants of the command were still running when it ended; what they did after that is "
+       "not counted")
+REASON(SET_UID_DESCENDANT, "set_uid",
+       "much of the target's work was not counted: a set-uid program, such as sudo, ends the "
+       "counting; run hwmetric itself as that user, or use -a")
+REASON(RECORDING_DAMAGED, "recording_damaged",
+       "{text} is cut off or damaged at line {number}; every whole reading before it was used")
+
+/* As a recording has it: the words, and the code in `detail` if it was stored. */
+REASON(RECORDED, "recorded", "{text}")
+/* clang-format on */

@@ -1,0 +1,254 @@
+#include "count/instance.h"
+
+#include <errno.h>
+#include <sched.h>
+#include <string.h>
+
+#include "count/user_read.h"
+
+/*
+ * If a running target forks while its group is being built, a member is refused, or the child keeps
+ * a shorter group that makes every read fail. The group is then built again.
+ */
+enum {
+	BUILD_TRIES = 200
+};
+
+/* An inherited group cannot be read while a fork is copying it. */
+#define FORK_PATIENCE SECOND
+#define BRIEF_PATIENCE (5 * MILLISECOND)
+
+/* How the kernel gives a group of one. */
+struct lone_reading {
+	uint64_t count, enabled, running, value;
+};
+
+void instance_close(struct instance *instance)
+{
+	/* The members of a closed leader would each go on the counters alone, so it goes last. */
+	while (instance->opened)
+		system_close_event(instance->fds[--instance->opened]);
+	if (instance->timer >= 0)
+		system_close_event(instance->timer);
+	instance->timer = -1;
+}
+
+static int open_at_site(const struct instance *instance, const struct count_request *request,
+			struct perf_event_attr *attr, int leader)
+{
+	struct site site = instance_site(instance);
+
+	attr->disabled = leader < 0;
+	attr->enable_on_exec = leader < 0 && request->start_on_exec;
+	attr->inherit = site.thread >= 0 && request->target->inherit;
+	if (site.cgroup >= 0)
+		return system_open_event(attr, instance->cgroup_fd, site.cpu, leader,
+					 PERF_FLAG_PID_CGROUP);
+	if (site.thread >= 0)
+		return system_open_event(attr, request->target->threads.at[site.thread].tid,
+					 site.cpu, leader, 0);
+	return system_open_event(attr, -1, site.cpu, leader, 0);
+}
+
+static int open_timer(const struct instance *instance, const struct count_request *request)
+{
+	struct event dummy = { .encoding.type = PERF_TYPE_SOFTWARE,
+			       .encoding.config = { PERF_COUNT_SW_DUMMY },
+			       .encoding.flags = EXCLUDE_KERNEL | EXCLUDE_HYPERVISOR };
+	union attribute a = attribute_of(&dummy);
+
+	return open_at_site(instance, request, &a.attr, -1);
+}
+
+static bool open_member(struct instance *instance, const struct count_request *request)
+{
+	const struct event *event = instance->group->members.at[instance->opened];
+	union attribute a = attribute_of(event);
+	bool leads = !instance->opened;
+	int fd;
+
+	a.attr.pinned = leads && instance->group->pinned;
+	a.attr.exclusive = leads && event->encoding.flags & EVENT_EXCLUSIVE;
+	if (request->target->kind == TARGET_SELF)
+		user_read_request(event, &a.attr);
+	fd = open_at_site(instance, request, &a.attr, leads ? -1 : instance->fds[0]);
+	if (fd < 0)
+		return false;
+	if (event->encoding.filter &&
+	    system_control_event(fd, PERF_EVENT_IOC_SET_FILTER, event->encoding.filter)) {
+		system_close_event(fd);
+		errno = EBADMSG;
+		return false;
+	}
+	instance->fds[instance->opened++] = fd;
+	return true;
+}
+
+static bool open_members(struct instance *instance, const struct count_request *request,
+			 struct open_failure *failure)
+{
+	members all = instance->group->members;
+
+	while (instance->opened < all.count)
+		if (!open_member(instance, request))
+			return refuse_event(failure, all.at[instance->opened],
+					    instance_site(instance));
+	return true;
+}
+
+static ssize_t read_patiently(const struct instance *instance, uint64_t patience)
+{
+	size_t size = reading_bytes(instance->group);
+	uint64_t give_up = 0;
+
+	for (;;) {
+		ssize_t got = system_read_event(instance->fds[0], instance->buffer, size);
+
+		if (got >= 0 || (errno != ECHILD && errno != EINTR))
+			return got;
+		if (!give_up)
+			give_up = system_now() + patience;
+		if (system_now() > give_up)
+			return got;
+		sched_yield();
+	}
+}
+
+/* A member gets EINVAL if the task has forked since its leader, and ENODEV if it is ending. */
+static bool lost_race(const struct instance *instance, int cause)
+{
+	return instance->opened && (cause == EINVAL || cause == ENODEV);
+}
+
+static bool build_group(struct instance *instance, const struct count_request *request,
+			struct open_failure *failure)
+{
+	bool may_race =
+		request->target->kind == TARGET_THREADS && instance->group->members.count > 1;
+
+	for (int tries_left = may_race ? BUILD_TRIES : 0;; tries_left--) {
+		bool opened = open_members(instance, request, failure);
+		bool try_again = tries_left > 0;
+
+		if (opened && (!try_again || read_patiently(instance, BRIEF_PATIENCE) >= 0))
+			return true;
+		if (!opened && !lost_race(instance, failure->cause))
+			try_again = false;
+		instance_close(instance);
+		if (!try_again)
+			return false;
+	}
+}
+
+bool instance_open(struct instance *instance, const struct counters *counters,
+		   struct open_failure *failure)
+{
+	const struct count_request *request = &counters->request;
+
+	if (!build_group(instance, request, failure))
+		return false;
+	if (group_needs_timer(request->plan, instance->group))
+		instance->timer = open_timer(instance, request);
+	else if (request->target->kind == TARGET_SELF && !request->no_user_read)
+		instance->pages = user_read_map(counters->arena, instance->group, instance->fds);
+	return true;
+}
+
+/* A timer runs within its group's time, so that the skew between them is not taken for a loss. */
+void instance_switch(const struct instance *instance, bool on)
+{
+	unsigned long request = on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE;
+
+	if (instance->timer >= 0 && !on)
+		system_control_event(instance->timer, request, NULL);
+	if (instance->opened)
+		system_control_event(instance->fds[0], request, NULL);
+	if (instance->timer >= 0 && on)
+		system_control_event(instance->timer, request, NULL);
+}
+
+static bool read_alone(int fd, struct lone_reading *reading)
+{
+	return system_read_event(fd, reading, sizeof(*reading)) == sizeof(*reading);
+}
+
+/* The kernel takes a group apart when its CPU goes offline. Each member still has its count. */
+static void read_apart(struct instance *instance)
+{
+	for (size_t i = 0; i < instance->opened; i++) {
+		struct lone_reading alone;
+
+		if (!read_alone(instance->fds[i], &alone))
+			continue;
+		instance->last->values[i] = alone.value;
+		if (i == 0) {
+			instance->last->enabled = alone.enabled;
+			instance->last->running = alone.running;
+		}
+	}
+}
+
+static void keep_reading(struct instance *instance)
+{
+	const struct reading *now = instance->buffer, *last = instance->last;
+
+	instance->missed_turns = now->enabled - now->running > last->enabled - last->running;
+	memcpy(instance->last, now, reading_bytes(instance->group));
+	if (instance->state == READING_UNREADABLE || instance->state == READING_STARVED)
+		instance->state = READING_GOOD;
+}
+
+static void read_group(struct instance *instance)
+{
+	bool failed_before = instance->state == READING_UNREADABLE;
+	ssize_t got = read_patiently(instance, failed_before ? BRIEF_PATIENCE : FORK_PATIENCE);
+
+	if (got == (ssize_t)reading_bytes(instance->group)) {
+		keep_reading(instance);
+	} else if (got > 0) {
+		if (instance->state != READING_OFFLINE)
+			read_apart(instance);
+		instance->state = READING_OFFLINE;
+	} else {
+		instance->state = got < 0 ? READING_UNREADABLE : READING_STARVED;
+	}
+}
+
+/*
+ * An evicted group reads as empty until it is enabled again. If it is evicted again at once, its
+ * last reading stands for the whole time, which the timer tells.
+ */
+static void read_timed(struct instance *instance, bool on)
+{
+	struct lone_reading timer;
+
+	if (!read_alone(instance->timer, &timer))
+		timer.enabled = 0;
+	read_group(instance);
+	if (instance->state == READING_STARVED) {
+		system_control_event(instance->fds[0], PERF_EVENT_IOC_ENABLE, NULL);
+		read_group(instance);
+		if (!on)
+			system_control_event(instance->fds[0], PERF_EVENT_IOC_DISABLE, NULL);
+	}
+	instance->last->enabled = MAX(instance->last->enabled, timer.enabled);
+	if (instance->state == READING_STARVED && instance->last->running > instance->zero->running)
+		instance->state = READING_GOOD;
+}
+
+void instance_read(struct instance *instance, bool on)
+{
+	if (instance->timer >= 0)
+		read_timed(instance, on);
+	else if (instance->opened)
+		read_group(instance);
+}
+
+/* A copy that was evicted in a child does not show in a read, so all are enabled anew. */
+void instance_revive(struct instance *instance)
+{
+	if (!instance->opened)
+		return;
+	system_control_event(instance->fds[0], PERF_EVENT_IOC_ENABLE, NULL);
+	instance_read(instance, true);
+}

@@ -1,0 +1,37 @@
+/* One group of perf events at one site: a descriptor for each member, and one read for them all. */
+#pragma once
+
+#include "count/source.h"
+#include "plan/reading.h"
+
+struct instance {
+	const struct group *group;
+	size_t site;   /* among the group's */
+	int cgroup_fd; /* of the site's cgroup, if it has one */
+	int *fds;
+	size_t opened;
+	int timer;		  /* a software event that keeps the time enabled for it, or -1 */
+	struct user_pages *pages; /* NULL unless it can be read in user space */
+
+	enum reading_state state;
+	bool missed_turns;	/* between its last two readings */
+	struct reading *last;	/* the kernel's latest reading */
+	struct reading *zero;	/* the one that counting starts from */
+	struct reading *buffer; /* shared by all, and large enough for any */
+	uint64_t reported_time; /* enabled, when it was last reported */
+};
+
+static inline struct site instance_site(const struct instance *instance)
+{
+	return instance->group->sites.at[instance->site];
+}
+
+/* On failure it is left closed. */
+bool instance_open(struct instance *instance, const struct counters *counters,
+		   struct open_failure *failure);
+void instance_close(struct instance *instance);
+void instance_switch(const struct instance *instance, bool on);
+/* Bring `last` and `state` up to date, with a system call. `on` says whether it should be. */
+void instance_read(struct instance *instance, bool on);
+/* Have a pinned group back on the counters, wherever it has been evicted. */
+void instance_revive(struct instance *instance);

@@ -1,0 +1,70 @@
+/* Shared by the files of this folder. */
+#pragma once
+
+#include "measure/measure.h"
+
+struct part {
+	struct arena *arena;
+	const struct target *target;
+	const struct plan *plan;
+	uint64_t *cells;
+	struct feed *feed;
+	struct arena *counting;	   /* holds the counters */
+	struct counters *counters; /* NULL while they are closed */
+};
+
+struct measurement {
+	struct arena *arena, *scratch;
+	struct measure_request request;
+	struct catalog *catalog;
+	struct machine *machine;
+	struct target target;
+	struct notes notes;
+
+	/* These change until the first counters are open. */
+	struct refusals refusals;
+	struct map vetted;
+	struct arena *holder; /* of the event that is kept open during the trials; may be NULL */
+	cpuset trial_cpus;    /* where trials are made, besides the first CPU */
+	struct graph *graph;
+	struct plan *plan;
+
+	struct aggregator *aggregator; /* NULL until then */
+	struct part *first;
+	VEC(struct part *) parts;
+	bool on;
+	uint64_t poll_at, poll_step;
+	VEC(struct pollfd) waited;
+
+	int status;   /* the last workload's, or 0 */
+	bool stopped; /* by a signal */
+};
+
+/* measure.c */
+bool measure_open_pass(struct measurement *m, unsigned pass, bool start_on_exec,
+		       struct error *error);
+/* Say why counters would not open, once the plan is settled. Returns false. */
+bool measure_fail_to_open(struct measurement *m, const struct open_failure *failure,
+			  struct error *error);
+
+/* parts.c */
+struct count_request part_request(struct measurement *m, const struct plan *plan,
+				  const struct target *target);
+struct part *part_new(struct measurement *m, struct arena *arena, const struct plan *plan,
+		      const struct target *target);
+/* The two halves of measure_read(). Passes are read one by one, and make one snapshot. */
+void parts_read(struct measurement *m);
+void parts_report(struct measurement *m, struct snapshot *snapshot);
+
+/* wait.c */
+void polls_restart(struct measurement *m);
+void polls_run(struct measurement *m);
+
+/* refusal.c: learning from the kernel's refusals. */
+bool refusal_learn(struct measurement *m, const struct open_failure *failure, struct error *error);
+/* Try each new event by itself. `learned` is set if the request must be resolved again. */
+bool refusal_vet(struct measurement *m, bool *learned, struct error *error);
+
+/* notes.c */
+bool check_measurable(struct measurement *m, struct error *error);
+const char *advice_without_counters(struct arena *arena);

@@ -1,0 +1,196 @@
+/* The counters of an open measurement: a part for each target, all summed in one table. */
+#include "base/text.h"
+#include "measure/measurement.h"
+#include "plan/reading.h"
+
+struct count_request part_request(struct measurement *m, const struct plan *plan,
+				  const struct target *target)
+{
+	return (struct count_request){ .plan = plan,
+				       .target = target,
+				       .machine = m->machine,
+				       .sample_latency = m->request.selection.sample_latency,
+				       .latency_mode = m->request.selection.latency_mode,
+				       .no_user_read = m->request.no_user_read,
+				       .per_thread = m->request.target.every_thread,
+				       .notes = &m->notes };
+}
+
+struct part *part_new(struct measurement *m, struct arena *arena, const struct plan *plan,
+		      const struct target *target)
+{
+	struct part *part = NEW(arena, struct part);
+
+	*part = (struct part){ .arena = arena,
+			       .target = target,
+			       .plan = plan,
+			       .cells = readings_new(arena, plan),
+			       .feed = aggregator_add_feed(m->aggregator, arena, plan, target) };
+	PUSH(m->arena, m->parts, part);
+	return part;
+}
+
+struct part *measure_first_part(const struct measurement *m)
+{
+	return m->first;
+}
+
+static const struct target *copy_target(struct arena *arena, const struct target *target)
+{
+	struct target *copy = CLONE(arena, target);
+
+	copy->cpus.at = arena_copy(arena, target->cpus.at, target->cpus.count * sizeof(int));
+	copy->threads.count = copy->threads.room = 0;
+	copy->cgroups.count = copy->cgroups.room = 0;
+	EACH(thread, target->threads) {
+		struct thread own = *thread;
+
+		own.name = text_copy(arena, thread->name);
+		PUSH(arena, copy->threads, own);
+	}
+	EACH(cgroup, target->cgroups)
+		PUSH(arena, copy->cgroups,
+		     { .name = text_copy(arena, cgroup->name),
+		       .path = text_copy(arena, cgroup->path) });
+	return copy;
+}
+
+struct part *measure_add(struct measurement *m, const struct target *more, struct error *error)
+{
+	struct arena *arena = arena_child(m->arena), *counting = arena_child(arena);
+	const struct target *target = copy_target(arena, more);
+	const struct plan *plan = plan_for_more(arena, m->plan, target);
+	struct count_request request = part_request(m, plan, target);
+	struct open_failure failure;
+	struct counters *counters = counters_open(counting, &request, &failure);
+	struct part *part;
+
+	assert(m->aggregator && m->plan->passes == 1);
+	if (!counters) {
+		measure_fail_to_open(m, &failure, error);
+		arena_free(arena);
+		return NULL;
+	}
+	part = part_new(m, arena, plan, target);
+	part->counting = counting;
+	part->counters = counters;
+	counters_enable(counters, m->on);
+	return part;
+}
+
+void measure_remove(struct measurement *m, struct part *part)
+{
+	size_t kept = 0;
+
+	EACH(other, m->parts)
+		if (*other != part)
+			m->parts.at[kept++] = *other;
+	assert(kept + 1 == m->parts.count);
+	m->parts.count = kept;
+	aggregator_remove_feed(m->aggregator, part->feed);
+	if (part != m->first) {
+		arena_free(part->arena);
+		return;
+	}
+	arena_free(part->counting); /* its plan stays, as the pattern of the others */
+	m->first = NULL;
+}
+
+void measure_close(struct measurement *m)
+{
+	for (size_t i = m->parts.count; i--;)
+		if (m->parts.at[i] != m->first)
+			measure_remove(m, m->parts.at[i]);
+	if (m->first) {
+		arena_reset(m->first->counting);
+		m->first->counters = NULL;
+	}
+	m->on = false;
+	m->poll_at = NEVER;
+}
+
+void measure_enable(struct measurement *m, bool on)
+{
+	if (on == m->on)
+		return;
+	EACH(part, m->parts)
+		counters_enable((*part)->counters, on);
+	m->on = on;
+	polls_restart(m);
+}
+
+void parts_read(struct measurement *m)
+{
+	EACH(part, m->parts)
+		counters_read((*part)->counters, (*part)->cells);
+}
+
+void parts_report(struct measurement *m, struct snapshot *snapshot)
+{
+	snapshot->cells = m->first ? m->first->cells : NULL;
+	EACH(part, m->parts)
+		aggregator_take(m->aggregator, (*part)->feed, (*part)->cells);
+	aggregator_end_stretch(m->aggregator, snapshot);
+}
+
+void measure_read(struct measurement *m)
+{
+	parts_read(m);
+	parts_report(m, &(struct snapshot){ 0 });
+}
+
+void measure_restart(struct measurement *m)
+{
+	aggregator_restart(m->aggregator);
+	parts_read(m);
+	EACH(part, m->parts)
+		feed_zero((*part)->feed, (*part)->cells);
+}
+
+bool measure_read_in_user_space(const struct measurement *m)
+{
+	return counters_read_in_user_space(m->first->counters);
+}
+
+bool measure_lost_cpu(const struct measurement *m)
+{
+	EACH(part, m->parts)
+		if (readings_have_state((*part)->plan, (*part)->cells, READING_OFFLINE))
+			return true;
+	return false;
+}
+
+const struct results *measure_interval(struct measurement *m)
+{
+	return aggregator_interval(m->aggregator);
+}
+
+const struct results *measure_total(struct measurement *m)
+{
+	return aggregator_total(m->aggregator);
+}
+
+struct counters *measure_open_thread(struct measurement *m, struct arena *arena,
+				     struct error *error)
+{
+	struct count_request request = part_request(m, m->plan, &m->target);
+	struct open_failure failure;
+	struct counters *counters;
+
+	/* The thread reads them with no lock, so it cannot add to the measurement's notes. */
+	request.notes = CLONE(arena, (&(struct notes){ .arena = arena }));
+	counters = counters_open(arena, &request, &failure);
+	if (!counters)
+		measure_fail_to_open(m, &failure, error);
+	return counters;
+}
+
+void measure_forget_work(struct measurement *m)
+{
+	aggregator_restart(m->aggregator);
+}
+
+void measure_add_work(struct measurement *m, struct bucket bucket, const uint64_t *growth)
+{
+	aggregator_add_work(m->aggregator, m->first->feed, bucket, growth);
+}

@@ -1,0 +1,145 @@
+#include "result/bucket.h"
+
+#include <assert.h>
+
+static struct bucket numbered(const struct bucket_request *request, const char *prefix, int id)
+{
+	return (struct bucket){ .label = arena_printf(request->arena, "%s%d", prefix, id),
+				.id = { id } };
+}
+
+static struct bucket of_machine(const struct bucket_request *request, struct site site)
+{
+	(void)request, (void)site;
+	return (struct bucket){ 0 };
+}
+
+static struct bucket of_cpu(const struct bucket_request *request, struct site site)
+{
+	return numbered(request, "CPU", site.cpu);
+}
+
+static struct bucket of_node(const struct bucket_request *request, struct site site)
+{
+	return numbered(request, "N", machine_place(request->machine, site.cpu, LEVEL_NODE));
+}
+
+static struct bucket of_socket(const struct bucket_request *request, struct site site)
+{
+	return numbered(request, "S", machine_place(request->machine, site.cpu, LEVEL_SOCKET));
+}
+
+static struct bucket of_die(const struct bucket_request *request, struct site site)
+{
+	int socket = machine_place(request->machine, site.cpu, LEVEL_SOCKET);
+	int die = machine_place(request->machine, site.cpu, LEVEL_DIE);
+
+	return (struct bucket){ .label = arena_printf(request->arena, "S%d-D%d", socket, die),
+				.id = { socket, die } };
+}
+
+static struct bucket within_die(const struct bucket_request *request, struct site site,
+				enum level level, const char *prefix)
+{
+	struct bucket bucket = of_die(request, site);
+
+	bucket.id[2] = machine_place(request->machine, site.cpu, level);
+	bucket.label = arena_printf(request->arena, "%s-%s%d", bucket.label, prefix, bucket.id[2]);
+	return bucket;
+}
+
+static struct bucket of_core(const struct bucket_request *request, struct site site)
+{
+	return within_die(request, site, LEVEL_CORE, "C");
+}
+
+static struct bucket of_cluster(const struct bucket_request *request, struct site site)
+{
+	return within_die(request, site, LEVEL_CLUSTER, "CLS");
+}
+
+static struct bucket of_cache(const struct bucket_request *request, struct site site)
+{
+	struct bucket bucket = of_die(request, site);
+	int level = request->cache_level;
+	int id = machine_cache(request->machine, site.cpu, &level);
+
+	bucket.id[2] = level;
+	bucket.id[3] = id;
+	bucket.label = arena_printf(request->arena, "%s-L%d-ID%d", bucket.label, level, id);
+	return bucket;
+}
+
+static struct bucket of_thread(const struct bucket_request *request, struct site site)
+{
+	const struct thread *thread = &request->target->threads.at[site.thread];
+
+	assert(site.thread >= 0 && (size_t)site.thread < request->target->threads.count);
+	return (struct bucket){
+		.label = arena_printf(request->arena, "%s-%d", thread->name, thread->tid),
+		.id = { thread->tid },
+	};
+}
+
+/* clang-format off */
+static const struct bucket_kind kinds[] = {
+	{ .id = 7, .name = "cpu", .of_site = of_cpu, .basis = BUCKETS_OF_CPUS, .fineness = 70,
+	  .option = "no-aggr", .letter = 'A', .help = "by CPU, and by uncore PMU",
+	  .is_one_cpu = true, .is_numbered = true, .label_prefix = "CPU", .rows_by_event = true },
+	{ .id = 6, .name = "core", .of_site = of_core, .basis = BUCKETS_OF_CPUS, .fineness = 60,
+	  .option = "per-core", .help = "by core", .shows_readings = true },
+	{ .id = 5, .name = "cluster", .of_site = of_cluster, .basis = BUCKETS_OF_CPUS, .fineness = 50,
+	  .option = "per-cluster", .help = "by cluster", .shows_readings = true },
+	{ .id = 4, .name = "cache", .of_site = of_cache, .basis = BUCKETS_OF_CPUS, .fineness = 40,
+	  .option = "per-cache", .argument = "[=Ln]", .help = "by cache, the last level unless named",
+	  .shows_readings = true },
+	{ .id = 3, .name = "die", .of_site = of_die, .basis = BUCKETS_OF_CPUS, .fineness = 30,
+	  .option = "per-die", .help = "by die", .shows_readings = true },
+	{ .id = 2, .name = "socket", .of_site = of_socket, .basis = BUCKETS_OF_CPUS, .fineness = 20,
+	  .option = "per-socket", .help = "by socket", .is_numbered = true, .shows_readings = true },
+	{ .id = 1, .name = "node", .of_site = of_node, .basis = BUCKETS_OF_CPUS, .fineness = 10,
+	  .option = "per-node", .help = "by NUMA node", .is_numbered = true, .shows_readings = true },
+	{ .id = 8, .name = "thread", .of_site = of_thread, .basis = BUCKETS_OF_THREADS, .fineness = 80,
+	  .option = "per-thread", .help = "by thread", .rows_by_event = true },
+	{ .id = BY_MACHINE, .name = "machine", .of_site = of_machine,
+	  .option = "per-machine", .help = "all together (the default)" },
+};
+/* clang-format on */
+
+const struct bucket_kind *bucket_kind_at(size_t index)
+{
+	return index < LENGTH(kinds) ? &kinds[index] : NULL;
+}
+
+const struct bucket_kind *bucket_kind_of(int id)
+{
+	for (size_t i = 0; i < LENGTH(kinds); i++)
+		if (kinds[i].id == id)
+			return &kinds[i];
+	return NULL;
+}
+
+bool bucket_kind_suits(const struct bucket_kind *kind, const struct target *target,
+		       struct error *error)
+{
+	if (kind->basis == BUCKETS_OF_THREADS && target_has_cpus(target))
+		return FAIL(error, ERROR_INVALID,
+			    "--%s needs threads: use it with -p, -t or -a, and no cgroup",
+			    kind->option);
+	if (kind->basis == BUCKETS_OF_CPUS && !target_has_cpus(target))
+		return FAIL(
+			error, ERROR_INVALID,
+			"counts can be split by CPU, core or socket only if CPUs are counted: add -a or -C");
+	return true;
+}
+
+struct bucket bucket_of_site(const struct bucket_kind *kind, const struct bucket_request *request,
+			     struct site site)
+{
+	const struct target *target = request->target;
+	struct bucket bucket = kind->of_site(request, site);
+
+	if (target->cgroups.count)
+		bucket.cgroup = site.cgroup < 0 ? "" : target->cgroups.at[site.cgroup].name;
+	return bucket;
+}
