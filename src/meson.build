@@ -23,7 +23,7 @@ engine_sources = files(
   'measure/control.c', 'measure/drill.c', 'measure/measure.c', 'measure/notes.c', 'measure/run.c',
   'measure/input.c', 'measure/relay.c', 'measure/access.c', 'measure/parts.c',
   'measure/refusal.c', 'measure/wait.c', 'measure/watch.c',
-  'inspect/audit.c', 'inspect/listing.c', 'inspect/survey.c',
+  'inspect/audit.c', 'inspect/listing.c', 'inspect/inspector.c',
 )
 
 program_sources = files(
@@ -32,7 +32,7 @@ program_sources = files(
   'render/perf_json.c', 'render/plan.c', 'render/render.c', 'render/rows.c', 'render/schema.c',
   'render/layout.c', 'render/text.c', 'render/timeline.c', 'render/tree.c',
   'program/options.c', 'program/output.c', 'program/process.c', 'program/program.c',
-  'program/destination.c', 'program/inputs.c', 'program/what.c',
+  'program/destination.c', 'program/inputs.c', 'program/request_options.c',
 )
 
 cli_sources = files(

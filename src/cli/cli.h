@@ -2,7 +2,7 @@
 #pragma once
 
 #include "measure/run.h"
-#include "program/what.h"
+#include "program/request_options.h"
 
 int command_stat(struct program *program, int argc, char **argv);
 int command_report(struct program *program, int argc, char **argv);
@@ -17,8 +17,8 @@ bool prepare_to_run(struct program *program, struct run_hooks *hooks, struct err
 /* `status`, unless a signal ended the run. */
 int status_or_signal(int status);
 
-struct replay *open_replay(struct program *program, const char *path, const struct what *what,
-			   struct error *error);
+struct replay *open_replay(struct program *program, const char *path,
+			   const struct request_options *asked, struct error *error);
 
 #define DEFAULT_RECORDING "hwmetric.hwm"
 

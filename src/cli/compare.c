@@ -17,7 +17,7 @@ struct condition {
 
 struct compare {
 	struct program *program;
-	struct what what;
+	struct request_options asked;
 	unsigned runs, warmups;
 	const char *format, *path;
 	bool json, markdown, show_output, ignore_failure;
@@ -41,7 +41,7 @@ static char **parse(struct compare *c, int argc, char **argv, int *status)
 		  "runs of each command; 10 unless given" },
 		{ "warmup", 'w', OPTION_NUMBER, &c->warmups, "N",
 		  "runs of each before those; 1 unless given" },
-		{ "passes", 0, OPTION_FLAG, &c->what.request.plan.passes, NULL,
+		{ "passes", 0, OPTION_FLAG, &c->asked.request.plan.passes, NULL,
 		  "run again rather than multiplex" },
 		{ "fail-if", 0, OPTION_LIST, &c->condition_texts, "'NAME>2%'",
 		  "exit with 1 if NAME rose significantly, by more than 2%; with <, if it fell" },
@@ -55,7 +55,7 @@ static char **parse(struct compare *c, int argc, char **argv, int *status)
 		{ "output", 'o', OPTION_TEXT, &c->path, "FILE", "write to FILE" },
 	};
 
-	what_add_events(&c->what, &line.options);
+	request_options_add_events(&c->asked, &line.options);
 	OPTIONS_ADD(c->program->arena, &line.options, specs);
 	return options_parse(c->program, &line, argc, argv, status);
 }
@@ -129,7 +129,7 @@ static bool open_output(struct compare *c, struct error *error)
 static struct measurement *plan_side(struct compare *c, const char *text, struct error *error)
 {
 	struct arena *arena = c->program->arena;
-	struct measure_request *request = &c->what.request;
+	struct measure_request *request = &c->asked.request;
 	strings words = text_split(arena, text, " \t" SHELL_CHARACTERS);
 	struct measurement *m;
 
@@ -194,13 +194,13 @@ static bool run_commands(struct compare *c, char **titles, struct error *error)
 /* Only whole runs are compared: a run's intervals are not independent of each other. */
 static bool read_recording(struct compare *c, int side, const char *path, struct error *error)
 {
-	struct replay *replay = open_replay(c->program, path, &c->what, error);
+	struct replay *replay = open_replay(c->program, path, &c->asked, error);
 	struct snapshot snapshot;
 
 	if (!replay)
 		return false;
 	inputs_add(&c->inputs, "the recording", path);
-	inputs_add_tables(&c->inputs, replay->catalog, c->what.request.events_path);
+	inputs_add_tables(&c->inputs, replay->catalog, c->asked.request.events_path);
 	while (replay_next(replay, &snapshot)) {
 		const struct results *run;
 
@@ -221,7 +221,7 @@ static bool read_recording(struct compare *c, int side, const char *path, struct
 
 static bool read_recordings(struct compare *c, char **paths, struct error *error)
 {
-	c->what.bucket_kind_given = true;
+	c->asked.bucket_kind_given = true;
 	for (int side = 0; side < 2; side++)
 		if (!read_recording(c, side, paths[side], error))
 			return false;
@@ -304,7 +304,7 @@ static bool compare(struct compare *c, char **words, struct error *error)
 	if (recordings != is_recording(words[1]))
 		return FAIL(error, ERROR_INVALID, "%s is a recording, but %s is not",
 			    words[!recordings], words[recordings]);
-	if (!read_conditions(c, error) || !what_finish(&c->what, error))
+	if (!read_conditions(c, error) || !request_options_finish(&c->asked, error))
 		return false;
 	good = recordings ? read_recordings(c, words, error) : run_commands(c, words, error);
 	display_end_progress(c->program);
@@ -321,7 +321,7 @@ static bool compare(struct compare *c, char **words, struct error *error)
 int command_compare(struct program *program, int argc, char **argv)
 {
 	struct compare c = { .program = program,
-			     .what = { .arena = program->arena, .request.timing.repeats = 1 },
+			     .asked = { .arena = program->arena, .request.timing.repeats = 1 },
 			     .runs = 10,
 			     .warmups = 1,
 			     .comparison = { .arena = program->arena,

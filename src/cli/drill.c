@@ -188,7 +188,7 @@ int stat_drill(struct program *program, struct stat_options *options, const stru
 	drilling.run.start = on_start;
 	drilling.run.snapshot = on_snapshot;
 	drilling.run.progress = NULL;
-	if (!measure_drill(program->arena, &options->what.request, &drilling, &error) ||
+	if (!measure_drill(program->arena, &options->asked.request, &drilling, &error) ||
 	    !write_trails(&d, &error))
 		return program_fail(program, &error);
 	return status_or_signal(d.status);

@@ -1,7 +1,7 @@
 #include "base/text.h"
 #include "base/wording.h"
 #include "cli/cli.h"
-#include "inspect/survey.h"
+#include "inspect/inspector.h"
 
 struct explainer {
 	struct arena *arena;
@@ -148,17 +148,17 @@ static void write_metric(struct explainer *e, const struct output *output)
 static bool explain(struct program *program, struct catalog *catalog,
 		    const struct selection *selection, const char *name, struct error *error)
 {
-	struct survey *survey = survey_new(program->arena, catalog, selection, error);
+	struct inspector *inspector = inspector_new(program->arena, catalog, selection, error);
 	struct resolve_request request;
 	const struct graph *graph;
 
-	if (!survey)
+	if (!inspector)
 		return false;
-	PUSH(program->arena, survey->selection.metrics, name);
+	PUSH(program->arena, inspector->selection.metrics, name);
 	request = (struct resolve_request){ .catalog = catalog,
-					    .target = &survey->target,
-					    .selection = &survey->selection,
-					    .refusals = &survey->refusals };
+					    .target = &inspector->target,
+					    .selection = &inspector->selection,
+					    .refusals = &inspector->refusals };
 	graph = resolve(program->arena, &request, error);
 	if (!graph)
 		return false;

@@ -81,15 +81,16 @@ static bool list(struct program *program, struct list_options *o, strings *warni
 	const char *events_path = events_path_of(arena, o->paths);
 	struct catalog *catalog = catalog_open(arena, events_path, o->cpu_model, warnings, error);
 	struct destination output = destination_of(program->out, STDOUT_FILENO, "standard output");
-	struct survey *survey;
+	struct inspector *inspector;
 	item_list items;
 
 	if (!catalog)
 		return false;
-	survey = survey_new(arena, catalog, &(struct selection){ .no_threshold = true }, error);
-	if (!survey)
+	inspector =
+		inspector_new(arena, catalog, &(struct selection){ .no_threshold = true }, error);
+	if (!inspector)
 		return false;
-	items = listing_make(survey, &o->request);
+	items = listing_make(inspector, &o->request);
 	if (!catalog_check(catalog, error))
 		return false;
 	if (o->path) {

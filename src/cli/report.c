@@ -7,7 +7,7 @@
 #include "render/html.h"
 
 struct report {
-	struct what what;
+	struct request_options asked;
 	struct display display;
 	const char *input, *html;
 	bool total;
@@ -23,34 +23,34 @@ static char **parse(struct program *program, int argc, char **argv, struct repor
 	const struct option_spec specs[] = {
 		{ "input", 'i', OPTION_TEXT, &o->input, "FILE",
 		  "the recording; " DEFAULT_RECORDING " unless given" },
-		{ "metrics", 'M', OPTION_NAMES, &o->what.request.selection.metrics, "LIST",
+		{ "metrics", 'M', OPTION_NAMES, &o->asked.request.selection.metrics, "LIST",
 		  "these metrics instead, from the recorded events" },
-		EVENTS_PATH_OPTION(&o->what.paths),
+		EVENTS_PATH_OPTION(&o->asked.paths),
 		{ "total", 0, OPTION_FLAG, &o->total, NULL, "only the total, not each interval" },
 		{ "html", 0, OPTION_TEXT, &o->html, "PAGE", "write one self-contained page" },
 	};
 
 	OPTIONS_ADD(program->arena, &line.options, specs);
-	what_add_buckets(&o->what, &line.options);
+	request_options_add_buckets(&o->asked, &line.options);
 	display_add_options(&o->display, program, &line.options);
 	return options_parse(program, &line, argc, argv, status);
 }
 
-struct replay *open_replay(struct program *program, const char *path, const struct what *what,
-			   struct error *error)
+struct replay *open_replay(struct program *program, const char *path,
+			   const struct request_options *asked, struct error *error)
 {
-	struct replay_request request = { .metrics = what->request.selection.metrics,
+	struct replay_request request = { .metrics = asked->request.selection.metrics,
 					  .events_path =
-						  events_path_of(program->arena, what->paths),
-					  .result = what->request.result,
-					  .bucket_kind_given = what->bucket_kind_given,
-					  .hybrid_merge = what->request.selection.hybrid_merge };
+						  events_path_of(program->arena, asked->paths),
+					  .result = asked->request.result,
+					  .bucket_kind_given = asked->bucket_kind_given,
+					  .hybrid_merge = asked->request.selection.hybrid_merge };
 	struct recording *recording = recording_open(program->arena, path, error);
 	struct replay *replay;
 
 	if (!recording)
 		return NULL;
-	request.result.time_scaling = what->request.plan.time_scaling;
+	request.result.time_scaling = asked->request.plan.time_scaling;
 	replay = replay_new(program->arena, recording, &request, error);
 	if (replay)
 		program_warn_all(program, &replay->warnings);
@@ -140,12 +140,12 @@ static bool report(struct program *program, struct report *o, char **words, stru
 
 	if (!choose_input(program, o, words, error) || !display_check(&o->display, error))
 		return false;
-	replay = open_replay(program, o->input, &o->what, error);
+	replay = open_replay(program, o->input, &o->asked, error);
 	if (!replay)
 		return false;
 	inputs_add(&o->inputs, "the recording", o->input);
 	inputs_add_tables(&o->inputs, replay->catalog,
-			  events_path_of(program->arena, o->what.paths));
+			  events_path_of(program->arena, o->asked.paths));
 	header = &replay->recording->header;
 	render->title = header->title;
 	render->cpuid = header->catalog->machine->cpuid;
@@ -161,7 +161,7 @@ static bool report(struct program *program, struct report *o, char **words, stru
 
 int command_report(struct program *program, int argc, char **argv)
 {
-	struct report options = { .what.arena = program->arena, .inputs.arena = program->arena };
+	struct report options = { .asked.arena = program->arena, .inputs.arena = program->arena };
 	struct error error;
 	int status;
 	char **words = parse(program, argc, argv, &options, &status);

@@ -100,7 +100,7 @@ static bool on_start(void *context, struct measurement *m, struct error *error)
 	struct setup setup = measure_setup(m);
 
 	s->m = m;
-	program_warn_all(s->program, o->what.request.warnings);
+	program_warn_all(s->program, o->asked.request.warnings);
 	if (o->display.render.metric_only && !setup.graph->outputs.count)
 		return FAIL(error, ERROR_INVALID, "--metric-only has no metrics to show; add -M");
 	o->display.render.cpuid = setup.machine->cpuid;
@@ -169,7 +169,7 @@ static void on_progress(void *context, unsigned done, unsigned total)
 	struct session *s = context;
 
 	s->progressing =
-		s->options->what.request.plan.passes && total != 1 && !s->options->display.quiet;
+		s->options->asked.request.plan.passes && total != 1 && !s->options->display.quiet;
 	if (s->progressing)
 		display_progress(s->program, "pass", done, total);
 }
@@ -252,12 +252,12 @@ int command_stat(struct program *program, int argc, char **argv)
 		return command_report(program, argc - 1, argv + 1);
 	if (!stat_options_parse(program, argc, argv, &options, &status))
 		return status;
-	options.what.request.warnings = &warnings;
+	options.asked.request.warnings = &warnings;
 	if (!prepare_to_run(program, &hooks, &error))
 		return program_fail(program, &error);
 	if (options.drill)
 		return stat_drill(program, &options, &hooks);
-	s.m = measure_new(program->arena, &options.what.request, &error);
+	s.m = measure_new(program->arena, &options.asked.request, &error);
 	program_warn_all(program, &warnings);
 	if (!s.m)
 		return program_fail(program, &error);

@@ -5,7 +5,7 @@
 #include "cli/display.h"
 
 struct stat_options {
-	struct what what;
+	struct request_options asked;
 	struct display display;
 	const char *save, *latency_mode, *delay;
 	unsigned interval, timeout, detail, topdown_level;

@@ -8,7 +8,7 @@ enum {
 
 static void add_sets(struct stat_options *o, option_list *options)
 {
-	struct measure_request *request = &o->what.request;
+	struct measure_request *request = &o->asked.request;
 	const struct option_spec specs[] = {
 		{ "detailed", 'd', OPTION_COUNT, &o->detail, NULL,
 		  "add cache metrics; twice for TLBs, three times for prefetches" },
@@ -30,12 +30,12 @@ static void add_sets(struct stat_options *o, option_list *options)
 		  "count the uncore_iio events with -a -A -e" },
 	};
 
-	OPTIONS_ADD(o->what.arena, options, specs);
+	OPTIONS_ADD(o->asked.arena, options, specs);
 }
 
 static void add_tasks(struct stat_options *o, option_list *options)
 {
-	struct measure_request *request = &o->what.request;
+	struct measure_request *request = &o->asked.request;
 	const struct option_spec specs[] = {
 		{ "pid", 'p', OPTION_TEXT, &request->target.pids, "LIST", "running processes" },
 		{ "tid", 't', OPTION_TEXT, &request->target.tids, "LIST", "running threads" },
@@ -53,12 +53,12 @@ static void add_tasks(struct stat_options *o, option_list *options)
 		{ "affinity", 0, OPTION_IGNORED },
 	};
 
-	OPTIONS_ADD(o->what.arena, options, specs);
+	OPTIONS_ADD(o->asked.arena, options, specs);
 }
 
 static void add_running(struct stat_options *o, option_list *options)
 {
-	struct measure_request *request = &o->what.request;
+	struct measure_request *request = &o->asked.request;
 	const struct option_spec specs[] = {
 		{ .kind = OPTION_HEADING, .help = "When to count" },
 		{ "interval-print", 'I', OPTION_NUMBER, &o->interval, "MS",
@@ -95,31 +95,31 @@ static void add_running(struct stat_options *o, option_list *options)
 		  "keep the readings, for 'hwmetric report'" },
 	};
 
-	OPTIONS_ADD(o->what.arena, options, specs);
+	OPTIONS_ADD(o->asked.arena, options, specs);
 }
 
 /* A tree is read from the top; scripts get the one level that perf gives them. */
 static void add_named_sets(struct stat_options *o)
 {
-	struct selection *selection = &o->what.request.selection;
+	struct selection *selection = &o->asked.request.selection;
 	struct render_options *render = &o->display.render;
 	bool as_perf = render->format == FORMAT_PERF_CSV || render->format == FORMAT_PERF_JSON;
 	unsigned deepest = MAX(o->topdown_level, 1);
 
 	if (o->topdown || o->topdown_level)
 		for (unsigned level = as_perf ? deepest : 1; level <= deepest; level++)
-			PUSH(o->what.arena, selection->metrics,
-			     arena_printf(o->what.arena, "TopdownL%u", level));
+			PUSH(o->asked.arena, selection->metrics,
+			     arena_printf(o->asked.arena, "TopdownL%u", level));
 	if (o->transaction)
-		PUSH(o->what.arena, selection->metrics, "transaction");
+		PUSH(o->asked.arena, selection->metrics, "transaction");
 	if (o->smi_cost)
-		PUSH(o->what.arena, selection->metrics, "smi");
+		PUSH(o->asked.arena, selection->metrics, "smi");
 	render->metric_only |= as_perf && (o->topdown || o->smi_cost);
 }
 
 static const char *conflict_of(const struct stat_options *o)
 {
-	const struct measure_request *request = &o->what.request;
+	const struct measure_request *request = &o->asked.request;
 	const struct selection *selection = &request->selection;
 	bool repeats = request->timing.repeats != 1;
 	bool again = repeats || request->plan.passes || o->drill;
@@ -148,7 +148,7 @@ static const char *conflict_of(const struct stat_options *o)
 
 static bool read_values(struct stat_options *o, struct error *error)
 {
-	struct measure_request *request = &o->what.request;
+	struct measure_request *request = &o->asked.request;
 	const char *mode = or_else(o->latency_mode, "mean");
 	uint64_t delay = 0;
 
@@ -173,7 +173,7 @@ static bool read_values(struct stat_options *o, struct error *error)
 static bool finish(struct stat_options *o, struct error *error)
 {
 	static const char *const details[MAX_DETAIL] = { "Default2", "Default3", "Default4" };
-	struct measure_request *request = &o->what.request;
+	struct measure_request *request = &o->asked.request;
 	struct render_options *render = &o->display.render;
 
 	if (!display_check(&o->display, error) || !read_values(o, error))
@@ -182,12 +182,12 @@ static bool finish(struct stat_options *o, struct error *error)
 	if (conflict_of(o))
 		return FAIL(error, ERROR_INVALID, "%s", conflict_of(o));
 	if (o->drill)
-		PUSH(o->what.arena, request->selection.metrics, "TopdownL1");
-	if (!what_finish(&o->what, error))
+		PUSH(o->asked.arena, request->selection.metrics, "TopdownL1");
+	if (!request_options_finish(&o->asked, error))
 		return false;
 	for (unsigned i = 0; i < MIN(o->detail, MAX_DETAIL); i++)
-		PUSH(o->what.arena, request->selection.default_groups, details[i]);
-	render->title = stat_title(o->what.arena, request);
+		PUSH(o->asked.arena, request->selection.default_groups, details[i]);
+	render->title = stat_title(o->asked.arena, request);
 	render->has_intervals = o->interval;
 	render->has_repeats = request->timing.repeats != 1;
 	render->has_cgroups = request->target.cgroups.count;
@@ -210,13 +210,13 @@ bool stat_options_parse(struct program *program, int argc, char **argv, struct s
 	struct error error;
 	char **words;
 
-	*o = (struct stat_options){ .what = { .arena = program->arena,
-					      .request.timing.repeats = 1 } };
-	what_add_events(&o->what, &line.options);
+	*o = (struct stat_options){ .asked = { .arena = program->arena,
+					       .request.timing.repeats = 1 } };
+	request_options_add_events(&o->asked, &line.options);
 	add_sets(o, &line.options);
-	what_add_targets(&o->what, &line.options);
+	request_options_add_targets(&o->asked, &line.options);
 	add_tasks(o, &line.options);
-	what_add_buckets(&o->what, &line.options);
+	request_options_add_buckets(&o->asked, &line.options);
 	add_running(o, &line.options);
 	display_add_options(&o->display, program, &line.options);
 	words = options_parse(program, &line, argc, argv, status);
@@ -232,7 +232,7 @@ bool stat_options_parse(struct program *program, int argc, char **argv, struct s
 	if (!words)
 		return false;
 	if (*words)
-		o->what.request.command = words;
+		o->asked.request.command = words;
 	if (finish(o, &error))
 		return true;
 	*status = program_fail(program, &error);

@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "count/ring.h"
 #include "tool/clock.h"
-#include "tool/family.h"
+#include "tool/process_tree.h"
 
 /* A process that we did not start takes its figures with it when it ends. */
 #define POLL_PERIOD (100 * MILLISECOND)
@@ -14,8 +14,8 @@
 struct escapes {
 	struct counters *counters;
 	struct arena *scratch;
-	struct family *family; /* NULL if there is nothing to hold its usage against */
-	int sentinel;	       /* an event that every descendant of a workload inherits, or -1 */
+	struct process_tree *tree; /* NULL if there is nothing to hold its usage against */
+	int sentinel; /* an event that every descendant of a workload inherits, or -1 */
 };
 
 static int open_sentinel(const struct counters *counters)
@@ -46,7 +46,7 @@ struct escapes *escapes_open(struct counters *counters)
 
 	if (target->children_left_out)
 		NOTE(counters->request.notes, REASON_CHILDREN_LEFT_OUT);
-	if (!family_is_whole_target(target) || target->every_task)
+	if (!process_tree_is_whole_target(target) || target->every_task)
 		return NULL;
 	escapes = NEW(counters->arena, struct escapes);
 	escapes->counters = counters;
@@ -54,43 +54,43 @@ struct escapes *escapes_open(struct counters *counters)
 	escapes->sentinel = target->kind == TARGET_WORKLOAD ? open_sentinel(counters) : -1;
 	if (!counters->state[SOURCE_PERF])
 		return escapes;
-	escapes->family = family_new(counters->arena,
-				     (struct proc){ .arena = escapes->scratch,
-						    .root = counters->request.machine->procfs },
-				     target);
+	escapes->tree = process_tree_new(counters->arena,
+					 (struct proc){ .arena = escapes->scratch,
+							.root = counters->request.machine->procfs },
+					 target);
 	if (target->kind == TARGET_THREADS)
 		counters_want_polls(counters, POLL_PERIOD);
 	return escapes;
 }
 
-static void update_family(struct escapes *escapes)
+static void update_tree(struct escapes *escapes)
 {
 	const struct counters *counters = escapes->counters;
 	bool reaped = counters->ended && counters->request.target->kind == TARGET_WORKLOAD;
 
-	family_update(escapes->family, counters->on, reaped ? &counters->usage : NULL);
+	process_tree_update(escapes->tree, counters->on, reaped ? &counters->usage : NULL);
 	arena_reset(escapes->scratch);
 }
 
 void escapes_switch(struct escapes *escapes)
 {
-	if (!escapes || !escapes->family)
+	if (!escapes || !escapes->tree)
 		return;
 	/* A workload that waits for its exec has used next to nothing. */
 	if (escapes->counters->started || !escapes->counters->request.start_on_exec)
-		update_family(escapes);
+		update_tree(escapes);
 }
 
 void escapes_look(struct escapes *escapes)
 {
-	if (!escapes || !escapes->family)
+	if (!escapes || !escapes->tree)
 		return;
 	/* A workload's usage comes whole at its end, so a short run need not read /proc. */
 	if (escapes->counters->request.target->kind == TARGET_WORKLOAD &&
 	    !escapes->counters->ended && counters_time_enabled(escapes->counters) < POLL_PERIOD)
 		return;
-	if (escapes->counters->ended || family_is_rested(escapes->family))
-		update_family(escapes);
+	if (escapes->counters->ended || process_tree_is_rested(escapes->tree))
+		update_tree(escapes);
 }
 
 /* How long the target ran while perf events were on it. False if a reading is not sound. */
@@ -127,7 +127,7 @@ void escapes_tell(struct escapes *escapes, const uint64_t *cells)
 		NOTE(counters->request.notes, REASON_DESCENDANTS_RUNNING);
 	arena_reset(escapes->scratch);
 	/* The kernel says nothing when it drops a task's events, but the task's usage goes on. */
-	if (escapes->family && find_time_counted(&counters->request, cells, &counted) &&
-	    family_was_missed(escapes->family, counted))
+	if (escapes->tree && find_time_counted(&counters->request, cells, &counted) &&
+	    process_tree_was_missed(escapes->tree, counted))
 		NOTE(counters->request.notes, REASON_SET_UID_DESCENDANT);
 }

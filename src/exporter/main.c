@@ -9,7 +9,7 @@
 #include "exporter/textfile.h"
 #include "measure/watch.h"
 #include "program/inputs.h"
-#include "program/what.h"
+#include "program/request_options.h"
 
 #define DEFAULT_ADDRESS "127.0.0.1:9877"
 
@@ -19,7 +19,7 @@ enum {
 
 struct exporter {
 	struct program *program;
-	struct what what;
+	struct request_options asked;
 	const char *address, *textfile;
 	unsigned window, duty;
 	struct server_limits limits;
@@ -60,16 +60,16 @@ static char **parse(struct exporter *e, int argc, char **argv, int *status)
 		  "print the version and the tables" },
 	};
 
-	what_add_events(&e->what, &line.options);
-	what_add_targets(&e->what, &line.options);
-	what_add_buckets(&e->what, &line.options);
+	request_options_add_events(&e->asked, &line.options);
+	request_options_add_targets(&e->asked, &line.options);
+	request_options_add_buckets(&e->asked, &line.options);
 	OPTIONS_ADD(e->program->arena, &line.options, specs);
 	return options_parse(e->program, &line, argc, argv, status);
 }
 
 static bool check_options(struct exporter *e, char **words, struct error *error)
 {
-	struct measure_request *request = &e->what.request;
+	struct measure_request *request = &e->asked.request;
 
 	if (*words)
 		return FAIL(error, ERROR_USAGE,
@@ -88,7 +88,7 @@ static bool check_options(struct exporter *e, char **words, struct error *error)
 	request->target.cgroups_are_patterns = true;
 	EACH(option, request->selection.events)
 		option->cgroups = NULL;
-	return what_finish(&e->what, error);
+	return request_options_finish(&e->asked, error);
 }
 
 static void say_once(struct exporter *e, const char *label, const char *text)
@@ -176,7 +176,7 @@ static bool count_window(struct exporter *e, struct error *error)
 static bool start_textfile(struct exporter *e, const char *page, struct error *error)
 {
 	struct inputs inputs = { .arena = e->scratch };
-	const char *events_path = e->what.request.events_path;
+	const char *events_path = e->asked.request.events_path;
 	strings warnings = { 0 };
 	/* The watch has no catalog of its own while no cgroup matches. */
 	struct catalog *catalog = catalog_open(e->scratch, events_path, NULL, &warnings, error);
@@ -200,7 +200,7 @@ static bool start(struct exporter *e, struct error *error)
 	e->stop_fd = process_catch_signals(error);
 	e->scratch = arena_child(arena);
 	e->totals = totals_new(arena);
-	e->watch = watch_new(arena, &e->what.request);
+	e->watch = watch_new(arena, &e->asked.request);
 	e->last = (struct window){ .cpuid = machine_of_host(arena)->cpuid,
 				   .seconds = e->window * 1e-3 };
 	if (e->stop_fd < 0 || !watch_resume(&e->watch, e->scratch, error))
@@ -227,7 +227,7 @@ static bool start(struct exporter *e, struct error *error)
 static int run(struct program *program, int argc, char **argv)
 {
 	struct exporter e = { .program = program,
-			      .what.arena = program->arena,
+			      .asked.arena = program->arena,
 			      .window = 10000,
 			      .duty = 10,
 			      .limits = { .connections = 128, .idle_seconds = 10 } };

@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "base/wording.h"
 #include "catalog/stand_in.h"
-#include "inspect/survey.h"
+#include "inspect/inspector.h"
 #include "result/results.h"
 
 struct auditor {
@@ -48,7 +48,7 @@ static void report_entry(struct auditor *a, const struct entry *entry, enum seve
 			    entry->field[FIELD_NAME], cause));
 }
 
-static void report_unknown(struct auditor *a, struct survey *s, const struct entry *entry,
+static void report_unknown(struct auditor *a, struct inspector *s, const struct entry *entry,
 			   const char *name)
 {
 	const char *prefix = arena_text(a->scratch, name, strcspn(name, "/"));
@@ -69,7 +69,7 @@ static void report_unknown(struct auditor *a, struct survey *s, const struct ent
 				     name));
 }
 
-static bool check_formula(struct auditor *a, struct survey *s, const struct entry *entry,
+static bool check_formula(struct auditor *a, struct inspector *s, const struct entry *entry,
 			  enum field field)
 {
 	const struct expr *tree;
@@ -116,7 +116,7 @@ static void check_filter(struct auditor *a, const struct entry *entry, const str
 					  filter));
 }
 
-static void check_event(struct auditor *a, struct survey *s, const struct entry *entry)
+static void check_event(struct auditor *a, struct inspector *s, const struct entry *entry)
 {
 	const char *divisor = entry->field[FIELD_DIVIDED_BY];
 	struct error error;
@@ -135,7 +135,7 @@ static void check_event(struct auditor *a, struct survey *s, const struct entry 
 			arena_printf(a->scratch, "DividedBy names %s, which is no event", divisor));
 }
 
-static void check_metric(struct auditor *a, struct survey *s, const struct entry *entry)
+static void check_metric(struct auditor *a, struct inspector *s, const struct entry *entry)
 {
 	const struct graph *graph = resolver_graph(s->resolver);
 	size_t first_output = graph->outputs.count;
@@ -174,7 +174,7 @@ static void check_duplicate(struct auditor *a, const struct entry *entry, enum k
 }
 
 /* With every count different and above zero, only the formula itself can leave it with no value. */
-static void check_values(struct auditor *a, const struct survey *s)
+static void check_values(struct auditor *a, const struct inspector *s)
 {
 	const struct graph *graph = resolver_graph(s->resolver);
 	struct count *counts = NEW_ARRAY(a->scratch, struct count, graph->tallies.count);
@@ -199,7 +199,7 @@ static void check_values(struct auditor *a, const struct survey *s)
 	}
 }
 
-static void check_entries(struct auditor *a, struct survey *s, const struct table *table,
+static void check_entries(struct auditor *a, struct inspector *s, const struct table *table,
 			  enum kind kind)
 {
 	for (size_t i = 0; i < table_size(table, kind); i++) {
@@ -259,7 +259,7 @@ static void check_table(struct auditor *a, const struct layer *layer, struct tab
 			const char *cpuid)
 {
 	struct selection everything = { .sample_latency = true };
-	struct survey *survey;
+	struct inspector *inspector;
 	struct error error;
 
 	if (!map_add(a->arena, &a->done, arena_printf(a->arena, "%p", (void *)table)))
@@ -269,10 +269,11 @@ static void check_table(struct auditor *a, const struct layer *layer, struct tab
 		report(a, table, FAULT, error.message);
 		return;
 	}
-	survey = survey_new(a->scratch, catalog_for(a, layer, table, cpuid), &everything, &error);
-	check_entries(a, survey, table, KIND_EVENT);
-	check_entries(a, survey, table, KIND_METRIC);
-	check_values(a, survey);
+	inspector =
+		inspector_new(a->scratch, catalog_for(a, layer, table, cpuid), &everything, &error);
+	check_entries(a, inspector, table, KIND_EVENT);
+	check_entries(a, inspector, table, KIND_METRIC);
+	check_values(a, inspector);
 	arena_reset(a->scratch);
 }
 

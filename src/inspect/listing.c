@@ -6,7 +6,7 @@
 #include "base/wording.h"
 
 struct lister {
-	struct survey *survey;
+	struct inspector *inspector;
 	struct arena *arena;
 	struct machine *machine;
 	const struct listing_request *request;
@@ -104,7 +104,7 @@ static void add_table_event(struct lister *l, const struct entry *entry)
 		return;
 	if (!item.pmus.count)
 		item.unavailable =
-			reason_text(l->arena, resolve_why_no_pmu(l->survey->resolver, unit));
+			reason_text(l->arena, resolve_why_no_pmu(l->inspector->resolver, unit));
 	add(l, item);
 }
 
@@ -119,7 +119,7 @@ static struct entry *bare_entry(struct lister *l, const char *name, const char *
 
 static bool is_in_tables(struct lister *l, const struct pmu *pmu, const char *name)
 {
-	entries found = catalog_find(l->survey->catalog, KIND_EVENT, name);
+	entries found = catalog_find(l->inspector->catalog, KIND_EVENT, name);
 
 	EACH(entry, found) {
 		const char *unit = (*entry)->field[FIELD_PMU];
@@ -223,18 +223,18 @@ static void add_metric(struct lister *l, const struct entry *entry)
 	if (!named || !unit_is_wanted(l, unit, unit ? item.pmus : pmus_core(l->machine)))
 		return;
 	if (!l->request->names_only)
-		item.unavailable =
-			reason_text(l->arena, resolve_why_unmeasurable(l->survey->resolver, entry));
+		item.unavailable = reason_text(
+			l->arena, resolve_why_unmeasurable(l->inspector->resolver, entry));
 	PUSH(l->arena, l->items, item);
 }
 
 /* Formulas look metrics up by name, and must find the very entries that are listed. */
 static void add_metrics(struct lister *l)
 {
-	strings names = catalog_names(l->survey->catalog, KIND_METRIC);
+	strings names = catalog_names(l->inspector->catalog, KIND_METRIC);
 
 	EACH(name, names) {
-		entries best = catalog_best(l->survey->catalog, KIND_METRIC, *name);
+		entries best = catalog_best(l->inspector->catalog, KIND_METRIC, *name);
 
 		EACH(entry, best)
 			add_metric(l, *entry);
@@ -243,7 +243,7 @@ static void add_metrics(struct lister *l)
 
 static void add_table_events(struct lister *l)
 {
-	entries all = catalog_all(l->survey->catalog, KIND_EVENT);
+	entries all = catalog_all(l->inspector->catalog, KIND_EVENT);
 
 	EACH(entry, all)
 		add_table_event(l, *entry);
@@ -251,10 +251,10 @@ static void add_table_events(struct lister *l)
 
 static void add_groups(struct lister *l)
 {
-	strings names = catalog_group_names(l->survey->catalog);
+	strings names = catalog_group_names(l->inspector->catalog);
 
 	EACH(name, names) {
-		entries described = catalog_find(l->survey->catalog, KIND_GROUP, *name);
+		entries described = catalog_find(l->inspector->catalog, KIND_GROUP, *name);
 		const struct entry *entry =
 			described.count ? described.at[0] : bare_entry(l, *name, NULL);
 
@@ -273,11 +273,11 @@ static int by_section(const void *a, const void *b)
 	return x->section == SECTION_PMU && x->topic != y->topic ? strcmp(x->topic, y->topic) : 0;
 }
 
-item_list listing_make(struct survey *survey, const struct listing_request *request)
+item_list listing_make(struct inspector *inspector, const struct listing_request *request)
 {
-	struct lister l = { .survey = survey,
-			    .arena = survey->arena,
-			    .machine = survey->catalog->machine,
+	struct lister l = { .inspector = inspector,
+			    .arena = inspector->arena,
+			    .machine = inspector->catalog->machine,
 			    .request = request };
 
 	if (wants(&l,

@@ -1,7 +1,7 @@
 /* What `list` shows. */
 #pragma once
 
-#include "inspect/survey.h"
+#include "inspect/inspector.h"
 
 enum section {
 	SECTION_HARDWARE = 1 << 0,
@@ -33,4 +33,4 @@ struct item {
 typedef VEC(struct item) item_list;
 
 /* By section, then topic, then name. */
-item_list listing_make(struct survey *survey, const struct listing_request *request);
+item_list listing_make(struct inspector *inspector, const struct listing_request *request);

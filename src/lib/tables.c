@@ -44,9 +44,10 @@ static int run_job(const struct job *job, struct hwmetric_error *error)
 static bool list(const struct job *job, struct catalog *catalog, const struct selection *selection,
 		 struct error *error)
 {
-	struct survey *survey = survey_new(catalog->arena, catalog, selection, error);
+	struct inspector *inspector = inspector_new(catalog->arena, catalog, selection, error);
 	item_list items = listing_make(
-		survey, &(struct listing_request){ .sections = SECTION_ALL & ~SECTION_TRACEPOINT });
+		inspector,
+		&(struct listing_request){ .sections = SECTION_ALL & ~SECTION_TRACEPOINT });
 
 	if (!catalog_check(catalog, error))
 		return false;

@@ -20,7 +20,7 @@ struct births {
 };
 
 struct delivery {
-	struct family *family;
+	struct process_tree *tree;
 	pid_t root;
 };
 
@@ -67,12 +67,12 @@ static void take_record(void *context, const struct perf_event_header *record)
 		return;
 	memcpy(&born, record + 1, sizeof(born));
 	if (born.pid == born.tid) /* else it is only a thread */
-		family_add_birth(delivery->family, (pid_t)born.pid, delivery->root);
+		process_tree_add_birth(delivery->tree, (pid_t)born.pid, delivery->root);
 }
 
-void births_deliver(struct births *births, struct family *family)
+void births_deliver(struct births *births, struct process_tree *tree)
 {
 	EACH(tap, births->taps)
 		ring_drain(&tap->ring, take_record,
-			   &(struct delivery){ .family = family, .root = tap->root });
+			   &(struct delivery){ .tree = tree, .root = tap->root });
 }

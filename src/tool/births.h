@@ -4,9 +4,9 @@
  */
 #pragma once
 
-#include "tool/family.h"
+#include "tool/process_tree.h"
 
 /* Adds its descriptors to the group's. Where the kernel refuses, it tells of no births. */
 struct births *births_open(struct tool_group *group);
-/* Add to the family those that were born since the last call. */
-void births_deliver(struct births *births, struct family *family);
+/* Add to the process tree those that were born since the last call. */
+void births_deliver(struct births *births, struct process_tree *tree);

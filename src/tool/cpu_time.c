@@ -14,7 +14,7 @@
 
 #include "base/text.h"
 #include "tool/clock.h"
-#include "tool/family.h"
+#include "tool/process_tree.h"
 
 enum {
 	USER_TIME = 2,
@@ -51,8 +51,8 @@ struct site_time {
 struct cpu_time {
 	const struct tool_group *group;
 	struct site_time *sites;
-	struct family *family; /* NULL unless the target is other tasks than ours */
-	bool is_pooled;	       /* the first site's account stands for all */
+	struct process_tree *tree; /* NULL unless the target is other tasks than ours */
+	bool is_pooled;		   /* the first site's account stands for all */
 	bool started;
 	uint64_t read_at; /* by the time enabled */
 };
@@ -84,12 +84,12 @@ static bool needs_clock(const struct tool_group *group, struct tool_site site)
 	       group->sites.count * group->target->cpus.count <= MAX_CGROUP_CLOCKS;
 }
 
-/* Whether the target is all of its family, and needs no value for each thread. */
+/* Whether the target is all of its process tree, and needs no value for each thread. */
 static bool can_pool(const struct tool_group *group)
 {
 	if (group->per_thread && group->sites.count > 1)
 		return false;
-	return family_is_whole_target(group->target);
+	return process_tree_is_whole_target(group->target);
 }
 
 static void *open_times(struct tool_group *group)
@@ -103,7 +103,7 @@ static void *open_times(struct tool_group *group)
 		if (needs_clock(group, group->sites.at[i]))
 			t->sites[i].clock = task_clock_open(group, group->sites.at[i]);
 	if (kind == TARGET_WORKLOAD || kind == TARGET_THREADS) {
-		t->family = family_new(group->arena, group->proc, group->target);
+		t->tree = process_tree_new(group->arena, group->proc, group->target);
 		t->is_pooled = can_pool(group);
 		group->poll_period = POLL_PERIOD;
 	}
@@ -236,7 +236,7 @@ static void settle_by_evidence(struct account *account)
 static void settle_pool(struct cpu_time *t)
 {
 	struct site_time *first = &t->sites[0];
-	uint64_t counted = 0, doubt = family_doubt(t->family);
+	uint64_t counted = 0, doubt = process_tree_doubt(t->tree);
 	bool has_clocks = true;
 
 	for (size_t i = 0; i < t->group->sites.count; i++) {
@@ -246,21 +246,21 @@ static void settle_pool(struct cpu_time *t)
 		has_clocks &= site->clock.fds.count || !site->known;
 		counted += site->clock.time;
 	}
-	first->account.evidence = t->family->used.times;
+	first->account.evidence = t->tree->used.times;
 	/* A set-uid program stops the clock. */
-	if (!has_clocks || family_was_missed(t->family, counted))
+	if (!has_clocks || process_tree_was_missed(t->tree, counted))
 		settle_by_evidence(&first->account);
 	else
 		settle(&first->account, excess(counted, cpu_total(first->account.split)), doubt);
 }
 
-/* What the family used beyond the target's own threads. */
+/* What the process tree used beyond the target's own threads. */
 static struct cpu_times others_times(const struct cpu_time *t)
 {
 	struct usage others = { 0 };
 
-	if (t->family)
-		others = t->family->used;
+	if (t->tree)
+		others = t->tree->used;
 	for (size_t i = 0; i < t->group->sites.count; i++)
 		others = usage_excess(others, (struct usage){ .times = t->sites[i].own });
 	return others.times;
@@ -281,12 +281,12 @@ static void settle_site(struct cpu_time *t, size_t index, struct cpu_times other
 		account->evidence.system += system;
 		account->evidence.user += borrowed - system;
 	}
-	if (!site->clock.fds.count && !t->family)
+	if (!site->clock.fds.count && !t->tree)
 		account->split = site->own;
 	else if (!site->clock.fds.count && site->known)
 		settle_by_evidence(account);
-	else if (t->family)
-		settle(account, time, family_doubt(t->family));
+	else if (t->tree)
+		settle(account, time, process_tree_doubt(t->tree));
 	else
 		split_time(account, time);
 }
@@ -295,8 +295,8 @@ static void gather_evidence(struct cpu_time *t)
 {
 	const struct tool_group *group = t->group;
 
-	if (t->family)
-		family_update(t->family, group->on, group->usage);
+	if (t->tree)
+		process_tree_update(t->tree, group->on, group->usage);
 	for (size_t i = 0; i < group->sites.count; i++) {
 		struct site_time *site = &t->sites[i];
 		struct cpu_times now;
@@ -360,7 +360,7 @@ static void poll_evidence(void *state)
 {
 	struct cpu_time *t = state;
 
-	if (t->family && family_is_rested(t->family))
+	if (t->tree && process_tree_is_rested(t->tree))
 		gather_evidence(t);
 }
 
@@ -381,7 +381,7 @@ static struct tool_outcome read_times(void *state, size_t index, uint64_t *value
 	    !counts_all_cpus(t->group))
 		return (struct tool_outcome){ .absent = true,
 					      .why = reason_of(REASON_CGROUP_TIME_BY_CPU) };
-	return (struct tool_outcome){ .absent = !t->family && !site->known,
+	return (struct tool_outcome){ .absent = !t->tree && !site->known,
 				      .why = site->account.caveat };
 }
 

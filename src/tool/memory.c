@@ -1,6 +1,6 @@
 /*
- * memory_*: levels in bytes, summed over a process's family, or over all processes. A process that
- * has ended shows nothing, so a family is polled, and keeps its last reading.
+ * memory_*: levels in bytes, summed over a process's process tree, or over all processes. A process
+ * that has ended shows nothing, so a process tree is polled, and keeps its last reading.
  */
 #include <errno.h>
 #include <unistd.h>
@@ -69,7 +69,7 @@ struct memory {
 	const struct tool_group *group;
 	bool needs_statm, needs_rollup, needs_peak;
 	struct site_memory *sites;
-	struct family *family; /* NULL if the target is CPUs */
+	struct process_tree *tree; /* NULL if the target is CPUs */
 	struct births *births;
 	bool hides_processes; /* /proc does not list those of other users */
 };
@@ -120,7 +120,7 @@ static void *open_memory(struct tool_group *group)
 		return memory;
 	}
 	memory->births = births_open(group);
-	memory->family = family_new(group->arena, group->proc, group->target);
+	memory->tree = process_tree_new(group->arena, group->proc, group->target);
 	group->poll_period = POLL_PERIOD;
 	return memory;
 }
@@ -215,7 +215,8 @@ static void take_reading(struct site_memory *site, struct footprint now)
 	site->known = true;
 }
 
-/* The family has ended, so its last reading stands, unless only a wrapper was left by then. */
+/* The process tree has ended, so its last reading stands, unless only a wrapper was left by then.
+ */
 static void keep_last_reading(const struct memory *memory, struct site_memory *site)
 {
 	uint64_t peak = site->latest.peak;
@@ -233,12 +234,12 @@ static void update_families(struct memory *memory)
 {
 	const struct tool_group *group = memory->group;
 
-	family_update(memory->family, false, group->usage);
+	process_tree_update(memory->tree, false, group->usage);
 	for (size_t i = 0; i < group->sites.count; i++) {
 		struct site_memory *site = &memory->sites[i];
 		struct footprint sum = { 0 };
 
-		EACH(member, memory->family->members)
+		EACH(member, memory->tree->members)
 			if (member->root == group->sites.at[i].thread->pid && !member->left_out)
 				add_process(memory, member->pid, &sum);
 		if (sum.processes)
@@ -254,11 +255,11 @@ static void update(void *state)
 {
 	struct memory *memory = state;
 
-	if (memory->family)
-		births_deliver(memory->births, memory->family);
+	if (memory->tree)
+		births_deliver(memory->births, memory->tree);
 	if (!memory->group->on)
 		return;
-	if (memory->family)
+	if (memory->tree)
 		update_families(memory);
 	else
 		update_machine(memory);
@@ -274,12 +275,12 @@ static void poll_families(void *state)
 {
 	struct memory *memory = state;
 
-	if (!memory->family)
+	if (!memory->tree)
 		return;
 	update(memory);
 	/* The births of a long pause must not pile up. */
-	if (!memory->group->on && family_is_rested(memory->family))
-		family_update(memory->family, false, NULL);
+	if (!memory->group->on && process_tree_is_rested(memory->tree))
+		process_tree_update(memory->tree, false, NULL);
 }
 
 static struct tool_outcome read_memory(void *state, size_t index, uint64_t *values)

@@ -44,5 +44,6 @@ def test_a_latency_is_not_summed(stat, options):
 def test_an_event_is_sampled_once_and_never_counted(stat, tmp_path, options, per_cpu):
     stat(*TABLES, "-M", "twice,thrice", *options).complete(
         "sh", "-c", 'ls -l /proc/$PPID/fd >"$0"', tmp_path / "fds")
-    assert (tmp_path / "fds").read_text().count("perf_event") \
+    # One more tells whether descendants outlive the command.
+    assert (tmp_path / "fds").read_text().count("perf_event") - 1 \
         == per_cpu * os.sysconf("SC_NPROCESSORS_ONLN")

@@ -56,12 +56,13 @@ void plan_selection(struct arena *arena, struct catalog *catalog, const struct s
 void list_sections(struct arena *arena, struct catalog *catalog, unsigned sections)
 {
 	struct error error = { 0 };
-	struct survey *survey = survey_new(arena, catalog, &(struct selection){ 0 }, &error);
+	struct inspector *inspector =
+		inspector_new(arena, catalog, &(struct selection){ 0 }, &error);
 	item_list items;
 
-	if (!succeeded(survey, &error))
+	if (!succeeded(inspector, &error))
 		return;
-	items = listing_make(survey, &(struct listing_request){ sections, .deprecated = true });
+	items = listing_make(inspector, &(struct listing_request){ sections, .deprecated = true });
 	for (int json = 0; json < 2; json++)
 		render_listing(arena, discarding(arena), items,
 			       &(struct listing_style){ .json = json,

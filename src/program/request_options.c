@@ -1,4 +1,4 @@
-#include "program/what.h"
+#include "program/request_options.h"
 
 #include "base/text.h"
 
@@ -7,41 +7,41 @@ const char *events_path_of(struct arena *arena, strings paths)
 	return paths.count ? text_join(arena, paths, ":") : NULL;
 }
 
-static struct event_option *last_events(struct what *what)
+static struct event_option *last_events(struct request_options *asked)
 {
-	struct selection *selection = &what->request.selection;
+	struct selection *selection = &asked->request.selection;
 
 	return selection->events.count ? &selection->events.at[selection->events.count - 1] : NULL;
 }
 
 static bool add_events(const struct option_spec *spec, const char *list, struct error *error)
 {
-	struct what *what = spec->value;
+	struct request_options *asked = spec->value;
 
 	(void)error;
-	PUSH(what->arena, what->request.selection.events, { .list = list });
+	PUSH(asked->arena, asked->request.selection.events, { .list = list });
 	return true;
 }
 
 static bool set_filter(const struct option_spec *spec, const char *filter, struct error *error)
 {
-	struct what *what = spec->value;
-	struct event_option *events = last_events(what);
+	struct request_options *asked = spec->value;
+	struct event_option *events = last_events(asked);
 
 	if (!events || !strchr(events->list, ':'))
 		return FAIL(error, ERROR_USAGE,
 			    "--filter must follow an -e that names a tracepoint");
 	if (events->filter)
-		filter = arena_printf(what->arena, "(%s) && (%s)", events->filter, filter);
+		filter = arena_printf(asked->arena, "(%s) && (%s)", events->filter, filter);
 	events->filter = filter;
 	return true;
 }
 
 static bool add_cgroups(const struct option_spec *spec, const char *list, struct error *error)
 {
-	struct what *what = spec->value;
-	struct target_request *target = &what->request.target;
-	strings names = text_split(what->arena, list, ",");
+	struct request_options *asked = spec->value;
+	struct target_request *target = &asked->request.target;
+	strings names = text_split(asked->arena, list, ",");
 	bool for_each = spec->data;
 
 	if (!names.count)
@@ -51,19 +51,19 @@ static bool add_cgroups(const struct option_spec *spec, const char *list, struct
 			    "-G and --for-each-cgroup cannot be used together");
 	target->cgroups_are_patterns = for_each;
 	EACH(name, names)
-		PUSH(what->arena, target->cgroups, *name);
-	if (!for_each && last_events(what))
-		last_events(what)->cgroups = list;
+		PUSH(asked->arena, target->cgroups, *name);
+	if (!for_each && last_events(asked))
+		last_events(asked)->cgroups = list;
 	return true;
 }
 
 /* Of several, the finest wins. */
 static bool set_bucket_kind(const struct option_spec *spec, const char *level, struct error *error)
 {
-	struct what *what = spec->value;
-	struct result_options *result = &what->request.result;
+	struct request_options *asked = spec->value;
+	struct result_options *result = &asked->request.result;
 
-	what->bucket_kind_given = true;
+	asked->bucket_kind_given = true;
 	if (bucket_kind_of(spec->data)->fineness > bucket_kind_of(result->bucket_kind)->fineness)
 		result->bucket_kind = spec->data;
 	if (!level || !spec->argument)
@@ -75,97 +75,98 @@ static bool set_bucket_kind(const struct option_spec *spec, const char *level, s
 	return true;
 }
 
-void what_add_events(struct what *what, option_list *options)
+void request_options_add_events(struct request_options *asked, option_list *options)
 {
-	struct selection *selection = &what->request.selection;
+	struct selection *selection = &asked->request.selection;
 	const struct option_spec specs[] = {
 		{ .kind = OPTION_HEADING, .help = "What to count" },
 		{ "metrics", 'M', OPTION_NAMES, &selection->metrics, "LIST",
 		  "metrics and groups, each perhaps with :u or :k" },
-		{ "event", 'e', OPTION_CALL, what, "LIST", "events", .call = add_events },
-		{ "filter", 0, OPTION_CALL, what, "FILTER",
+		{ "event", 'e', OPTION_CALL, asked, "LIST", "events", .call = add_events },
+		{ "filter", 0, OPTION_CALL, asked, "FILTER",
 		  "filter the tracepoints of the -e before it", .call = set_filter },
-		{ "all-user", 0, OPTION_FLAG, &what->all_user, NULL, "count user mode only" },
-		{ "all-kernel", 0, OPTION_FLAG, &what->all_kernel, NULL, "count kernel mode only" },
+		{ "all-user", 0, OPTION_FLAG, &asked->all_user, NULL, "count user mode only" },
+		{ "all-kernel", 0, OPTION_FLAG, &asked->all_kernel, NULL,
+		  "count kernel mode only" },
 		{ "cputype", 0, OPTION_TEXT, &selection->core_type, "TYPE",
 		  "one core type of a hybrid CPU: core or atom" },
 		{ "pmu-filter", 0, OPTION_TEXT, &selection->core_type, "PMU" },
-		EVENTS_PATH_OPTION(&what->paths),
+		EVENTS_PATH_OPTION(&asked->paths),
 	};
 
-	OPTIONS_ADD(what->arena, options, specs);
+	OPTIONS_ADD(asked->arena, options, specs);
 }
 
-void what_add_targets(struct what *what, option_list *options)
+void request_options_add_targets(struct request_options *asked, option_list *options)
 {
-	struct target_request *target = &what->request.target;
+	struct target_request *target = &asked->request.target;
 	const struct option_spec specs[] = {
 		{ .kind = OPTION_HEADING, .help = "Where to count" },
 		{ "all-cpus", 'a', OPTION_FLAG, &target->all_cpus, NULL, "every CPU" },
 		{ "cpu", 'C', OPTION_TEXT, &target->cpus, "LIST", "these CPUs, such as 0-3,8" },
-		{ "cgroup", 'G', OPTION_CALL, what, "LIST",
+		{ "cgroup", 'G', OPTION_CALL, asked, "LIST",
 		  "a cgroup, or one for each event before it", .call = add_cgroups },
-		{ "for-each-cgroup", 0, OPTION_CALL, what, "LIST",
+		{ "for-each-cgroup", 0, OPTION_CALL, asked, "LIST",
 		  "everything for each of these cgroups, which may be regular expressions",
 		  .call = add_cgroups, .data = true },
 	};
 
-	OPTIONS_ADD(what->arena, options, specs);
+	OPTIONS_ADD(asked->arena, options, specs);
 }
 
-static void add_bucket_kinds(struct what *what, option_list *options)
+static void add_bucket_kinds(struct request_options *asked, option_list *options)
 {
 	const struct bucket_kind *kind;
 
-	PUSH(what->arena, *options, { .kind = OPTION_HEADING, .help = "How to sum" });
+	PUSH(asked->arena, *options, { .kind = OPTION_HEADING, .help = "How to sum" });
 	for (size_t i = 0; (kind = bucket_kind_at(i)); i++) {
 		struct option_spec spec = { kind->option,
 					    kind->letter,
 					    OPTION_CALL,
-					    what,
+					    asked,
 					    kind->argument,
 					    kind->help,
 					    .call = set_bucket_kind,
 					    .data = kind->id };
 
-		PUSH(what->arena, *options, spec);
+		PUSH(asked->arena, *options, spec);
 		if (kind->is_one_cpu) /* perf's other name for it */
-			PUSH(what->arena, *options,
-			     { "no-merge", 0, OPTION_CALL, what, .call = set_bucket_kind,
+			PUSH(asked->arena, *options,
+			     { "no-merge", 0, OPTION_CALL, asked, .call = set_bucket_kind,
 			       .data = kind->id });
 	}
 }
 
-void what_add_buckets(struct what *what, option_list *options)
+void request_options_add_buckets(struct request_options *asked, option_list *options)
 {
 	const struct option_spec specs[] = {
-		{ "hybrid-merge", 0, OPTION_FLAG, &what->request.selection.hybrid_merge, NULL,
+		{ "hybrid-merge", 0, OPTION_FLAG, &asked->request.selection.hybrid_merge, NULL,
 		  "add up the core types" },
-		{ "no-scale", 0, OPTION_FLAG, &what->request.result.no_scale, NULL,
+		{ "no-scale", 0, OPTION_FLAG, &asked->request.result.no_scale, NULL,
 		  "do not scale multiplexed counts" },
-		{ "time-scaling", 0, OPTION_FLAG, &what->request.plan.time_scaling, NULL,
+		{ "time-scaling", 0, OPTION_FLAG, &asked->request.plan.time_scaling, NULL,
 		  "scale them by time, not by a clock event" },
 	};
 
-	add_bucket_kinds(what, options);
-	OPTIONS_ADD(what->arena, options, specs);
+	add_bucket_kinds(asked, options);
+	OPTIONS_ADD(asked->arena, options, specs);
 }
 
-bool what_finish(struct what *what, struct error *error)
+bool request_options_finish(struct request_options *asked, struct error *error)
 {
-	struct measure_request *request = &what->request;
+	struct measure_request *request = &asked->request;
 	struct selection *selection = &request->selection;
 
-	if (what->all_user && what->all_kernel)
+	if (asked->all_user && asked->all_kernel)
 		return FAIL(error, ERROR_INVALID,
 			    "--all-user and --all-kernel cannot be used together");
-	if (what->all_user)
+	if (asked->all_user)
 		selection->modifiers = "u";
-	if (what->all_kernel)
+	if (asked->all_kernel)
 		selection->modifiers = "k";
-	request->events_path = events_path_of(what->arena, what->paths);
+	request->events_path = events_path_of(asked->arena, asked->paths);
 	if (!selection->events.count && !selection->metrics.count && !request->may_be_empty)
-		PUSH(what->arena, selection->default_groups,
+		PUSH(asked->arena, selection->default_groups,
 		     request->target.bpf_program ? "BpfProfile" : "Default");
 	return true;
 }

@@ -3,7 +3,7 @@
 
 #include "resolve/resolve.h"
 
-struct survey {
+struct inspector {
 	struct arena *arena;
 	struct catalog *catalog;
 	struct resolver *resolver;
@@ -12,5 +12,5 @@ struct survey {
 	struct refusals refusals;
 };
 
-struct survey *survey_new(struct arena *arena, struct catalog *catalog,
-			  const struct selection *selection, struct error *error);
+struct inspector *inspector_new(struct arena *arena, struct catalog *catalog,
+				const struct selection *selection, struct error *error);

@@ -4,18 +4,18 @@
 #include "measure/measure.h"
 #include "program/options.h"
 
-struct what {
+struct request_options {
 	struct arena *arena;
 	struct measure_request request;
 	strings paths;
 	bool all_user, all_kernel, bucket_kind_given;
 };
 
-void what_add_events(struct what *what, option_list *options);
-void what_add_targets(struct what *what, option_list *options);
-void what_add_buckets(struct what *what, option_list *options);
+void request_options_add_events(struct request_options *asked, option_list *options);
+void request_options_add_targets(struct request_options *asked, option_list *options);
+void request_options_add_buckets(struct request_options *asked, option_list *options);
 /* Complete the request once the options are read. With nothing named, it gets the default set. */
-bool what_finish(struct what *what, struct error *error);
+bool request_options_finish(struct request_options *asked, struct error *error);
 
 #define EVENTS_PATH_OPTION(paths)                                                             \
 	{                                                                                     \

@@ -1,9 +1,9 @@
-#include "inspect/survey.h"
+#include "inspect/inspector.h"
 
-struct survey *survey_new(struct arena *arena, struct catalog *catalog,
-			  const struct selection *selection, struct error *error)
+struct inspector *inspector_new(struct arena *arena, struct catalog *catalog,
+				const struct selection *selection, struct error *error)
 {
-	struct survey *s = NEW(arena, struct survey);
+	struct inspector *s = NEW(arena, struct inspector);
 	struct resolve_request request = { .catalog = catalog,
 					   .target = &s->target,
 					   .selection = &s->selection,

@@ -1,4 +1,4 @@
-#include "tool/family.h"
+#include "tool/process_tree.h"
 
 #include "base/text.h"
 #include "count/system.h"
@@ -16,53 +16,54 @@ static const char *key_of(struct arena *arena, pid_t pid)
 	return arena_printf(arena, "%d", pid);
 }
 
-static void add_member(struct family *family, struct member member)
+static void add_member(struct process_tree *tree, struct member member)
 {
-	if (map_add(family->latest, &family->by_pid, key_of(family->latest, member.pid)))
-		PUSH(family->latest, family->members, member);
+	if (map_add(tree->latest, &tree->by_pid, key_of(tree->latest, member.pid)))
+		PUSH(tree->latest, tree->members, member);
 }
 
 /* Returns the number of files read. */
-static size_t add_children(struct family *family, struct member parent, bool left_out)
+static size_t add_children(struct process_tree *tree, struct member parent, bool left_out)
 {
-	struct proc proc = family->proc;
+	struct proc proc = tree->proc;
 	pid_list children = { 0 };
 	size_t files = 0;
 
-	if (parent.pid != parent.root || target_has_process(family->target, parent.pid)) {
+	if (parent.pid != parent.root || target_has_process(tree->target, parent.pid)) {
 		files = process_children(proc.arena, proc.root, parent.pid, &children);
 	} else {
-		EACH(thread, family->target->threads)
+		EACH(thread, tree->target->threads)
 			if (thread->pid == parent.pid)
 				files += thread_children(proc.arena, proc.root, thread, &children);
 	}
 	EACH(child, children)
-		add_member(family, (struct member){ .pid = *child,
-						    .root = parent.root,
-						    .left_out = left_out });
+		add_member(tree, (struct member){ .pid = *child,
+						  .root = parent.root,
+						  .left_out = left_out });
 	return files;
 }
 
-struct family *family_new(struct arena *arena, struct proc proc, const struct target *target)
+struct process_tree *process_tree_new(struct arena *arena, struct proc proc,
+				      const struct target *target)
 {
-	struct family *family = NEW(arena, struct family);
+	struct process_tree *tree = NEW(arena, struct process_tree);
 	size_t roots;
 
-	family->target = target;
-	family->proc = proc;
-	family->latest = arena_child(arena);
-	family->spare = arena_child(arena);
+	tree->target = target;
+	tree->proc = proc;
+	tree->latest = arena_child(arena);
+	tree->spare = arena_child(arena);
 	EACH(thread, target->threads)
-		add_member(family, (struct member){ .pid = thread->pid, .root = thread->pid });
+		add_member(tree, (struct member){ .pid = thread->pid, .root = thread->pid });
 	if (target->kind != TARGET_THREADS)
-		return family;
+		return tree;
 
-	roots = family->members.count;
+	roots = tree->members.count;
 	for (size_t i = 0; target->inherit && i < roots; i++)
-		add_children(family, family->members.at[i], true);
-	family_update(family, false, NULL);
-	family->rested_at = 0;
-	return family;
+		add_children(tree, tree->members.at[i], true);
+	process_tree_update(tree, false, NULL);
+	tree->rested_at = 0;
+	return tree;
 }
 
 static struct usage usage_of(const struct task_stat *stat)
@@ -77,18 +78,18 @@ struct change {
 };
 
 /* Returns whether the process is still there. */
-static bool reread(struct family *family, struct member *member, struct change *change)
+static bool reread(struct process_tree *tree, struct member *member, struct change *change)
 {
 	struct task_stat now;
 
-	if (!proc_task_stat(family->proc, member->pid, 0, &now))
+	if (!proc_task_stat(tree->proc, member->pid, 0, &now))
 		return false;
 	if (member->seen && now.born != member->stat.born)
 		return false;
 	if (!member->left_out)
 		change->gained = usage_plus(change->gained,
 					    usage_excess(usage_of(&now), usage_of(&member->stat)));
-	family->has_ticks |= cpu_total(usage_of(&now).times) > 0;
+	tree->has_ticks |= cpu_total(usage_of(&now).times) > 0;
 	member->stat = now;
 	member->seen = true;
 	return true;
@@ -96,39 +97,40 @@ static bool reread(struct family *family, struct member *member, struct change *
 
 /*
  * When a process is reaped, all that it ever used is added to its parent's figures. What was seen
- * of it before must not count again. `heirs` holds the members whose figures reach the family's.
+ * of it before must not count again. `heirs` holds the members whose figures reach the process
+ * tree's.
  */
-static void bury(struct family *family, const struct member *member, struct map *heirs,
+static void bury(struct process_tree *tree, const struct member *member, struct map *heirs,
 		 struct change *change)
 {
-	struct arena *scratch = family->proc.arena;
+	struct arena *scratch = tree->proc.arena;
 
 	if (!map_get(heirs, key_of(scratch, member->stat.parent)))
 		return;
 	change->moved = usage_plus(change->moved, usage_of(&member->stat));
-	family->has_strangers_usage |= member->left_out;
+	tree->has_strangers_usage |= member->left_out;
 	map_add(scratch, heirs, key_of(scratch, member->pid));
 }
 
 /* Read the members again, and keep those that are left. */
-static void review_members(struct family *family, const struct rusage *exit_usage,
+static void review_members(struct process_tree *tree, const struct rusage *exit_usage,
 			   struct change *change)
 {
-	struct arena *scratch = family->proc.arena, *arena = family->spare;
-	member_list before = family->members, gone = { 0 };
+	struct arena *scratch = tree->proc.arena, *arena = tree->spare;
+	member_list before = tree->members, gone = { 0 };
 	struct map heirs = { 0 };
 
 	arena_reset(arena);
-	family->spare = family->latest;
-	family->latest = arena;
-	family->members = (member_list){ 0 };
-	family->by_pid = (struct map){ 0 };
+	tree->spare = tree->latest;
+	tree->latest = arena;
+	tree->members = (member_list){ 0 };
+	tree->by_pid = (struct map){ 0 };
 	EACH(member, before) {
 		if (exit_usage && member->pid == member->root) {
 			change->gained = usage_plus(change->gained, usage_from(exit_usage));
 			change->moved = usage_plus(change->moved, usage_of(&member->stat));
-		} else if (reread(family, member, change)) {
-			add_member(family, *member);
+		} else if (reread(tree, member, change)) {
+			add_member(tree, *member);
 		} else {
 			PUSH(scratch, gone, *member);
 			continue;
@@ -137,42 +139,42 @@ static void review_members(struct family *family, const struct rusage *exit_usag
 			map_add(scratch, &heirs, key_of(scratch, member->pid));
 	}
 	EACH(member, gone)
-		bury(family, member, &heirs, change);
+		bury(tree, member, &heirs, change);
 }
 
-void family_update(struct family *family, bool counting, const struct rusage *exit_usage)
+void process_tree_update(struct process_tree *tree, bool counting, const struct rusage *exit_usage)
 {
 	struct change change = { 0 };
-	size_t files = family->members.count, known;
+	size_t files = tree->members.count, known;
 
-	review_members(family, exit_usage, &change);
-	known = family->members.count;
+	review_members(tree, exit_usage, &change);
+	known = tree->members.count;
 	/* The list grows as it is walked, so the newcomers' children are found too. */
-	for (size_t i = 0; family->target->inherit && i < family->members.count; i++) {
+	for (size_t i = 0; tree->target->inherit && i < tree->members.count; i++) {
 		if (i >= known)
-			reread(family, &family->members.at[i], &change);
-		if (!family->members.at[i].left_out)
-			files += add_children(family, family->members.at[i], false);
+			reread(tree, &tree->members.at[i], &change);
+		if (!tree->members.at[i].left_out)
+			files += add_children(tree, tree->members.at[i], false);
 	}
 	/* A child that is reaped just after its parent was read shows there only next time. */
-	change.gained = usage_excess(change.gained, family->yet_to_move);
-	family->yet_to_move = usage_excess(change.moved, change.gained);
+	change.gained = usage_excess(change.gained, tree->yet_to_move);
+	tree->yet_to_move = usage_excess(change.moved, change.gained);
 	if (counting)
-		family->used = usage_plus(family->used, usage_excess(change.gained, change.moved));
-	family->rested_at = system_now() + files * REST_PER_FILE;
+		tree->used = usage_plus(tree->used, usage_excess(change.gained, change.moved));
+	tree->rested_at = system_now() + files * REST_PER_FILE;
 }
 
-bool family_is_rested(const struct family *family)
+bool process_tree_is_rested(const struct process_tree *tree)
 {
-	return system_now() >= family->rested_at;
+	return system_now() >= tree->rested_at;
 }
 
-void family_add_birth(struct family *family, pid_t pid, pid_t root)
+void process_tree_add_birth(struct process_tree *tree, pid_t pid, pid_t root)
 {
-	add_member(family, (struct member){ .pid = pid, .root = root });
+	add_member(tree, (struct member){ .pid = pid, .root = root });
 }
 
-bool family_is_whole_target(const struct target *target)
+bool process_tree_is_whole_target(const struct target *target)
 {
 	if (target->kind == TARGET_WORKLOAD)
 		return target->inherit;
@@ -182,14 +184,14 @@ bool family_is_whole_target(const struct target *target)
 	return target->kind == TARGET_THREADS && target->inherit;
 }
 
-uint64_t family_doubt(const struct family *family)
+uint64_t process_tree_doubt(const struct process_tree *tree)
 {
 	enum {
 		TIMES_IN_STAT = 4
 	};
 	uint64_t processes = 0;
 
-	EACH(member, family->members)
+	EACH(member, tree->members)
 		processes += member->pid == member->root || member->left_out;
 	return from_ticks(TIMES_IN_STAT * MAX(processes, 1));
 }
@@ -199,12 +201,12 @@ uint64_t family_doubt(const struct family *family)
  * usage; but giving back takes less time than taking did. Page faults show a loss that is too short
  * to show in ticks.
  */
-bool family_was_missed(const struct family *family, uint64_t counted)
+bool process_tree_was_missed(const struct process_tree *tree, uint64_t counted)
 {
-	struct usage used = family->used;
-	uint64_t doubt = family->has_ticks ? family_doubt(family) : 0;
+	struct usage used = tree->used;
+	uint64_t doubt = tree->has_ticks ? process_tree_doubt(tree) : 0;
 
-	if (family->has_strangers_usage)
+	if (tree->has_strangers_usage)
 		return false;
 	if (cpu_total(used.times) > 2 * counted + TIME_BEFORE_EXEC + doubt)
 		return true;
