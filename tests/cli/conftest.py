@@ -95,6 +95,17 @@ def tracing(after_mounting):
                           "test -d tracing/events/syscalls; cd \"$OLDPWD\"")
 
 
+@pytest.fixture
+def set_uid(as_root, public_folder):
+    if os.statvfs(public_folder).f_flag & os.ST_NOSUID:
+        pytest.skip("the temporary folder is mounted nosuid")
+    path = shutil.copy(public_folder / "workload", public_folder / "set-uid")
+    os.chown(path, NOBODY, NOBODY)
+    os.chmod(path, 0o4755)
+    yield path
+    os.unlink(path)
+
+
 class Cgroup:
     def __init__(self, path):
         self.path, self.name = path, f"{path.parent.name}/{path.name}"

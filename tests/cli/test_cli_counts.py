@@ -1,10 +1,9 @@
 """Counts of work whose size is known, and the default set."""
 
 import os
-import shutil
 
 import pytest
-from cli_harness import NOBODY, Workload, metric, write_table
+from cli_harness import Workload, metric, write_table
 from pytest import approx
 
 
@@ -120,17 +119,6 @@ def test_a_metric_names_the_pmu_that_it_lacks(hw, tmp_path):
     rows = hw.stat("--events-path", table, "-M CPUs_utilized,bad true")
     assert rows.value("CPUs_utilized") > 0
     assert "needs the PMU nowhere" in rows.one("bad")["reason"]
-
-
-@pytest.fixture
-def set_uid(as_root, public_folder):
-    if os.statvfs(public_folder).f_flag & os.ST_NOSUID:
-        pytest.skip("the temporary folder is mounted nosuid")
-    path = shutil.copy(public_folder / "workload", public_folder / "set-uid")
-    os.chown(path, NOBODY, NOBODY)
-    os.chmod(path, 0o4755)
-    yield path
-    os.unlink(path)
 
 
 def test_a_set_uid_workload_gives_a_reason_and_no_count(hw, set_uid):

@@ -3,7 +3,6 @@
 HWMETRIC_TREE_SEEDS chooses other cases: a range such as 0-999, or one seed.
 """
 
-import math
 import os
 import signal
 from collections import Counter
@@ -18,14 +17,8 @@ TICK = 10**9 // os.sysconf("SC_CLK_TCK")
 
 # What hwmetric is known to get wrong: a part of the names of the tests that fail, and the cases.
 KNOWN_FAULTS = {
-    "times do not cover the tasks that perf events do":
-        ("system_time", lambda case: case.target != "cgroup" and len(case.tasks) > 1),
-    "times are lost when what is attached to ends":
-        ("system_time", lambda case: case.target in ("-p", "-t") and case.root_exits),
     "a command's threads share one row":
         ("have_rows", lambda case: case.target == "command" and case.buckets == "--per-thread"),
-    "there is no --children":
-        ("test", lambda case: case.children),
 }
 
 
@@ -118,24 +111,23 @@ def test_page_faults(case, outcome):
     check(case, outcome, ["page-faults"], "faults", lambda truth, tasks: (80 + 20 * tasks,) * 2)
 
 
-def test_task_clock(case, outcome):
+def clock_margins(outcome):
     def margins(truth, tasks):
         margin = 0.05 * truth + 5 * MS * tasks
         return margin, margin + outcome.unaccounted_ns + 2 * TICK
 
-    check(case, outcome, ["task-clock"], "ns", margins, unit=MS)
+    return margins
+
+
+def test_task_clock(case, outcome):
+    check(case, outcome, ["task-clock"], "ns", clock_margins(outcome), unit=MS)
 
 
 def test_user_and_system_time(case, outcome):
-    """They have task-clock's truth. /proc rounds each of a task's two times down to a tick."""
-    def margins(truth, tasks):
-        windows = 2 if case.timing == "--control" else 1
-        margin = 0.05 * truth + 2 * TICK * math.sqrt(tasks * windows) + TICK
-        return margin, margin + outcome.unaccounted_ns
-
-    if any("user_time" in note or "system_time" in note for note in outcome.notes):
+    """They have task-clock's truth, and its margins."""
+    if any("read from /proc" in note for note in outcome.notes):
         pytest.skip("a note says that they cannot be relied on")
-    check(case, outcome, ["user_time", "system_time"], "ns", margins)
+    check(case, outcome, ["user_time", "system_time"], "ns", clock_margins(outcome))
 
 
 def test_the_threads_that_have_rows(case, outcome):
