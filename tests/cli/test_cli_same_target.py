@@ -53,8 +53,9 @@ def test_a_childs_time_arrives_in_the_interval_in_which_it_ran(any_user, public_
     rows = any_user.stat(TIMES, "-I 7 --", public_folder / "workload", "children 1 spin 200")
     columns = [rows.values(name) for name in ("task-clock", "user_time", "system_time")]
     errors = sorted(abs((clock or 0) - (user + system) / 1e6)
-                    for clock, user, system in zip(*columns, strict=True))
-    assert errors[len(errors) * 3 // 4] < 1  # we may be preempted between two reads
+                    for clock, user, system in zip(*columns, strict=True) if clock)
+    # Ticks would put every interval off. A stall between the two reads puts off only two.
+    assert errors[len(errors) // 4] < 0.5
     assert_agree(rows, 190)
 
 
