@@ -98,9 +98,9 @@ static const struct event *first_on_counters(members events)
 static bool tables_allow(members events)
 {
 	const struct event *first = first_on_counters(events);
-	struct limits limits = limits_guess(first->pmu->machine, (members){ &first, 1, 1 });
+	struct limits limits = limits_guess(ONLY(first));
 
-	return limits_allow(&limits, events.at, events.count);
+	return limits_allow(&limits, events);
 }
 
 /* Whether others have all the counters, or are queuing for them ahead of us. */
@@ -109,7 +109,7 @@ static bool nothing_runs(members events, int cpu)
 	EACH(event, events)
 		if ((*event)->constraints.rule.fixed == NO_FIXED &&
 		    !(*event)->constraints.rule.fixed_only && (*event)->pmu->kind != PMU_SOFTWARE)
-			return try_group((members){ event, 1, 1 }, cpu, 0) != RAN;
+			return try_group(ONLY(*event), cpu, 0) != RAN;
 	return false;
 }
 
@@ -196,7 +196,7 @@ static bool runs(void *state, const struct event *const *at, size_t count)
 {
 	struct trial *trial = state;
 	const struct target *target = trial->target;
-	members events = { (const struct event **)at, count, 0 };
+	members events = { .at = (const struct event **)at, .count = count };
 	const struct pmu *pmu = first_on_counters(events)->pmu;
 	bool first = true;
 
@@ -223,24 +223,31 @@ struct judge trial_judge(struct arena *arena, const struct target *target, const
 	return (struct judge){ runs, CLONE(arena, &trial) };
 }
 
+static int errno_of_open(const struct perf_event_attr *attr, pid_t pid, int cpu, int leader)
+{
+	int fd = system_open_event(attr, pid, cpu, leader, 0);
+
+	if (fd < 0)
+		return errno;
+	system_close_event(fd);
+	return 0;
+}
+
 int event_try(const struct event *event, const struct target *target, struct site site)
 {
 	const struct machine *machine = event->pmu->machine;
 	union attribute a = attribute_of(event), slots = a;
 	pid_t pid = site.thread >= 0 ? target->threads.at[site.thread].tid : -1;
-	int leader = -1, fd = -1, cause;
+	int leader, cause;
 
-	if (event->constraints.rule.quantity == QUANTITY_TOPDOWN) {
-		slots.attr.config = machine->arch->code_for(machine->cpuid, QUANTITY_SLOTS);
-		leader = system_open_event(&slots.attr, pid, site.cpu, -1, 0);
-	}
-	if (leader >= 0 || event->constraints.rule.quantity != QUANTITY_TOPDOWN)
-		fd = system_open_event(&a.attr, pid, site.cpu, leader, 0);
-	cause = fd < 0 ? errno : 0;
-	if (fd >= 0)
-		system_close_event(fd);
-	if (leader >= 0)
-		system_close_event(leader);
+	if (!event_counts(event, QUANTITY_TOPDOWN))
+		return errno_of_open(&a.attr, pid, site.cpu, -1);
+	slots.attr.config = machine->arch->code_for(machine->cpuid, QUANTITY_SLOTS);
+	leader = system_open_event(&slots.attr, pid, site.cpu, -1, 0);
+	if (leader < 0)
+		return errno;
+	cause = errno_of_open(&a.attr, pid, site.cpu, leader);
+	system_close_event(leader);
 	return cause;
 }
 
@@ -257,12 +264,23 @@ static members beside_pinned(struct arena *arena, const struct plan *plan,
 {
 	members all = { 0 };
 
-	for (int own = 0; own < 2; own++)
-		EACH(other, plan->groups)
-			if (own ? other == group : other->family == group->family && other->pinned)
-				EACH(event, other->members)
-					PUSH(arena, all, *event);
-	return all;
+	EACH(other, plan->groups)
+		if (other->family == group->family && other->pinned)
+			all = members_join(arena, all, other->members);
+	return members_join(arena, all, group->members);
+}
+
+/* The first site has been tried in planning, and the other cgroups have the same CPUs. */
+static int cpu_that_fails(struct trial *trial, members events, site_list sites, cpuset known)
+{
+	for (size_t i = 1; events.count <= MAX_GROUP_SIZE && i < sites.count; i++) {
+		struct site site = sites.at[i];
+
+		if (site.cgroup == sites.at[0].cgroup && !cpuset_has(known, site.cpu) &&
+		    !runs_at(trial, events, site.cpu))
+			return site.cpu;
+	}
+	return -1;
 }
 
 int trial_verify(struct arena *arena, const struct plan *plan, cpuset known)
@@ -270,20 +288,15 @@ int trial_verify(struct arena *arena, const struct plan *plan, cpuset known)
 	struct trial trial = { .arena = arena };
 
 	EACH(group, plan->groups) {
-		bool on_core =
-			group->source == SOURCE_PERF && group->members.at[0]->pmu->kind == PMU_CORE;
-		members all = on_core && !group->pinned && !group->written
-				      ? beside_pinned(arena, plan, group)
-				      : (members){ 0 };
+		int cpu;
 
-		for (size_t i = 1;
-		     all.count && all.count <= MAX_GROUP_SIZE && i < group->sites.count; i++) {
-			struct site site = group->sites.at[i];
-
-			if (site.cgroup == group->sites.at[0].cgroup &&
-			    !cpuset_has(known, site.cpu) && !runs_at(&trial, all, site.cpu))
-				return site.cpu;
-		}
+		if (group->source != SOURCE_PERF || group->pinned || group->written ||
+		    group->members.at[0]->pmu->kind != PMU_CORE)
+			continue;
+		cpu = cpu_that_fails(&trial, beside_pinned(arena, plan, group), group->sites,
+				     known);
+		if (cpu >= 0)
+			return cpu;
 	}
 	return -1;
 }

@@ -1,115 +1,163 @@
 #include "plan/fit.h"
 
+#include <assert.h>
+#include <linux/perf_event.h>
+
 enum {
-	UNCORE_COUNTERS = 4
+	UNCORE_COUNTERS = 4,
+	MASK_BITS = 64
 };
 
-static uint64_t low_bits(unsigned count)
-{
-	return count >= 64 ? UINT64_MAX : (1ULL << count) - 1;
-}
-
-struct limits limits_guess(struct machine *machine, members events)
+static unsigned general_counters(members events)
 {
 	const struct pmu *pmu = events.at[0]->pmu;
-	struct limits limits = { .general = events.at[0]->constraints.general };
+	unsigned usual =
+		pmu->kind == PMU_CORE ? pmu->machine->arch->general_counters : UNCORE_COUNTERS;
 	uint64_t named = 0;
 
+	if (events.at[0]->constraints.general)
+		return events.at[0]->constraints.general;
 	EACH(event, events)
 		named |= (*event)->constraints.counters;
-	if (!limits.general)
-		limits.general = MAX(named ? 64U - (unsigned)__builtin_clzll(named) : 0,
-				     pmu->kind == PMU_CORE ? machine->arch->general_counters
-							   : UNCORE_COUNTERS);
-	limits.any_counter = low_bits(limits.general);
-	if (pmu->kind == PMU_CORE && machine_watchdog_on(machine)) {
-		int fixed =
-			arch_rule(machine->arch, machine->cpuid, 0, 0).fixed; /* of legacy cycles */
+	if (!named)
+		return usual;
+	return MAX(MASK_BITS - (unsigned)__builtin_clzll(named), usual);
+}
 
-		if (fixed == NO_FIXED)
-			limits.general -= limits.general > 1;
-		else
-			limits.fixed_taken |= 1U << fixed;
-	}
+/* The NMI watchdog counts cycles, on their fixed counter if they have one. */
+static void leave_room_for_watchdog(const struct machine *machine, struct limits *limits)
+{
+	struct counter_rule cycles = arch_rule(machine->arch, machine->cpuid, PERF_TYPE_HARDWARE,
+					       PERF_COUNT_HW_CPU_CYCLES);
+
+	if (cycles.fixed != NO_FIXED)
+		limits->fixed_taken |= 1U << cycles.fixed;
+	else if (limits->general > 1)
+		limits->general--;
+}
+
+struct limits limits_guess(members events)
+{
+	const struct pmu *pmu = events.at[0]->pmu;
+	struct limits limits = { .general = general_counters(events), .any_counter = UINT64_MAX };
+
+	if (limits.general < MASK_BITS)
+		limits.any_counter = (1ULL << limits.general) - 1;
+	if (pmu->kind == PMU_CORE && machine_watchdog_on(pmu->machine))
+		leave_room_for_watchdog(pmu->machine, &limits);
 	return limits;
 }
 
 uint64_t limits_mask(const struct limits *limits, const struct event *event)
 {
-	bool unlimited = !event->constraints.counters ||
-			 event->constraints.rule.fixed != NO_FIXED ||
-			 (event->constraints.counters & limits->any_counter) == limits->any_counter;
+	uint64_t counters = event->constraints.counters;
 
-	return unlimited ? UINT64_MAX : event->constraints.counters;
+	if (!counters || fixed_counter_bit(event) ||
+	    (counters & limits->any_counter) == limits->any_counter)
+		return UINT64_MAX;
+	return counters;
 }
 
-/* Find event `i` a counter, moving others if need be. */
-static bool seat(const uint64_t *masks, size_t i, uint64_t *tried, size_t holder[64],
-		 uint64_t *held)
-{
-	uint64_t spare = masks[i] & ~*held, choices;
+/* Events matched to general counters. */
+struct seating {
+	uint64_t masks[MAX_GROUP_SIZE]; /* by event */
+	size_t events;
+	size_t holder[MASK_BITS]; /* by counter, if it is held */
+	uint64_t held;
+};
 
-	while ((choices = spare ? spare : masks[i] & ~*tried)) {
-		int counter = __builtin_ctzll(choices);
+/* Find an event a counter: a spare one, or one whose holder can move. `tried` ends the search. */
+static bool seat(struct seating *s, size_t event, uint64_t *tried)
+{
+	uint64_t spare = s->masks[event] & ~s->held;
+
+	if (spare) {
+		int counter = __builtin_ctzll(spare);
+
+		s->holder[counter] = event;
+		s->held |= 1ULL << counter;
+		return true;
+	}
+	while (s->masks[event] & ~*tried) {
+		int counter = __builtin_ctzll(s->masks[event] & ~*tried);
 
 		*tried |= 1ULL << counter;
-		if (spare || seat(masks, holder[counter], tried, holder, held)) {
-			holder[counter] = i;
-			*held |= 1ULL << counter;
+		if (seat(s, s->holder[counter], tried)) {
+			s->holder[counter] = event;
 			return true;
 		}
 	}
 	return false;
 }
 
-static bool registers_allow(const struct event *const *events, size_t i)
+static bool seat_another(struct seating *s, const struct limits *limits, const struct event *event)
+{
+	uint64_t tried = 0;
+
+	if (s->events == limits->general)
+		return false;
+	assert(s->events < LENGTH(s->masks));
+	s->masks[s->events++] = limits_mask(limits, event);
+	return seat(s, s->events - 1, &tried);
+}
+
+static bool share_register(const struct event *a, const struct event *b)
+{
+	return a->constraints.shared_register == b->constraints.shared_register;
+}
+
+/* Events that put the same value in a shared register need it only once. */
+static bool registers_allow(members events, size_t last)
 {
 	unsigned values = 0;
 
-	for (size_t j = 0; j <= i; j++) {
-		bool first = events[j]->constraints.shared_register ==
-			     events[i]->constraints.shared_register;
+	for (size_t i = 0; i <= last; i++) {
+		bool is_new = share_register(events.at[i], events.at[last]);
 
-		for (size_t k = 0; first && k < j; k++)
-			first = events[k]->constraints.shared_register !=
-					events[j]->constraints.shared_register ||
-				events[k]->encoding.config[1] != events[j]->encoding.config[1];
-		values += first;
+		for (size_t j = 0; is_new && j < i; j++)
+			if (share_register(events.at[j], events.at[i]) &&
+			    events.at[j]->encoding.config[1] == events.at[i]->encoding.config[1])
+				is_new = false;
+		values += is_new;
 	}
-	return values <= events[i]->constraints.shared_capacity;
+	return values <= events.at[last]->constraints.shared_capacity;
 }
 
-bool limits_allow(const struct limits *limits, const struct event *const *events, size_t count)
+/* Events that have nowhere else to go get their fixed counters first. */
+static bool take_fixed_only(members events, uint32_t *taken)
 {
-	uint64_t masks[MAX_GROUP_SIZE], held = 0;
-	uint32_t fixed = 0;
-	size_t general = 0, holder[64];
-
-	if (count > MAX_GROUP_SIZE)
-		return false;
-	for (size_t i = 0; i < count; i++) {
-		struct counter_rule rule = events[i]->constraints.rule;
-
-		if (!rule.fixed_only || rule.fixed == NO_FIXED)
+	EACH(event, events) {
+		if (!(*event)->constraints.rule.fixed_only)
 			continue;
-		if (fixed >> rule.fixed & 1)
+		if (*taken & fixed_counter_bit(*event))
 			return false;
-		fixed |= 1U << rule.fixed;
+		*taken |= fixed_counter_bit(*event);
 	}
-	fixed |= limits->fixed_taken;
-	for (size_t i = 0; i < count; i++) {
-		struct counter_rule rule = events[i]->constraints.rule;
-		uint64_t tried = 0;
+	return true;
+}
 
-		if (rule.fixed_only || events[i]->pmu->kind == PMU_SOFTWARE)
+bool limits_allow(const struct limits *limits, members events)
+{
+	struct seating seating;
+	uint32_t taken = 0;
+
+	if (events.count > MAX_GROUP_SIZE || !take_fixed_only(events, &taken))
+		return false;
+	taken |= limits->fixed_taken;
+	seating.events = 0;
+	seating.held = 0;
+	for (size_t i = 0; i < events.count; i++) {
+		const struct event *event = events.at[i];
+
+		if (event->constraints.rule.fixed_only || event->pmu->kind == PMU_SOFTWARE)
 			continue;
-		if (rule.fixed != NO_FIXED && !(fixed >> rule.fixed & 1)) {
-			fixed |= 1U << rule.fixed;
+		if (fixed_counter_bit(event) & ~taken) {
+			taken |= fixed_counter_bit(event);
 			continue;
 		}
-		masks[general] = limits_mask(limits, events[i]);
-		if (general == limits->general || !seat(masks, general++, &tried, holder, &held) ||
-		    (events[i]->constraints.shared_register && !registers_allow(events, i)))
+		if (!seat_another(&seating, limits, event))
+			return false;
+		if (event->constraints.shared_register && !registers_allow(events, i))
 			return false;
 	}
 	return true;

@@ -1,7 +1,7 @@
 /* A first guess, from the tables, at what a PMU's counters can hold at once. */
 #pragma once
 
-#include "plan/plan.h"
+#include "plan/members.h"
 
 struct limits {
 	unsigned general;     /* general counters that we can have */
@@ -9,7 +9,8 @@ struct limits {
 	uint32_t fixed_taken; /* fixed counters that others hold, or that are not there */
 };
 
-struct limits limits_guess(struct machine *machine, members events);
+/* For the PMU of `events`, of which there is at least one. */
+struct limits limits_guess(members events);
 /* The general counters that can hold an event. */
 uint64_t limits_mask(const struct limits *limits, const struct event *event);
-bool limits_allow(const struct limits *limits, const struct event *const *events, size_t count);
+bool limits_allow(const struct limits *limits, members events);

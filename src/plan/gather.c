@@ -1,7 +1,10 @@
 /*
  * Events of one group are counted over the same moments, so a ratio or a difference of them has
- * no error from their being sampled at different times.
+ * no error from their being counted at different times. Metrics with few inputs are served first,
+ * and what has been gathered for one is not moved for another.
  */
+#include <assert.h>
+
 #include "plan/pack.h"
 
 struct gathering {
@@ -10,80 +13,107 @@ struct gathering {
 	bool *locked;	/* by event: a metric that is gathered has it */
 };
 
-static members without(struct arena *arena, members bin, const struct event *event)
-{
-	members rest = { NEW_ARRAY(arena, const struct event *, bin.count), 0, bin.count };
-
-	EACH(member, bin)
-		if (*member != event)
-			rest.at[rest.count++] = *member;
-	return rest;
-}
-
 static bool is_movable(const struct gathering *g, const struct event *event)
 {
-	return event->index != NO_INDEX && !g->locked[event->index] &&
-	       !event->constraints.rule.fixed_only;
+	if (event->index == NO_INDEX || event->constraints.rule.fixed_only)
+		return false;
+	return !g->locked[event->index];
+}
+
+/* Put `event` in bin `to`, and `other`, which may be NULL, where that was; if the tables allow. */
+static bool exchange(struct gathering *g, const struct event *event, size_t to,
+		     const struct event *other)
+{
+	struct packer *p = g->p;
+	size_t from = g->bin_of[event->index];
+	members source = members_without(p->arena, p->bins.at[from], event);
+	members target = members_without(p->arena, p->bins.at[to], other);
+	members back = other ? ONLY(other) : NO_MEMBERS;
+
+	if (!pack_allows(p, target, ONLY(event)) || !pack_allows(p, source, back))
+		return false;
+	p->bins.at[from] = members_join(p->arena, source, back);
+	p->bins.at[to] = members_join(p->arena, target, ONLY(event));
+	g->bin_of[event->index] = to;
+	if (other)
+		g->bin_of[other->index] = from;
+	return true;
 }
 
 /* Move `event` into bin `to`, if need be in exchange for one that is not among `inputs`. */
 static bool move(struct gathering *g, const struct event *event, size_t to, members inputs)
 {
-	struct packer *p = g->p;
 	size_t from = g->bin_of[event->index];
-	members *target = &p->bins.at[to], source = without(p->arena, p->bins.at[from], event);
-	members moved = { &event, 1, 1 }, back = { 0 }, rest = *target;
+	members there = g->p->bins.at[to];
 
-	for (size_t i = 0;
-	     !source.count || !pack_allows(p, rest, moved) || !pack_allows(p, source, back); i++) {
-		while (i < target->count &&
-		       (!is_movable(g, target->at[i]) || members_have(inputs, target->at[i])))
-			i++;
-		if (i >= target->count || !source.count)
-			return false;
-		back = (members){ &target->at[i], 1, 1 };
-		rest = without(p->arena, *target, target->at[i]);
+	assert(from < g->p->bins.count && to < g->p->bins.count);
+	if (g->p->bins.at[from].count == 1) /* first fit has found no room for it elsewhere */
+		return false;
+	if (exchange(g, event, to, NULL))
+		return true;
+	EACH(other, there)
+		if (is_movable(g, *other) && !members_have(inputs, *other) &&
+		    exchange(g, event, to, *other))
+			return true;
+	return false;
+}
+
+static size_t bin_with_most(const struct gathering *g, members inputs)
+{
+	size_t best = NO_INDEX, most = 0;
+
+	EACH(input, inputs) {
+		size_t bin = g->bin_of[(*input)->index], count = 0;
+
+		EACH(other, inputs)
+			count += g->bin_of[(*other)->index] == bin;
+		if (count > most) {
+			best = bin;
+			most = count;
+		}
 	}
-	if (back.count)
-		g->bin_of[back.at[0]->index] = from;
-	g->bin_of[event->index] = to;
-	p->bins.at[from] = members_join(p->arena, source, back);
-	*target = members_join(p->arena, rest, moved);
-	return true;
+	return best;
 }
 
 /* The bin that holds the inputs that cannot move, else most of them; NO_INDEX if there are two. */
 static size_t home_of(const struct gathering *g, members inputs)
 {
-	size_t home = NO_INDEX, most = 0;
-	bool forced = false;
+	size_t home = NO_INDEX;
 
 	EACH(input, inputs) {
-		size_t bin = g->bin_of[(*input)->index], here = 0;
+		size_t bin = g->bin_of[(*input)->index];
 
-		EACH(other, inputs)
-			here += g->bin_of[(*other)->index] == bin;
-		if (!is_movable(g, *input) && forced && bin != home)
+		if (is_movable(g, *input))
+			continue;
+		if (home != NO_INDEX && home != bin)
 			return NO_INDEX;
-		if (!is_movable(g, *input) || (!forced && here > most))
-			home = bin;
-		forced |= !is_movable(g, *input);
-		most = MAX(most, here);
+		home = bin;
 	}
-	return home;
+	return home != NO_INDEX ? home : bin_with_most(g, inputs);
 }
 
 static void gather(struct gathering *g, members inputs)
 {
-	size_t home = pack_allows(g->p, inputs, (members){ 0 }) ? home_of(g, inputs) : NO_INDEX;
+	size_t home = home_of(g, inputs);
 
-	if (home == NO_INDEX)
+	if (home == NO_INDEX || !pack_allows(g->p, inputs, NO_MEMBERS))
 		return;
 	EACH(input, inputs)
 		if (g->bin_of[(*input)->index] != home && !move(g, *input, home, inputs))
 			return;
 	EACH(input, inputs)
 		g->locked[(*input)->index] = true;
+}
+
+static members inputs_in_bins(const struct gathering *g, const struct output *output)
+{
+	members inputs = { 0 };
+
+	EACH(tally, output->inputs)
+		EACH(event, (*tally)->events)
+			if (g->bin_of[(*event)->index] != NO_INDEX && !members_have(inputs, *event))
+				PUSH(g->p->arena, inputs, *event);
+	return inputs;
 }
 
 static int by_size(const void *a, const void *b)
@@ -96,9 +126,10 @@ static int by_size(const void *a, const void *b)
 void gather_inputs(struct packer *p)
 {
 	const struct graph *graph = p->request->graph;
-	struct gathering g = { p, NEW_ARRAY(p->arena, size_t, graph->events.count),
-			       NEW_ARRAY(p->arena, bool, graph->events.count) };
-	bins wishes = { 0 };
+	struct gathering g = { .p = p,
+			       .bin_of = NEW_ARRAY(p->arena, size_t, graph->events.count),
+			       .locked = NEW_ARRAY(p->arena, bool, graph->events.count) };
+	member_lists wishes = { 0 };
 
 	for (size_t i = 0; i < graph->events.count; i++)
 		g.bin_of[i] = NO_INDEX;
@@ -107,13 +138,8 @@ void gather_inputs(struct packer *p)
 			if ((*event)->index != NO_INDEX)
 				g.bin_of[(*event)->index] = bin;
 	EACH(output, graph->outputs) {
-		members inputs = { 0 };
+		members inputs = inputs_in_bins(&g, output);
 
-		EACH(tally, output->inputs)
-			EACH(event, (*tally)->events)
-				if (g.bin_of[(*event)->index] != NO_INDEX &&
-				    !members_have(inputs, *event))
-					PUSH(p->arena, inputs, *event);
 		if (inputs.count > 1)
 			PUSH(p->arena, wishes, inputs);
 	}

@@ -1,18 +1,34 @@
-/* Packs the events of one PMU into as few groups as its counters allow. */
+/*
+ * Packs the events of one PMU into as few groups as its counters allow, since each further group
+ * takes time from all the others.
+ *
+ * It is bin packing, by first fit with the choosiest events first. The tables say what should fit
+ * (fit.h), and the judge has the last word. Besides its own events, each bin holds the *base*: a
+ * clock to scale by, and events that have a fixed counter to themselves (base.c).
+ *
+ * Say there are four general counters, and fixed ones for cycles and instructions. The request is
+ * a / instructions, b / f and c + d + e, where e works on counter 0 only:
+ *
+ *     1. All at once do not run, so they must take turns.
+ *     2. The base is cycles, as the clock, and instructions. Neither takes a general counter.
+ *     3. First fit, with e first, gives {e, a, b, f} and {c, d}.
+ *     4. gather.c moves e to its fellow inputs, which costs no further bin: {a, b, f} and {c, d,
+ * e}.
+ *     5. Events that only a threshold needs get the two places that are left.
+ *     6. Each bin is tried with the base. What does not run is placed again, by trial.
+ */
 #pragma once
 
 #include "plan/fit.h"
-
-typedef VEC(members) bins;
 
 struct packer {
 	struct arena *arena;
 	const struct plan_request *request;
 	struct limits limits;
-	members resident; /* on the counters all the time, beside whichever bin has its turn */
+	members resident; /* pinned, and so on the counters beside whichever bin has its turn */
 	members base;	  /* in every bin */
 	const struct event *clock; /* one of the base, or NULL */
-	bins bins;		   /* each without the base */
+	member_lists bins;	   /* each without the base */
 	members left_out;
 };
 
@@ -20,15 +36,18 @@ struct packer {
 void pack(struct packer *packer, members events);
 /* Whether the events run as one group beside the resident ones. */
 bool pack_runs(const struct packer *packer, members events);
-/* The events with slots at their head, which is added if a topdown event lacks it. */
-members pack_with_leader(const struct packer *packer, members events);
-/* An event of this quantity with the levels of `like`: one of `events`, or a new one. */
-const struct event *pack_helper(const struct packer *packer, members events,
-				const struct event *like, enum quantity quantity);
-members members_join(struct arena *arena, members a, members b);
-bool members_have(members list, const struct event *event);
+/* By the tables alone: whether a bin can hold these with the base and the resident events. */
+bool pack_allows(const struct packer *packer, members events, members more);
+/* By the tables alone: how many bins the events that must be counted would take. */
+size_t pack_bins_needed(struct packer packer, members events);
+/* How many general counters could hold an event. */
+int pack_freedom(const struct packer *packer, const struct event *event);
+/* What is placed as one: an event, or slots with its topdown events, but for what has a place. */
+members pack_unit_of(const struct packer *packer, members events, const struct event *event);
+
+/* base.c: find how many general counters really run, and then choose the base. */
+void probe_limits(struct packer *packer, members events);
+void choose_base(struct packer *packer, members events);
 
 /* gather.c: move events between bins so that a metric's inputs share one, where that is free. */
 void gather_inputs(struct packer *packer);
-/* By the tables alone: whether a bin can hold `events` with the base and the resident ones. */
-bool pack_allows(const struct packer *packer, members events, members more);

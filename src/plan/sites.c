@@ -66,32 +66,6 @@ static site_list sites_on(struct arena *arena, const struct event *event,
 	return sites;
 }
 
-static site_list tool_sites(struct arena *arena, const struct event *event,
-			    const struct target *target)
-{
-	enum tool_places places = event->encoding.flags & EVENT_LATENCY
-					  ? TOOL_ONCE
-					  : provider_of(event->encoding.config[0])->places;
-	bool for_each = places != TOOL_ONCE;
-	struct map processes = { 0 };
-	site_list sites = { 0 };
-
-	if (target_has_cpus(target)) {
-		cpuset first = { target->cpus.at, 1, 1 };
-
-		return sites_on(arena, event, target,
-				places == TOOL_EACH_THREAD_OR_CPU && !target->cgroups.count
-					? target->cpus
-					: first);
-	}
-	for (size_t i = 0; i < (for_each ? target->threads.count : 1); i++)
-		if (places != TOOL_EACH_PROCESS ||
-		    map_add(arena, &processes,
-			    arena_printf(arena, "%d", target->threads.at[i].pid)))
-			PUSH(arena, sites, { -1, (int)i, -1 });
-	return sites;
-}
-
 static site_list thread_sites(struct arena *arena, size_t threads, cpuset cpus)
 {
 	site_list sites = { 0 };
@@ -102,13 +76,43 @@ static site_list thread_sites(struct arena *arena, size_t threads, cpuset cpus)
 	return sites;
 }
 
+static site_list first_of_each_process(struct arena *arena, const struct target *target)
+{
+	struct map seen = { 0 };
+	site_list sites = { 0 };
+
+	for (size_t i = 0; i < target->threads.count; i++)
+		if (map_add(arena, &seen, arena_printf(arena, "%d", target->threads.at[i].pid)))
+			PUSH(arena, sites, { .cpu = -1, .thread = (int)i, .cgroup = -1 });
+	return sites;
+}
+
+static site_list tool_sites(struct arena *arena, const struct event *event,
+			    const struct target *target, enum tool_places places)
+{
+	int any_cpu = -1;
+	cpuset anywhere = { .at = &any_cpu, .count = 1 }, cpus = target->cpus;
+
+	if (target_has_cpus(target)) {
+		if (places != TOOL_EACH_THREAD_OR_CPU || target->cgroups.count)
+			cpus.count = 1;
+		return sites_on(arena, event, target, cpus);
+	}
+	if (places == TOOL_EACH_PROCESS)
+		return first_of_each_process(arena, target);
+	return thread_sites(arena, places == TOOL_ONCE ? 1 : target->threads.count, anywhere);
+}
+
 site_list sites_of(struct arena *arena, const struct event *event, const struct target *target)
 {
 	enum source source = source_of(event, target);
 	int any_cpu = -1;
 
-	if (source == SOURCE_TOOL || source == SOURCE_LATENCY)
-		return tool_sites(arena, event, target);
+	if (source == SOURCE_LATENCY)
+		return tool_sites(arena, event, target, TOOL_ONCE);
+	if (source == SOURCE_TOOL)
+		return tool_sites(arena, event, target,
+				  provider_of(event->encoding.config[0])->places);
 	if (target_has_cpus(target))
 		return sites_on(arena, event, target, cpus_of(arena, event, target->cpus));
 	if (source == SOURCE_BPF_SHARED) /* one counter a CPU, credited to the threads together */

@@ -30,40 +30,56 @@ void event_identify(struct arena *arena, struct event *event)
 					       event->use.cgroup);
 }
 
+static const char *first_term(struct arena *arena, const struct encoding *encoding)
+{
+	uint32_t legacy = (uint32_t)encoding->config[0]; /* the rest names the PMU */
+
+	if (encoding->type == PERF_TYPE_HARDWARE)
+		return arena_printf(arena, "legacy-hardware-config=%#" PRIx32, legacy);
+	if (encoding->type == PERF_TYPE_HW_CACHE)
+		return arena_printf(arena, "legacy-cache-config=%#" PRIx32, legacy);
+	return arena_printf(arena, "config=%#" PRIx64, encoding->config[0]);
+}
+
+static const char *modes_of(const struct encoding *encoding)
+{
+	switch (encoding->flags & (EXCLUDE_USER | EXCLUDE_KERNEL)) {
+	case EXCLUDE_KERNEL:
+		return "u";
+	case EXCLUDE_USER:
+		return "k";
+	default:
+		return "";
+	}
+}
+
 const char *event_encoding(struct arena *arena, const struct event *event)
 {
-	const char *first = event->encoding.type == PERF_TYPE_HARDWARE	 ? "legacy-hardware-config"
-			    : event->encoding.type == PERF_TYPE_HW_CACHE ? "legacy-cache-config"
-									 : "config";
-	bool legacy = !same(first, "config"),
-	     levels = event->encoding.flags & (EXCLUDE_USER | EXCLUDE_KERNEL);
+	const struct encoding *encoding = &event->encoding;
 	strings terms = { 0 };
 
-	PUSH(arena, terms,
-	     arena_printf(arena, "%s=%#" PRIx64, first,
-			  legacy ? (uint32_t)event->encoding.config[0]
-				 : event->encoding.config[0]));
+	PUSH(arena, terms, first_term(arena, encoding));
 	for (int word = 1; word < CONFIG_WORDS; word++)
-		if (event->encoding.config[word])
+		if (encoding->config[word])
 			PUSH(arena, terms,
 			     arena_printf(arena, "config%d=%#" PRIx64, word,
-					  event->encoding.config[word]));
-	return arena_printf(arena, "%s/%s/%s%s", event->pmu->name, text_join(arena, terms, ","),
-			    levels && !(event->encoding.flags & EXCLUDE_USER) ? "u" : "",
-			    levels && !(event->encoding.flags & EXCLUDE_KERNEL) ? "k" : "");
+					  encoding->config[word]));
+	return arena_printf(arena, "%s/%s/%s", event->pmu->name, text_join(arena, terms, ","),
+			    modes_of(encoding));
 }
 
 const char *metric_title(struct arena *arena, const struct metric *metric)
 {
-	return metric->modifiers ? arena_printf(arena, "%s:%s", metric->name, metric->modifiers)
-				 : metric->name;
+	if (!metric->modifiers)
+		return metric->name;
+	return arena_printf(arena, "%s:%s", metric->name, metric->modifiers);
 }
 
 const char *metric_full_name(struct arena *arena, const struct metric *metric)
 {
 	const char *title = metric_title(arena, metric);
 
-	return metric->pmu && starts_with(metric->pmu, "cpu_")
-		       ? arena_printf(arena, "%s [%s]", title, metric->pmu)
-		       : title;
+	if (!metric->pmu || !starts_with(metric->pmu, "cpu_"))
+		return title;
+	return arena_printf(arena, "%s [%s]", title, metric->pmu);
 }

@@ -87,6 +87,11 @@ struct event {
 
 typedef VEC(struct event *) event_list;
 
+static inline bool event_counts(const struct event *event, enum quantity quantity)
+{
+	return event->constraints.rule.quantity == quantity;
+}
+
 /* A count as the user knows it: the sum of its events, such as the instances of an uncore PMU. */
 struct tally {
 	const char *name;
@@ -125,6 +130,7 @@ struct metric {
 	double scale;
 	const char *unit;
 	const struct reason *note; /* that a fallback is in use, here or in a reference */
+	bool for_thresholds;	   /* a value of it would be resolved anew, with more events */
 	reference_list references; /* those of the branches in use, if the selection keeps them */
 };
 

@@ -55,7 +55,7 @@ struct graph *resolver_graph(struct resolver *r)
 	return r->graph;
 }
 
-static void need_tally(const struct tally *tally, enum need need)
+void need_tally(const struct tally *tally, enum need need)
 {
 	EACH(event, tally->events)
 		if (!(*event)->use.refusal)
@@ -81,12 +81,13 @@ static void mark_leaf(void *marking, const struct expr *leaf)
 	}
 }
 
-static tally_list mark_needed(struct resolver *r, const struct expr *expr, enum need need)
+tally_list mark_needed(struct resolver *r, const struct expr *expr, enum need need)
 {
 	tally_list inputs = { 0 };
 
 	r->visit++;
-	expr_visit_leaves(expr, mark_leaf, &(struct marking){ r, need, &inputs });
+	expr_visit_leaves(expr, mark_leaf,
+			  &(struct marking){ .r = r, .need = need, .inputs = &inputs });
 	return inputs;
 }
 
@@ -96,15 +97,14 @@ static void show_inputs(struct resolver *r, const struct output *output, bool as
 	EACH(input, output->inputs) {
 		tally_list parts;
 
-		/* A doubtful count with no note on its metric is one that the formula may pass
-		 * over. */
+		/* A count in doubt that gives its metric no note may be passed over. */
 		if ((asked && (*input)->global) || ((*input)->doubt && !output->metric->note))
 			continue;
 		parts = tally_parts(r, *input);
 		EACH(part, parts)
 			if (map_add(r->arena, &r->shown,
 				    arena_printf(r->arena, "%zu", (*part)->index)))
-				PUSH(r->arena, r->graph->shown, { *part, asked });
+				PUSH(r->arena, r->graph->shown, { .tally = *part, .asked = asked });
 	}
 }
 
@@ -243,15 +243,22 @@ const struct reason *resolve_why_unmeasurable(struct resolver *r, const struct e
 	return reason_from_error(r->arena, &error);
 }
 
-/* cpu_core's come before cpu_atom's. */
+/* Those for every core type come first, then cpu_core's, then the others'. */
+static int core_type_rank(const char *pmu)
+{
+	if (!pmu)
+		return 0;
+	return same(pmu, "cpu_core") ? 1 : 2;
+}
+
 static int by_core_type(const void *a, const void *b)
 {
-	const char *x = (*(struct entry *const *)a)->field[FIELD_PMU],
-		   *y = (*(struct entry *const *)b)->field[FIELD_PMU];
+	const char *x = (*(struct entry *const *)a)->field[FIELD_PMU];
+	const char *y = (*(struct entry *const *)b)->field[FIELD_PMU];
 
-	if (!x || !y || same(x, "cpu_core") || same(y, "cpu_core"))
-		return COMPARE(x ? 2 - same(x, "cpu_core") : 0, y ? 2 - same(y, "cpu_core") : 0);
-	return strcmp(x, y);
+	if (core_type_rank(x) != core_type_rank(y))
+		return COMPARE(core_type_rank(x), core_type_rank(y));
+	return strcmp(or_else(x, ""), or_else(y, ""));
 }
 
 static entries group_members(struct resolver *r, const char *group)
@@ -265,7 +272,7 @@ static entries group_members(struct resolver *r, const char *group)
 static entries matching_metrics(struct resolver *r, const char *name)
 {
 	entries found = group_members(r, name);
-	strings names = { &name, 1, 1 };
+	strings names = { .at = &name, .count = 1 };
 
 	if (same_name(name, "all"))
 		names = catalog_names(r->catalog, KIND_METRIC);
@@ -388,111 +395,6 @@ static bool add_default_group(struct resolver *r, const char *group, struct erro
 	return true;
 }
 
-static bool show_event(struct resolver *r, struct context context, struct tally *tally,
-		       struct error *error)
-{
-	tally_list parts = tally_parts(r, tally);
-	const struct entry *entry = tally->entry;
-
-	context.modifiers =
-		arena_printf(r->arena, "%s%s", or_else(context.modifiers, ""), tally->modifiers);
-	context.modifiers = *context.modifiers ? context.modifiers : NULL;
-	EACH(part, parts) {
-		struct output ratio = { .of_event = *part };
-		struct pmu *pmu = (*part)->events.count == 1 ? (*part)->events.at[0]->pmu : NULL;
-
-		need_tally(*part, NEED_VALUE);
-		map_add(r->arena, &r->shown, arena_printf(r->arena, "%zu", (*part)->index));
-		PUSH(r->arena, r->graph->shown, { *part, true });
-		if (!entry || !(entry->field[FIELD_EXPR] || entry->field[FIELD_DIVIDED_BY]) ||
-		    (parts.count > 1 && pmu && pmu->kind != PMU_CORE))
-			continue;
-		context.core = pmu && pmu->kind == PMU_CORE ? pmu : NULL;
-		ratio.metric = metric_of_event(r, &context, *part, error);
-		if (!ratio.metric)
-			return false;
-		ratio.inputs = mark_needed(r, ratio.metric->expr, NEED_VALUE);
-		PUSH(r->arena, r->graph->outputs, ratio);
-	}
-	return true;
-}
-
-/* As in perf, one cgroup holds for all the events, and a list gives each event its own. */
-static int cgroup_of(struct resolver *r, const char *list, size_t event, size_t events)
-{
-	size_t names = 1;
-
-	for (const char *c = or_else(list, ""); *c; c++)
-		names += *c == ',';
-	if (!list || names > events)
-		return EACH_CGROUP;
-	for (size_t i = 0; names > 1 && i < event && *list; i++)
-		list += strcspn(list, ",") + !!strchr(list, ',');
-	for (size_t i = 0; i < r->target->cgroups.count; i++)
-		if (same(r->target->cgroups.at[i].name,
-			 text_trim(r->arena, list, strcspn(list, ","))))
-			return (int)i;
-	return NO_CGROUP;
-}
-
-static bool add_group(struct resolver *r, const struct event_option *option,
-		      const struct group_spec *group, const int *cgroups, struct error *error)
-{
-	struct context context = { .modifiers = group->modifiers,
-				   .filter = option->filter,
-				   .scope = group->braces ? ++r->scopes : 0,
-				   .written = group->braces };
-	struct modifiers ignored;
-
-	if (!modifiers_parse(group->modifiers, &ignored))
-		return FAIL(error, ERROR_USAGE, "'%s' are not modifiers, such as u or k",
-			    group->modifiers);
-	EACH(spec, group->events) {
-		tally_list tallies = { 0 };
-
-		context.cgroup = *cgroups++;
-		if (!tallies_of_spec(r, &context, *spec, &tallies, error)) {
-			if (error->code == REASON_UNKNOWN_EVENT)
-				error_set(error, ERROR_USAGE, "unknown event '%s'%s", spec->text,
-					  lookup_suggestions(r, spec->name));
-			else
-				error_prefix(error, "%s", spec->text);
-			return false;
-		}
-		EACH(tally, tallies)
-			if (!show_event(r, context, *tally, error))
-				return false;
-	}
-	return true;
-}
-
-/* A -G option holds for the -e options since the one before it. */
-static bool add_events(struct resolver *r, const struct event_option *options, size_t count,
-		       struct error *error)
-{
-	group_specs *lists = NEW_ARRAY(r->arena, group_specs, count);
-	size_t events = 0;
-	int *cgroups;
-
-	for (size_t i = 0; i < count; i++) {
-		if (!event_list_parse(r->arena, options[i].list, &lists[i], error))
-			return FAIL_IN(error, "bad list of events");
-		EACH(group, lists[i])
-			events += group->events.count;
-	}
-	cgroups = NEW_ARRAY(r->arena, int, events);
-	for (size_t i = 0; i < events; i++)
-		cgroups[i] = cgroup_of(r, options[count - 1].cgroups, i, events);
-	for (size_t i = 0; i < count; i++) {
-		EACH(group, lists[i]) {
-			if (!add_group(r, &options[i], group, cgroups, error))
-				return false;
-			cgroups += group->events.count;
-		}
-	}
-	return true;
-}
-
 struct tally *resolve_event(struct resolver *r, const char *text, struct error *error)
 {
 	return tally_of_text(r, &(struct context){ .cgroup = EACH_CGROUP }, text, error);
@@ -502,13 +404,8 @@ static bool add_selection(struct resolver *r, struct error *error)
 {
 	const struct selection *selection = r->selection;
 
-	for (size_t first = 0, i = 0; i < selection->events.count; i++) {
-		if (!selection->events.at[i].cgroups && i + 1 < selection->events.count)
-			continue;
-		if (!add_events(r, &selection->events.at[first], i + 1 - first, error))
-			return false;
-		first = i + 1;
-	}
+	if (!add_event_options(r, error))
+		return false;
 	EACH(group, selection->default_groups)
 		if (!add_default_group(r, *group, error))
 			return false;

@@ -17,6 +17,7 @@ struct resolver {
 	struct map events, tallies, leaves, metrics, outputs, shown;
 	VEC(const struct entry *) chain; /* the metrics being resolved, outermost first */
 	unsigned chain_nesting, scopes;
+	bool in_threshold;
 	VEC(unsigned) visits; /* by metric */
 	unsigned visit;
 };
@@ -54,8 +55,15 @@ const struct reason *lookup_why_absent(struct resolver *r, const char *name);
 const char *lookup_suggestions(struct resolver *r, const char *name);
 bool is_core_unit(const char *unit);
 
+/* resolve.c */
+void need_tally(const struct tally *tally, enum need need);
+/* Have all that a folded formula reads counted. Returns its inputs. */
+tally_list mark_needed(struct resolver *r, const struct expr *expr, enum need need);
 /* False if the metric is for a core type that is not measured while another is. */
 bool choose_core(struct resolver *r, const struct entry *entry, struct context *context);
+
+/* event_options.c */
+bool add_event_options(struct resolver *r, struct error *error);
 
 /* encode.c */
 bool modifiers_parse(const char *text, struct modifiers *modifiers);
@@ -65,9 +73,13 @@ bool encode_terms(struct resolver *r, const struct event_spec *spec, struct even
 bool encode_breakpoint(const struct event_spec *spec, struct event *event, struct error *error);
 void encode_constraints(struct resolver *r, const struct entry *entry, struct event *event);
 
-/* tally.c */
+/* refusal.c: each gives NULL if all is well. */
+const struct reason *event_refusal(const struct resolver *r, const struct event *event);
+const struct reason *event_doubt(const struct resolver *r, const struct event *event);
 /* An error, as the reason why one definition has no value. */
 const struct reason *reason_from_error(struct arena *arena, const struct error *error);
+
+/* tally.c */
 bool tallies_of_spec(struct resolver *r, const struct context *context, struct event_spec spec,
 		     tally_list *tallies, struct error *error);
 struct tally *tally_of_text(struct resolver *r, const struct context *context, const char *text,

@@ -3,7 +3,6 @@
 #include <linux/perf_event.h>
 
 #include "base/text.h"
-#include "machine/uncore.h"
 #include "resolve/resolver.h"
 #include "tool/tool.h"
 
@@ -17,81 +16,6 @@ struct naming {
 	struct tally tally;
 };
 
-static bool happens_only_in_kernel(const struct event *event)
-{
-	uint64_t code = event->encoding.config[0];
-
-	return event->encoding.type == PERF_TYPE_SOFTWARE &&
-	       (code == PERF_COUNT_SW_CONTEXT_SWITCHES || code == PERF_COUNT_SW_CPU_MIGRATIONS ||
-		code == PERF_COUNT_SW_CGROUP_SWITCHES);
-}
-
-static bool counts_whole_machine(const struct target *target, const struct event *event)
-{
-	return target->kind == TARGET_CPUS &&
-	       (!target->cgroups.count || event->use.cgroup == NO_CGROUP);
-}
-
-static const struct reason *refusal_by_kernel(const struct resolver *r, const struct event *event)
-{
-	if (r->refusals->denied)
-		return r->refusals->denied;
-	if (event->pmu->kind == PMU_UNCORE && !counts_whole_machine(r->target, event))
-		return reason_of(REASON_NEEDS_MACHINE);
-	if (uncore_is_elsewhere(r->arena, event->pmu, r->target->cpus))
-		return reason_of(REASON_OTHER_CPUS);
-	if (r->refusals->user_only &&
-	    (!(event->encoding.flags & EXCLUDE_KERNEL) || happens_only_in_kernel(event)))
-		return reason_of(REASON_NEEDS_KERNEL_MODE);
-	return NULL;
-}
-
-static const struct reason *refusal_of(const struct resolver *r, const struct event *event)
-{
-	const struct refusals *refusals = r->refusals;
-	const struct reason *reason = map_get(&refusals->refused, event->identity);
-
-	if (!reason)
-		reason = map_get(&refusals->refused, event->key);
-	if (!reason && event->pmu->kind == PMU_TOOL)
-		reason = tool_refusal(event->encoding.config[0], r->target);
-	else if (!reason)
-		reason = refusal_by_kernel(r, event);
-	if (reason)
-		return reason;
-	if (event->encoding.flags & EVENT_LATENCY && !r->selection->sample_latency)
-		return event->use.latency < 0 ? reason_of(REASON_NO_TABLE_LATENCY) : NULL;
-	if (refusals->recorded && !map_get(refusals->recorded, event->key))
-		return reason_of(REASON_NOT_RECORDED);
-	return NULL;
-}
-
-const struct reason *reason_from_error(struct arena *arena, const struct error *error)
-{
-	if (error->code == REASON_UNKNOWN_EVENT || error->code == REASON_NO_COUNTERS)
-		return reason_of(error->code);
-	return NEW_REASON(arena, REASON_BAD_DEFINITION, .text = text_copy(arena, error->message));
-}
-
-/* Why an event that counts may not mean here what the formulas take it to. */
-static const struct reason *doubt_of(const struct resolver *r, const struct event *event)
-{
-	enum topdown_way way = r->selection->topdown;
-	bool follows_tasks = !target_has_cpus(r->target) ||
-			     (r->target->cgroups.count && event->use.cgroup != NO_CGROUP);
-
-	/*
-	 * At each task switch the kernel saves and restores the 8-bit fractions, so a burst of less
-	 * than 1/510 of the slots so far is rounded away.
-	 */
-	if (event->constraints.rule.quantity == QUANTITY_TOPDOWN &&
-	    (way == TOPDOWN_GENERAL || (way == TOPDOWN_AUTO && follows_tasks)))
-		return reason_of(REASON_FRACTIONS);
-	if (event->constraints.rule.whole_core && r->selection->split_instances)
-		return reason_of(REASON_WHOLE_CORE);
-	return NULL;
-}
-
 static double table_latency(const struct resolver *r, const struct entry *entry)
 {
 	const char *text =
@@ -103,39 +27,64 @@ static double table_latency(const struct resolver *r, const struct entry *entry)
 	return latency;
 }
 
+/* The modifiers around an event: its group's or metric's, and the request's. */
+struct outer_modifiers {
+	struct modifiers modifiers;
+	const char *gained; /* what the event's name gains from them */
+};
+
+static struct outer_modifiers outer_modifiers_of(const struct naming *n)
+{
+	const struct resolver *r = n->r;
+	const char *text = or_else(n->context->modifiers, ""), *usual = r->selection->modifiers;
+	struct outer_modifiers outer = { .gained = "" };
+
+	modifiers_parse(text, &outer.modifiers);
+	if (n->modifiers.names_levels) {
+		outer.modifiers.flags &=
+			~(unsigned)(EXCLUDE_USER | EXCLUDE_KERNEL | EXCLUDE_HYPERVISOR);
+		return outer;
+	}
+	if (outer.modifiers.names_levels) {
+		if (!n->context->written)
+			outer.gained = text;
+		return outer;
+	}
+	if (!usual && r->refusals->user_only)
+		usual = outer.gained = "u";
+	if (usual)
+		modifiers_parse(arena_printf(r->arena, "%s%s", text, usual), &outer.modifiers);
+	return outer;
+}
+
 /* Only a core or the kernel can tell user mode from the rest. Returns what the name gains. */
 static const char *apply_modifiers(const struct naming *n, struct event *event)
 {
 	const struct resolver *r = n->r;
-	bool has_levels = event->pmu->kind == PMU_CORE || event->pmu->kind == PMU_SOFTWARE;
-	const char *outer = or_else(n->context->modifiers, ""), *gained = "";
-	struct modifiers own = n->modifiers, more;
+	enum pmu_kind kind = event->pmu->kind;
+	struct outer_modifiers outer = outer_modifiers_of(n);
+	bool names_guest = n->modifiers.names_guest || outer.modifiers.names_guest;
+	unsigned flags = n->modifiers.flags;
 
-	modifiers_parse(outer, &more);
-	if (!own.names_levels && !more.names_levels) {
-		gained = r->refusals->user_only && !r->selection->modifiers ? "u" : "";
-		if (*gained || r->selection->modifiers)
-			modifiers_parse(arena_printf(r->arena, "%s%s", outer,
-						     or_else(r->selection->modifiers, gained)),
-					&more);
-	} else if (!own.names_levels && !n->context->written) {
-		gained = outer;
-	}
-	if (own.names_levels)
-		more.flags &= ~(unsigned)(EXCLUDE_USER | EXCLUDE_KERNEL | EXCLUDE_HYPERVISOR);
-	event->encoding.flags =
-		own.flags | (has_levels ? more.flags : more.flags & ~(unsigned)EXCLUDES);
-	if (event->pmu->kind == PMU_CORE && r->refusals->exclude_guest && !own.names_guest &&
-	    !more.names_guest)
-		event->encoding.flags |= EXCLUDE_GUEST;
-	if (r->selection->share_counters && has_levels)
-		event->encoding.flags |= EVENT_SHARED;
-	if (r->refusals->no_sharing || !has_levels)
-		event->encoding.flags &= ~(unsigned)EVENT_SHARED;
-	if (event->pmu->kind == PMU_TOOL)
+	event->use.weak = outer.modifiers.weak;
+	if (kind == PMU_TOOL) {
 		event->encoding.flags = 0;
-	event->use.weak = more.weak;
-	return has_levels ? gained : "";
+		return "";
+	}
+	if (kind != PMU_CORE && kind != PMU_SOFTWARE) {
+		flags |= outer.modifiers.flags & ~(unsigned)EXCLUDES;
+		event->encoding.flags = flags & ~(unsigned)EVENT_SHARED;
+		return "";
+	}
+	flags |= outer.modifiers.flags;
+	if (kind == PMU_CORE && r->refusals->exclude_guest && !names_guest)
+		flags |= EXCLUDE_GUEST;
+	if (r->selection->share_counters)
+		flags |= EVENT_SHARED;
+	if (r->refusals->no_sharing)
+		flags &= ~(unsigned)EVENT_SHARED;
+	event->encoding.flags = flags;
+	return outer.gained;
 }
 
 static void describe_tool(struct tally *tally, struct event *event)
@@ -161,44 +110,59 @@ static const char *with_modifiers(struct arena *arena, const char *name, const c
 	return *modifiers ? arena_printf(arena, "%s%s%s", name, joins ? "" : ":", modifiers) : name;
 }
 
+/* A latency is the same wherever its event is counted, and needs no counter. */
+static void describe_latency(struct tally *tally, struct event *event)
+{
+	tally->scale = tally->formula_scale = 1.0 / LATENCY_UNIT;
+	tally->global = true;
+	event->use.is_level = true;
+	event->use.scope = 0;
+	event->use.written = false;
+}
+
+/* The graph has each event once. */
+static struct event *intern_event(struct resolver *r, struct event *event,
+				  const struct entry *entry)
+{
+	struct event *known;
+
+	event_identify(r->arena, event);
+	known = map_get(&r->events, event->identity);
+	if (known)
+		return known;
+	encode_constraints(r, entry, event);
+	event->index = r->graph->events.count;
+	event->use.refusal = event_refusal(r, event);
+	known = CLONE(r->arena, event);
+	PUSH(r->arena, r->graph->events, known);
+	map_put(r->arena, &r->events, known->identity, known);
+	return known;
+}
+
 static void add_event(struct naming *n, struct event *event, const struct definition *definition)
 {
 	struct resolver *r = n->r;
 	struct tally *tally = &n->tally;
 	const char *gained = apply_modifiers(n, event);
-	struct event *known;
 
-	tally->bare_name = event->name ? NULL : tally->bare_name;
-	tally->name = event->name =
-		with_modifiers(r->arena, or_else(event->name, n->spec.text), gained);
-	tally->modifiers =
-		*gained ? arena_printf(r->arena, "%s%s", or_else(n->spec.modifiers, ""), gained)
-			: or_else(n->spec.modifiers, "");
-	tally->scale = definition->scale;
-	tally->unit = definition->unit;
-	tally->entry = definition->entry;
+	if (event->name) /* from a name= term */
+		tally->bare_name = NULL;
+	event->name = with_modifiers(r->arena, or_else(event->name, n->spec.text), gained);
 	event->use.per_pkg = definition->per_pkg;
 	event->use.is_level = definition->is_level;
 	event->use.latency = table_latency(r, definition->entry);
+	tally->name = event->name;
+	tally->modifiers = or_else(n->spec.modifiers, "");
+	if (*gained)
+		tally->modifiers = arena_printf(r->arena, "%s%s", tally->modifiers, gained);
+	tally->scale = definition->scale;
+	tally->unit = definition->unit;
+	tally->entry = definition->entry;
 	if (event->pmu->kind == PMU_TOOL)
 		describe_tool(tally, event);
-	if (event->encoding.flags & EVENT_LATENCY) {
-		tally->scale = tally->formula_scale = 1.0 / LATENCY_UNIT;
-		tally->global = event->use.is_level = true;
-		event->use.scope = 0;
-		event->use.written = false;
-	}
-	event_identify(r->arena, event);
-	known = map_get(&r->events, event->identity);
-	if (!known) {
-		encode_constraints(r, definition->entry, event);
-		event->index = r->graph->events.count;
-		event->use.refusal = refusal_of(r, event);
-		known = CLONE(r->arena, event);
-		PUSH(r->arena, r->graph->events, known);
-		map_put(r->arena, &r->events, known->identity, known);
-	}
-	PUSH(r->arena, tally->events, known);
+	if (event->encoding.flags & EVENT_LATENCY)
+		describe_latency(tally, event);
+	PUSH(r->arena, tally->events, intern_event(r, event, definition->entry));
 }
 
 static struct event blank_event(const struct naming *n, struct pmu *pmu)
@@ -224,7 +188,7 @@ static struct tally *intern(struct resolver *r, struct tally *tally)
 		if (!tally->refusal)
 			tally->refusal = (*event)->use.refusal;
 		if (!tally->doubt)
-			tally->doubt = doubt_of(r, *event);
+			tally->doubt = event_doubt(r, *event);
 	}
 	key = text_join(r->arena, parts, " ");
 	known = map_get(&r->tallies, key);
@@ -254,50 +218,59 @@ static bool add_pmus(struct naming *n, pmu_list pmus, struct error *error)
 	return n->tally.events.count || n->tally.refusal;
 }
 
-static bool add_tracepoints(struct naming *n, tally_list *tallies, struct error *error)
+/* One whose id cannot be read is passed over. */
+static bool add_tracepoint(const struct naming *all, const char *subsystem, const char *name,
+			   tally_list *tallies, struct error *error)
+{
+	struct resolver *r = all->r;
+	long id = machine_number(r->machine, -1, "%s/%s/%s/id", tracepoint_folder(r->machine),
+				 subsystem, name);
+	struct event event = blank_event(all, pmu_named(r->machine, "tracepoint"));
+	struct definition plain = { .scale = 1, .unit = "" };
+	struct naming one = *all;
+
+	if (id < 0)
+		return true;
+	one.spec.text = with_modifiers(r->arena, arena_printf(r->arena, "%s:%s", subsystem, name),
+				       or_else(all->spec.modifiers, ""));
+	event.encoding.config[0] = (uint64_t)id;
+	event.encoding.filter = all->context->filter;
+	if (!encode_terms(r, &all->spec, &event, &plain, error))
+		return false;
+	add_event(&one, &event, &plain);
+	PUSH(r->arena, *tallies, intern(r, &one.tally));
+	return true;
+}
+
+/* The name is SUBSYSTEM:NAME, and each of those may be a pattern. */
+static bool add_tracepoints(const struct naming *n, tally_list *tallies, struct error *error)
 {
 	struct resolver *r = n->r;
-	const char *folder = tracepoint_folder(r->machine),
-		   *pattern = strchr(n->spec.name, ':') + 1;
-	const char *system =
-		arena_text(r->arena, n->spec.name, (size_t)(pattern - 1 - n->spec.name));
-	strings systems = folder ? machine_list(r->machine, "%s", folder) : (strings){ 0 };
-	struct definition plain = { .scale = 1, .unit = "" };
+	const char *folder = tracepoint_folder(r->machine), *colon = strchr(n->spec.name, ':');
+	const char *system = arena_text(r->arena, n->spec.name, (size_t)(colon - n->spec.name));
 	size_t before = tallies->count;
+	strings systems;
 
 	if (!folder)
 		return FAIL(error, ERROR_USAGE,
 			    "cannot look up the tracepoint %s: tracefs is not readable; as root, "
 			    "run 'mount -t tracefs nodev /sys/kernel/tracing'",
 			    n->spec.name);
+	systems = machine_list(r->machine, "%s", folder);
 	EACH(subsystem, systems) {
-		strings names = fnmatch(system, *subsystem, 0)
-					? (strings){ 0 }
-					: machine_list(r->machine, "%s/%s", folder, *subsystem);
+		strings names;
 
-		EACH(name, names) {
-			long id = fnmatch(pattern, *name, 0)
-					  ? -1
-					  : machine_number(r->machine, -1, "%s/%s/%s/id", folder,
-							   *subsystem, *name);
-			struct naming one = *n;
-			struct event event = blank_event(n, pmu_named(r->machine, "tracepoint"));
-
-			if (id < 0)
-				continue;
-			one.spec.text = with_modifiers(
-				r->arena, arena_printf(r->arena, "%s:%s", *subsystem, *name),
-				or_else(n->spec.modifiers, ""));
-			event.encoding.config[0] = (uint64_t)id;
-			event.encoding.filter = n->context->filter;
-			if (!encode_terms(r, &n->spec, &event, &plain, error))
+		if (fnmatch(system, *subsystem, 0))
+			continue;
+		names = machine_list(r->machine, "%s/%s", folder, *subsystem);
+		EACH(name, names)
+			if (!fnmatch(colon + 1, *name, 0) &&
+			    !add_tracepoint(n, *subsystem, *name, tallies, error))
 				return false;
-			add_event(&one, &event, &plain);
-			PUSH(r->arena, *tallies, intern(r, &one.tally));
-		}
 	}
-	return tallies->count > before ||
-	       FAIL(error, ERROR_USAGE,
+	if (tallies->count > before)
+		return true;
+	return FAIL(error, ERROR_USAGE,
 		    "there is no tracepoint %s in %s (or only root may read it)", n->spec.name,
 		    folder + strlen("sys/"));
 }
@@ -346,13 +319,13 @@ static bool add_named(struct naming *n, struct error *error)
 		pmus = lookup_bare(r, n->context, name);
 	if (pmus.count)
 		return add_pmus(n, pmus, error);
-	if (is_raw_code(name) &&
-	    r->cores.count) { /* a code means one thing on one core type only */
+	/* A code means one thing on one core type only. */
+	if (is_raw_code(name) && r->cores.count) {
 		struct pmu *core = n->context->core ? n->context->core : r->cores.at[0];
 
-		PUSH(r->arena, n->spec.terms, { name, NULL, n->spec.position });
+		PUSH(r->arena, n->spec.terms, { .name = name, .position = n->spec.position });
 		n->bare = false;
-		return add_pmus(n, (pmu_list){ &core, 1, 1 }, error);
+		return add_pmus(n, (pmu_list){ .at = &core, .count = 1 }, error);
 	}
 	n->tally.refusal =
 		is_raw_code(name) ? reason_of(REASON_NO_COUNTERS) : lookup_why_absent(r, name);
@@ -402,47 +375,58 @@ bool tallies_of_spec(struct resolver *r, const struct context *context, struct e
 	return true;
 }
 
+static struct tally *fail_for_several(struct error *error)
+{
+	error_set(error, ERROR_USAGE, "names more than one event");
+	return NULL;
+}
+
 struct tally *tally_of_text(struct resolver *r, const struct context *context, const char *text,
 			    struct error *error)
 {
 	struct event_spec spec = { .text = text, .name = text };
 	tally_list tallies = { 0 };
-	group_specs groups;
 
+	/* Most names in formulas are plain, and need not go through the parser. */
 	if (strpbrk(text, "/,{") || starts_with(text, "mem:")) {
+		group_specs groups;
+
 		if (!event_list_parse(r->arena, text, &groups, error))
 			return NULL;
+		if (groups.count > 1 || groups.at[0].braces)
+			return fail_for_several(error);
 		spec = groups.at[0].events.at[0];
-		tallies.count = groups.count - 1 + groups.at[0].braces;
 	}
-	if (!tallies.count && !tallies_of_spec(r, context, spec, &tallies, error))
+	if (!tallies_of_spec(r, context, spec, &tallies, error))
 		return NULL;
-	if (tallies.at && tallies.count == 1)
-		return tallies.at[0];
-	error_set(error, ERROR_USAGE, "names more than one event");
-	return NULL;
+	return tallies.count == 1 ? tallies.at[0] : fail_for_several(error);
+}
+
+static bool is_shown_in_parts(const struct resolver *r, const struct tally *tally)
+{
+	if (!tally->events.count)
+		return false;
+	if (tally->events.at[0]->pmu->kind == PMU_CORE)
+		return pmus_core(r->machine).count > 1 && !r->selection->hybrid_merge;
+	return r->selection->split_instances && tally->events.count > 1;
 }
 
 tally_list tally_parts(struct resolver *r, struct tally *tally)
 {
-	const struct pmu *first = tally->events.count ? tally->events.at[0]->pmu : NULL;
-	bool by_core = first && first->kind == PMU_CORE && pmus_core(r->machine).count > 1 &&
-		       !r->selection->hybrid_merge;
-	bool by_instance = first && first->kind != PMU_CORE && r->selection->split_instances &&
-			   tally->events.count > 1;
 	tally_list parts = { 0 };
 
-	if (!by_core && !by_instance)
+	if (!is_shown_in_parts(r, tally)) {
 		PUSH(r->arena, parts, tally);
-	for (size_t i = 0; (by_core || by_instance) && i < tally->events.count; i++) {
+		return parts;
+	}
+	EACH(event, tally->events) {
 		struct tally part = *tally;
 
-		part.events = (event_list){ &tally->events.at[i], 1, 1 };
+		part.events = (event_list){ .at = event, .count = 1 };
 		part.refusal = NULL;
 		if (tally->bare_name)
-			part.name =
-				arena_printf(r->arena, "%s/%s/%s", tally->events.at[i]->pmu->name,
-					     tally->bare_name, tally->modifiers);
+			part.name = arena_printf(r->arena, "%s/%s/%s", (*event)->pmu->name,
+						 tally->bare_name, tally->modifiers);
 		PUSH(r->arena, parts, intern(r, &part));
 	}
 	return parts;

@@ -1,0 +1,25 @@
+/* Folding one formula: each name in it becomes a count, another metric, a number or an absence. */
+#pragma once
+
+#include "resolve/resolver.h"
+
+struct binding {
+	struct resolver *r;
+	const struct context *context;
+	const struct entry *entry;
+	const char *formula;
+	const struct tally *self; /* what the entry's own name means in it; may be NULL */
+	struct error *error;
+
+	/* What folding finds. */
+	const struct reason *note;
+	const struct reason *doubt; /* about an event that the formula itself names */
+	const char *lacking;	    /* an event that has_event() did not find */
+	reference_list references;
+};
+
+/* NULL on an error. */
+const struct expr *binding_fold(struct binding *binding);
+/* What tells a name in this context from the same name in another. `unit` may be NULL. */
+const char *context_key(struct resolver *r, const struct context *context, const char *name,
+			const char *unit);
