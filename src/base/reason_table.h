@@ -120,6 +120,19 @@ REASON(NO_STALL, "no_stall", "no kind of stall is known to be over its threshold
 REASON(CORE_TYPE_UNKNOWN, "core_type_unknown",
        "other users had the counters for {number}% of the time, so how the task's time was divided "
        "between the core types is a guess")
+REASON(OUT_OF_RANGE, "out_of_range", "a share cannot be below 0% or above 100%")
+REASON(EXCEEDS_PARENT, "exceeds_parent", "it is larger than the node that it is a part of")
+REASON(LEVEL_1_SUM, "bad_sum", "level 1 does not add up to 100%")
+REASON(CHILDREN_SUM, "bad_sum", "the parts of a node add up to more than that node")
+REASON(EXCEEDS_CLOCK, "exceeds_clock", "it is more CPU time than its CPUs had in the time that passed")
+REASON(TIMES_DISAGREE, "times_disagree", "user and system time do not add up to task-clock")
+REASON(LACKS_TASKS, "incomplete", "it lacks the work of tasks for which the kernel stopped counting")
+REASON(DIFFERENT_CPUS, "different_cpus",
+       "its inputs cover different CPUs: {detail} is counted on all core types, the rest on {text}; "
+       "give that event the term cpu={text}")
+REASON(WHOLE_SOCKET, "whole_socket",
+       "it is the socket's, or that of all that its PMU serves, and not this {text}'s alone; "
+       "use --per-socket")
 
 /* Notes on a value. */
 REASON(FALLBACK, "fallback", "from its fallback formula")

@@ -166,6 +166,18 @@ static void comment_on_absences(struct display *d, const struct results *results
 						       results_value(results, 0, output)->reason)));
 }
 
+/* JSON that shares the stream of the messages has them on a row, as it has the notes. */
+static void comment_on_doubts(struct display *d, const struct results *results)
+{
+	strings lines;
+
+	if (d->render.format == FORMAT_PERF_JSON && d->render.inline_notes)
+		return;
+	lines = renderer_doubt_lines(d->renderer, results);
+	EACH(line, lines)
+		comment(d, *line);
+}
+
 bool display_show(struct display *d, const struct results *results, struct error *error)
 {
 	reason_list notes;
@@ -178,6 +190,7 @@ bool display_show(struct display *d, const struct results *results, struct error
 	notes = renderer_take_notes(d->renderer);
 	EACH(note, notes)
 		comment(d, reason_text(d->program->arena, *note));
+	comment_on_doubts(d, results);
 	if (d->verbosity && d->render.format == FORMAT_PERF_CSV && d->renderer->blocks == 1)
 		comment_on_absences(d, results);
 	out_flush(d->program->messages);

@@ -56,6 +56,18 @@ static cpuset only_associated(struct arena *arena, const struct pmu *pmu, cpuset
 	return cpuset_intersect(arena, chosen, associated);
 }
 
+cpuset uncore_served(struct arena *arena, const struct pmu *pmu)
+{
+	return only_associated(arena, pmu, machine_online(pmu->machine));
+}
+
+int uncore_reader(const struct pmu *pmu, int cpu)
+{
+	size_t domain = domain_of(pmu, cpu);
+
+	return domain == NO_INDEX ? -1 : pmu->cpus.at[domain];
+}
+
 cpuset uncore_cpus(struct arena *arena, const struct pmu *pmu, cpuset chosen)
 {
 	cpuset cpus = { 0 };

@@ -243,6 +243,7 @@ static bool settle(struct measurement *m, bool start_on_exec, struct error *erro
 	if (!m->aggregator)
 		return false;
 	m->first = part_new(m, m->arena, m->plan, &m->target);
+	m->opened_at = parts_clock(m);
 	m->first->counting = counting;
 	m->first->counters = counters;
 	return true;

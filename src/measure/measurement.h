@@ -33,6 +33,8 @@ struct measurement {
 	struct part *first;
 	VEC(struct part *) parts;
 	bool on;
+	uint64_t lag;	    /* spent in reading, starting and stopping since the last snapshot */
+	uint64_t opened_at; /* by parts_clock() */
 	uint64_t poll_at, poll_step;
 	VEC(struct pollfd) waited;
 
@@ -52,6 +54,8 @@ struct count_request part_request(struct measurement *m, const struct plan *plan
 				  const struct target *target);
 struct part *part_new(struct measurement *m, struct arena *arena, const struct plan *plan,
 		      const struct target *target);
+/* The time; or 0 for the calling thread, whose counts must not include a look at the clock. */
+uint64_t parts_clock(const struct measurement *m);
 /* The two halves of measure_read(). Passes are read one by one, and make one snapshot. */
 void parts_read(struct measurement *m);
 void parts_report(struct measurement *m, struct snapshot *snapshot);

@@ -3,6 +3,9 @@
 #include "measure/measurement.h"
 #include "plan/reading.h"
 
+/* A lag is given in these steps, so that recordings need not store the usual, tiny one. */
+#define LAG_STEP (5 * MILLISECOND)
+
 struct count_request part_request(struct measurement *m, const struct plan *plan,
 				  const struct target *target)
 {
@@ -109,25 +112,38 @@ void measure_close(struct measurement *m)
 	m->poll_at = NEVER;
 }
 
+uint64_t parts_clock(const struct measurement *m)
+{
+	return m->target.kind == TARGET_SELF ? 0 : system_now();
+}
+
 void measure_enable(struct measurement *m, bool on)
 {
+	uint64_t start = parts_clock(m);
+
 	if (on == m->on)
 		return;
 	EACH(part, m->parts)
 		counters_enable((*part)->counters, on);
 	m->on = on;
 	polls_restart(m);
+	m->lag += parts_clock(m) - start;
 }
 
 void parts_read(struct measurement *m)
 {
+	uint64_t start = parts_clock(m);
+
 	EACH(part, m->parts)
 		counters_read((*part)->counters, (*part)->cells);
+	m->lag += parts_clock(m) - start;
 }
 
 void parts_report(struct measurement *m, struct snapshot *snapshot)
 {
 	snapshot->cells = m->first ? m->first->cells : NULL;
+	snapshot->lag = m->lag - m->lag % LAG_STEP;
+	m->lag = 0;
 	EACH(part, m->parts)
 		aggregator_take(m->aggregator, (*part)->feed, (*part)->cells);
 	aggregator_end_stretch(m->aggregator, snapshot);
@@ -135,8 +151,10 @@ void parts_report(struct measurement *m, struct snapshot *snapshot)
 
 void measure_read(struct measurement *m)
 {
+	struct snapshot snapshot = { .time = parts_clock(m) - m->opened_at };
+
 	parts_read(m);
-	parts_report(m, &(struct snapshot){ 0 });
+	parts_report(m, &snapshot);
 }
 
 void measure_restart(struct measurement *m)

@@ -180,6 +180,7 @@ static void end_interval(struct run *run, uint64_t now)
 {
 	uint64_t length = run->m->request.timing.interval;
 
+	run->m->lag += system_now() - now;
 	read_counters(run);
 	run->interval_at += ((now - run->interval_at) / length + 1) * length;
 	deliver(run, &(struct snapshot){ .time = now - run->start });

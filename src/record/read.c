@@ -117,6 +117,7 @@ static void read_target(struct reader *r, json_t *root)
 	size_t i;
 
 	target->kind = number_below(r, root, "target", TARGET_BPF_PROGRAM + 1);
+	target->inherit = true; /* it is not stored, and the counts may include children */
 	if (!cpuset_parse(r->arena, needed_text(r, root, "cpus"), &target->cpus))
 		r->fault = "cpus";
 	json_array_foreach(json_object_get(root, "threads"), i, thread)
@@ -372,6 +373,7 @@ bool recording_next(struct recording *recording, struct snapshot *snapshot)
 	*snapshot = (struct snapshot){
 		.cells = recording->cells,
 		.time = (uint64_t)json_integer_value(json_object_get(line, "time")),
+		.lag = (uint64_t)json_integer_value(json_object_get(line, "lag")),
 		.ends_run = json_is_true(json_object_get(line, "ends_run"))
 	};
 	snapshot->times = (struct run_times){ (double)snapshot->time * 1e-9,

@@ -215,6 +215,8 @@ void record_snapshot(struct out *out, const struct plan *plan, const struct snap
 
 	json_open_object(&w, NULL);
 	json_put_u64(&w, "time", snapshot->time);
+	if (snapshot->lag)
+		json_put_u64(&w, "lag", snapshot->lag);
 	put_flag(&w, "ends_run", snapshot->ends_run);
 	if (snapshot->ends_run && snapshot->times.has_usage) {
 		json_put_real(&w, "user", snapshot->times.user);

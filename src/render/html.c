@@ -15,6 +15,7 @@ static const char head[] =
 	"th{color:var(--dim);font-weight:500;border-bottom:1px solid var(--line)}"
 	".n{text-align:right;font-variant-numeric:tabular-nums;white-space:nowrap}"
 	".dim{color:var(--dim)}.bad{color:var(--bad);font-weight:600}.key{margin-right:1rem;font-weight:600}"
+	".doubt{color:var(--c4)}circle.doubt{fill:none;stroke:var(--c4);stroke-width:2}"
 	".bar{width:35%}.bar div{height:.8rem;background:var(--c0);border-radius:2px}"
 	".bad .bar div{background:var(--bad)}"
 	".verdict{border-left:4px solid var(--bad);padding:.1rem 1rem;margin:1rem 0}"
@@ -34,11 +35,17 @@ static void write_reason(struct renderer *r, const char *open, const struct reas
 	element(r->out, open, reason_text(r->scratch, reason), "</tr>\n");
 }
 
-static void write_coverage(struct out *out, double coverage, const char *how)
+/* Ends the row, and gives a doubt the next. */
+static void write_coverage(struct renderer *r, double coverage, const char *how,
+			   const struct reason *doubt)
 {
+	struct out *out = r->out;
+
 	out_raw(out, "<td class='n dim'>");
 	out_fixed(out, 100 * coverage, 0);
 	out_printf(out, "%%%s</tr>\n", coverage < FULL_COVERAGE ? how : "");
+	if (doubt)
+		write_reason(r, "<tr class=doubt><td><td colspan=3>In doubt: ", doubt);
 }
 
 /* `row` is NULL for a metric that is in no tree. */
@@ -46,7 +53,7 @@ static void write_metric(struct renderer *r, const struct output *output,
 			 const struct metric_value *value, const struct tree_row *row)
 {
 	const struct node *node = row ? row->node : NULL;
-	bool bad = value->threshold == THRESHOLD_BAD && !is_useful_work(output);
+	bool bad = value->threshold == THRESHOLD_BAD && !value->doubt && !is_useful_work(output);
 	struct out *out = r->out;
 	char room[NUMBER_ROOM];
 
@@ -60,14 +67,16 @@ static void write_metric(struct renderer *r, const struct output *output,
 	}
 	element(out, "<td class=n>", format_fixed(room, value->value, node ? 1 : 2, true),
 		node ? "%" : "");
+	out_raw(out, value->doubt ? "?" : "");
 	if (!node)
 		element(out, "<td>", output->metric->unit, "");
-	else if (node->out_of_range)
-		out_raw(out, "<td class=bad>out of range");
+	else if (value->doubt)
+		element(out, "<td class=doubt>", doubt_mark(value->doubt), "");
 	else
 		out_printf(out, "<td class=bar><div style='width:%.1f%%'></div>",
 			   MAX(value->value, 0));
-	write_coverage(out, value->coverage, value->together ? ", together" : ", apart");
+	write_coverage(r, value->coverage, value->together ? ", together" : ", apart",
+		       value->doubt);
 }
 
 static void write_verdict(struct renderer *r, const struct topdown *tree)
@@ -150,8 +159,8 @@ static void write_counts(struct renderer *r, const struct results *results, size
 		}
 		out_raw(r->out, format_fixed(room, count_number(tally, count),
 					     count_decimals(tally), true));
-		element(r->out, "<td>", tally->unit, "");
-		write_coverage(r->out, count_coverage(count), "");
+		element(r->out, count->doubt ? "?<td>" : "<td>", tally->unit, "");
+		write_coverage(r, count_coverage(count), "", count->doubt);
 	}
 	out_raw(r->out, "</table>\n");
 }

@@ -118,6 +118,13 @@ static void write_row(struct renderer *r, const struct result_row *row)
 	out_char(r->out, '\n');
 }
 
+static void write_column_name(struct renderer *r, const struct output *output)
+{
+	const char *name = column_name(r, output_index(r, output));
+
+	text_field(r, name + strspn(name, " "));
+}
+
 static void write_header(struct renderer *r, const struct results *results)
 {
 	if (r->options.has_intervals)
@@ -128,10 +135,8 @@ static void write_header(struct renderer *r, const struct results *results)
 		text_field(r, "ctrs");
 	if (r->options.has_cgroups)
 		text_field(r, "cgroup");
-	EACH(output, r->graph->outputs) {
-		write_label(r, output);
-		next_field(r);
-	}
+	EACH(output, r->graph->outputs)
+		write_column_name(r, output);
 	out_char(r->out, '\n');
 }
 

@@ -24,6 +24,9 @@ static void close_row(struct renderer *r, struct json_writer *w)
 	if (r->options.inline_notes) {
 		strings notes = reason_texts(r->scratch, renderer_take_notes(r));
 
+		EACH(line, r->doubt_lines)
+			PUSH(r->scratch, notes, *line);
+		r->doubt_lines.count = 0;
 		if (notes.count)
 			json_put_texts(w, "notes", notes);
 	}
@@ -86,6 +89,15 @@ static const struct reason *row_reason(const struct result_row *row)
 	return NULL;
 }
 
+/* These tell a doubt from an absence, and the count's from the metric's. */
+static void write_doubts(struct json_writer *w, const struct result_row *row)
+{
+	if (row->tally && row->count && row->count->doubt)
+		json_put_text(w, "counter-doubt", reason_code_name(row->count->doubt));
+	if (row->output && row->value->doubt)
+		json_put_text(w, "metric-doubt", reason_code_name(row->value->doubt));
+}
+
 static void write_row(struct renderer *r, const struct result_row *row)
 {
 	struct json_writer w = { .out = r->out, .spacing = SPACING_PERF };
@@ -111,20 +123,8 @@ static void write_row(struct renderer *r, const struct result_row *row)
 	}
 	if (reason)
 		json_put_text(&w, "reason", reason_text(r->scratch, reason));
+	write_doubts(&w, row);
 	close_row(r, &w);
-}
-
-/* Two core types may have metrics of one name, and an object's keys must differ. */
-static const char *column_name(struct renderer *r, size_t index)
-{
-	const char *modifiers = r->graph->outputs.at[index].metric->modifiers;
-
-	for (size_t i = 0; i < r->graph->outputs.count; i++)
-		if (i != index && same(r->labels[i], r->labels[index]))
-			return arena_printf(r->scratch, "%s%s%s [%s]", r->labels[index],
-					    modifiers ? ":" : "", or_else(modifiers, ""),
-					    r->pmus[index]);
-	return r->labels[index];
 }
 
 static void write_columns(struct renderer *r, const struct results *results, size_t bucket,
@@ -156,6 +156,8 @@ void render_perf_json(struct renderer *r, const struct results *results)
 		rows_write(r, results, write_row);
 		return;
 	}
+	if (r->options.inline_notes)
+		r->doubt_lines = renderer_doubt_lines(r, results);
 	names = NEW_ARRAY(r->scratch, const char *, r->graph->outputs.count);
 	for (size_t i = 0; i < r->graph->outputs.count; i++)
 		names[i] = column_name(r, i);

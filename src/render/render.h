@@ -40,6 +40,7 @@ struct renderer {
 	const reason_list *notes;    /* those of the last results */
 	size_t notes_done, blocks;
 	struct map causes_said;
+	strings doubt_lines; /* of the block in hand, for the first row to carry with the notes */
 };
 
 struct renderer *renderer_new(struct arena *arena, struct out *out,
@@ -47,6 +48,9 @@ struct renderer *renderer_new(struct arena *arena, struct out *out,
 void render(struct renderer *renderer, const struct results *results);
 /* The notes that the format has no place for, and that have not been taken yet. */
 reason_list renderer_take_notes(struct renderer *renderer);
+
+/* A line for each doubt that the format has no field for. Borrowed until the next render(). */
+strings renderer_doubt_lines(struct renderer *renderer, const struct results *results);
 
 void render_plan(struct arena *arena, struct out *out, const struct graph *graph,
 		 const struct plan *plan, reason_list notes, bool json);

@@ -141,3 +141,15 @@ const char *bucket_title(struct arena *arena, const struct bucket *bucket)
 		return arena_printf(arena, "%s %s", bucket->label, bucket->cgroup);
 	return or_else(bucket->label, or_else(bucket->cgroup, ""));
 }
+
+const char *column_name(struct renderer *r, size_t index)
+{
+	const char *modifiers = r->graph->outputs.at[index].metric->modifiers;
+
+	for (size_t i = 0; i < r->graph->outputs.count; i++)
+		if (i != index && same(r->labels[i], r->labels[index]))
+			return arena_printf(r->scratch, "%s%s%s [%s]", r->labels[index],
+					    modifiers ? ":" : "", or_else(modifiers, ""),
+					    r->pmus[index]);
+	return r->labels[index];
+}

@@ -32,8 +32,15 @@ const char *count_absence(const struct count *count);
 const char *tally_pmu(struct arena *arena, const struct tally *tally);
 /* Whether an event's own entry defines it. */
 bool is_ratio(const struct output *output);
+/* An output's label under --metric-only in perf's formats, where no two may be the same. */
+const char *column_name(struct renderer *renderer, size_t output);
 const char *bucket_title(struct arena *arena, const struct bucket *bucket);
 const char *threshold_name(enum threshold threshold);
+/* One reason for each cause, with the names of the values that the format shows. */
+reason_list doubts_of(struct arena *arena, const struct renderer *renderer,
+		      const struct results *results);
+/* What stands beside a value that is in doubt. */
+const char *doubt_mark(const struct reason *doubt);
 
 static inline size_t output_index(const struct renderer *renderer, const struct output *output)
 {

@@ -137,6 +137,15 @@ static const char *format_metric(char room[NUMBER_ROOM], const struct renderer *
 	return format_fixed(room, value->value, decimals, r->options.grouped_digits);
 }
 
+/* Where a row has no room for words. */
+static const char *format_marked(char room[NUMBER_ROOM], struct renderer *r,
+				 const struct metric_value *value)
+{
+	const char *text = format_metric(room, r, value);
+
+	return value->doubt ? arena_printf(r->scratch, "%s?", text) : text;
+}
+
 static void write_ratios(struct page *page, size_t bucket, const indexes *beside)
 {
 	struct renderer *r = page->r;
@@ -148,7 +157,7 @@ static void write_ratios(struct page *page, size_t bucket, const indexes *beside
 
 		if (!is_ratio(output))
 			continue;
-		out_printf(r->out, "  # %s", format_metric(room, r, value));
+		out_printf(r->out, "  # %s", format_marked(room, r, value));
 		out_text(r->out,
 			 arena_printf(r->scratch, "%s%s %s", *output->metric->unit ? " " : "",
 				      output->metric->unit, output->metric->name));
@@ -174,7 +183,7 @@ static void write_count(struct page *page, size_t bucket, size_t shown)
 				     r->options.grouped_digits);
 	write_start(page, bucket);
 	write_cells(r->out, &page->counts, value, tally->unit, tally->name,
-		    partial || visiting || r->options.has_repeats);
+		    partial || visiting || count->doubt || r->options.has_repeats);
 	write_ratios(page, bucket, &r->layout.beside[shown]);
 	if (good && r->options.has_repeats)
 		out_printf(r->out, "  ( +- %5s%% )",
@@ -183,6 +192,8 @@ static void write_count(struct page *page, size_t bucket, size_t shown)
 		write_percent(r->out, "  (counted ", count_coverage(count), "%)");
 	if (visiting)
 		write_percent(r->out, "  (", count->time_share, "% of the time here)");
+	if (count->doubt)
+		out_raw(r->out, "  (in doubt)");
 	if (count->state == COUNT_IDLE)
 		out_raw(r->out, elsewhere ? "  (did not run here)" : "  (idle)");
 	else if (!good)
@@ -194,18 +205,17 @@ static void write_metric(struct page *page, size_t bucket, const struct output *
 {
 	struct renderer *r = page->r;
 	const struct metric_value *value = results_value(page->results, bucket, output);
-	bool bad = value->threshold == THRESHOLD_BAD;
-	bool odd = is_topdown_share(output) && !value->reason && is_out_of_range(value->value);
+	bool bad = value->threshold == THRESHOLD_BAD && !value->doubt;
 	char room[NUMBER_ROOM];
 
 	write_start(page, bucket);
 	text_colour(r, bad ? COLOUR_BAD : NULL);
 	write_cells(r->out, &page->metrics, format_metric(room, r, value), output->metric->unit,
 		    metric_full_name(r->scratch, output->metric),
-		    bad || odd || r->options.has_repeats ||
+		    bad || value->doubt || r->options.has_repeats ||
 			    (!value->reason && value->coverage < FULL_COVERAGE));
-	if (odd)
-		out_raw(r->out, "  out of range");
+	if (value->doubt)
+		out_printf(r->out, "  %s", doubt_mark(value->doubt));
 	else if (bad)
 		out_raw(r->out, page->results->is_interval ? "  *" : "  <- past its threshold");
 	text_trust(r, value);
@@ -277,29 +287,6 @@ static void write_causes(struct page *page, const char *label, reason_list cause
 		out_paragraph(r->out,
 			      arena_printf(r->scratch, "%s %s: ", is_interval ? "#" : "", label), 3,
 			      reason_text_naming(r->scratch, *cause, NAMES_IN_REASON));
-	}
-}
-
-static void gather_doubts(struct page *page)
-{
-	const struct results *results = page->results;
-	struct renderer *r = page->r;
-
-	for (size_t bucket = 0; bucket < results->buckets.count; bucket++) {
-		EACH(shown, r->graph->shown) {
-			const struct count *count = results_count(results, bucket, shown->tally);
-
-			if (count->doubt && is_shown(r, shown))
-				causes_add(r->scratch, &page->doubts, shown->tally->name,
-					   count->doubt);
-		}
-		EACH(output, r->graph->outputs) {
-			const struct metric_value *value = results_value(results, bucket, output);
-
-			if (value->doubt && value->present)
-				causes_add(r->scratch, &page->doubts, output->metric->name,
-					   value->doubt);
-		}
 	}
 }
 
@@ -390,9 +377,10 @@ static void write_column_row(struct page *page, size_t bucket, strings titles)
 	for (size_t i = 0; i < titles.count; i++) {
 		const struct output *output = &r->graph->outputs.at[i];
 		const struct metric_value *value = results_value(results, bucket, output);
+		bool bad = value->threshold == THRESHOLD_BAD && !value->doubt;
 
-		text_colour(r, value->threshold == THRESHOLD_BAD ? COLOUR_BAD : COLOUR_OFF);
-		out_column(r->out, format_metric(room, r, value), column_width(titles.at[i]));
+		text_colour(r, bad ? COLOUR_BAD : COLOUR_OFF);
+		out_column(r->out, format_marked(room, r, value), column_width(titles.at[i]));
 		if (value->present && value->reason)
 			add_metric_absence(page, output, value->reason);
 	}
@@ -444,7 +432,7 @@ void render_text(struct renderer *r, const struct results *results)
 		write_columns(&page);
 	else
 		write_buckets(&page);
-	gather_doubts(&page);
+	page.doubts = doubts_of(r->scratch, r, results);
 	if (!results->is_interval) {
 		write_times(r, results);
 		if (page.absences.count || page.doubts.count || notes.count || explain)

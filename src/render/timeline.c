@@ -19,6 +19,7 @@ enum {
 struct point {
 	double sum;
 	unsigned count;
+	bool in_doubt;
 };
 
 /* A line for each of the first buckets, of each output and then each shown count. */
@@ -48,8 +49,10 @@ static void halve(struct timeline *t)
 		for (size_t i = 0; i < t->lines; i++) {
 			const struct point *pair = &t->line[i][2 * p];
 
-			t->line[i][p] = (struct point){ .sum = pair[0].sum + pair[1].sum,
-							.count = pair[0].count + pair[1].count };
+			t->line[i][p] =
+				(struct point){ .sum = pair[0].sum + pair[1].sum,
+						.count = pair[0].count + pair[1].count,
+						.in_doubt = pair[0].in_doubt || pair[1].in_doubt };
 		}
 	}
 	for (size_t i = 0; i < t->lines; i++)
@@ -63,12 +66,13 @@ static bool is_level(const struct tally *tally)
 	return tally->events.count && tally->events.at[0]->use.is_level;
 }
 
-static void add_point(struct point *point, double value, bool present)
+static void add_point(struct point *point, double value, bool present, bool in_doubt)
 {
 	if (!present)
 		return;
 	point->sum += value;
 	point->count++;
+	point->in_doubt |= in_doubt;
 }
 
 static double mean_of(const struct point *point)
@@ -95,7 +99,7 @@ void timeline_add(struct timeline *t, const struct results *interval)
 		for (size_t b = 0; b < t->buckets; b++) {
 			const struct metric_value *value = results_value(interval, b, output);
 
-			add_point(&t->line[line++][at], value->value, !value->reason);
+			add_point(&t->line[line++][at], value->value, !value->reason, value->doubt);
 		}
 	}
 	EACH(shown, graph->shown) { /* as rates, since the last interval is a short one */
@@ -106,9 +110,35 @@ void timeline_add(struct timeline *t, const struct results *interval)
 				  count_number(shown->tally, count) /
 					  (is_level(shown->tally) ? 1 : seconds),
 				  seconds > 0 && (count->state == COUNT_GOOD ||
-						  count->state == COUNT_IDLE));
+						  count->state == COUNT_IDLE),
+				  count->doubt);
 		}
 	}
+}
+
+static double x_of(const struct timeline *t, size_t point)
+{
+	return LEFT + (WIDTH - LEFT - RIGHT) * t->times[point] / MAX(t->times[t->points - 1], 1e-9);
+}
+
+static double y_of(const struct point *point, double low, double high)
+{
+	return TOP + (HEIGHT - TOP - BOTTOM) * (high - mean_of(point)) / (high - low);
+}
+
+/* Returns whether there were any. */
+static bool ring_doubts(struct out *out, const struct timeline *t, const struct point *line,
+			double low, double high)
+{
+	bool any = false;
+
+	for (size_t p = 0; p < t->points; p++) {
+		if (line[p].in_doubt)
+			out_printf(out, "<circle class=doubt cx=%.1f cy=%.1f r=4></circle>",
+				   x_of(t, p), y_of(&line[p], low, high));
+		any |= line[p].in_doubt;
+	}
+	return any;
 }
 
 static void write_line(struct out *out, const struct timeline *t, const struct point *line,
@@ -117,10 +147,7 @@ static void write_line(struct out *out, const struct timeline *t, const struct p
 	bool drawing = false;
 
 	for (size_t p = 0; p < t->points; p++) {
-		double x = LEFT + (WIDTH - LEFT - RIGHT) * t->times[p] /
-					  MAX(t->times[t->points - 1], 1e-9);
-		double y =
-			TOP + (HEIGHT - TOP - BOTTOM) * (high - mean_of(&line[p])) / (high - low);
+		double x = x_of(t, p), y = y_of(&line[p], low, high);
 
 		if (line[p].count)
 			out_printf(out, drawing ? "L%.1f %.1f" : "M%.1f %.1fh0.1", x, y);
@@ -133,6 +160,7 @@ static void write_chart(struct renderer *r, const struct results *total, const s
 {
 	struct out *out = r->out;
 	double low = 0, high = 0;
+	bool in_doubt = false;
 
 	assert(first + t->buckets <= t->lines);
 	for (size_t i = first; i < first + t->buckets; i++) {
@@ -162,8 +190,12 @@ static void write_chart(struct renderer *r, const struct results *total, const s
 		out_html(out, or_else(total->buckets.at[b].label,
 				      or_else(total->buckets.at[b].cgroup, name)));
 		out_raw(out, "</title></path>");
+		in_doubt |= ring_doubts(out, t, t->line[first + b], low, high);
 	}
-	out_raw(out, "</svg></figure>\n");
+	out_raw(out, "</svg>");
+	if (in_doubt)
+		out_raw(out, "<span class=doubt>Ringed points are in doubt.</span>");
+	out_raw(out, "</figure>\n");
 }
 
 void render_charts(struct renderer *r, const struct results *total, const struct timeline *t)

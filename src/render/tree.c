@@ -23,7 +23,7 @@ static void write_bar(struct renderer *r, double percent)
 
 static const char *node_colour(const struct node *node)
 {
-	if (node->out_of_range)
+	if (node->value->doubt)
 		return COLOUR_ODD;
 	if (node->value->threshold == THRESHOLD_BAD && !is_useful_work(node->output))
 		return COLOUR_BAD;
@@ -43,7 +43,7 @@ static void write_share(struct renderer *r, const struct node *node)
 	}
 	out_column(r->out, format_fixed(room, value->value, 1, false), -SHARE_WIDTH + 1);
 	out_char(r->out, '%');
-	if (r->options.terminal && !node->out_of_range && has_room)
+	if (r->options.terminal && !value->doubt && has_room)
 		write_bar(r, value->value);
 }
 
@@ -62,12 +62,12 @@ static void write_row(struct renderer *r, const struct tree_row *row)
 	text_colour(r, node_colour(node));
 	out_column(r->out, metric_title(r->scratch, node->output->metric), NAME_WIDTH - indent);
 	write_share(r, node);
-	if (node->out_of_range)
-		out_raw(r->out, " out of range");
+	if (value->doubt)
+		out_printf(r->out, " %s", doubt_mark(value->doubt));
 	else if (bad)
 		out_raw(r->out, " *");
 	text_colour(r, COLOUR_OFF);
-	if (!bad && !node->out_of_range && !value->reason &&
+	if (!bad && !value->doubt && !value->reason &&
 	    (value->coverage < FULL_COVERAGE || r->options.has_repeats))
 		out_raw(r->out, "  ");
 	text_trust(r, value);
@@ -115,7 +115,7 @@ void render_tree(struct renderer *r, const struct results *results, size_t bucke
 
 		EACH(node, tree->nodes)
 			marked |= (*node)->value->threshold == THRESHOLD_BAD &&
-				  !(*node)->out_of_range;
+				  !(*node)->value->doubt;
 		out_raw(r->out, "\n ");
 		out_text(r->out, tree_title(r->scratch, trees, tree));
 		out_raw(r->out, marked ? " (* is over its threshold)\n" : "\n");

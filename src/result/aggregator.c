@@ -5,6 +5,7 @@
 
 #include "result/checks.h"
 #include "result/counts.h"
+#include "result/invariants.h"
 #include "result/repeats.h"
 
 struct feed {
@@ -26,6 +27,9 @@ struct aggregator {
 	struct bucket_table *table;
 	struct count_former *former;
 	struct repeats repeats;
+	struct invariants *invariants;
+	struct span stretch, run; /* the last of each */
+	uint64_t last_lag;
 	bool in_stretch, between_runs;
 	bool run_is_pending; /* it has ended, and is not in the statistics yet */
 
@@ -55,6 +59,7 @@ struct aggregator *aggregator_new(struct arena *arena, const struct result_reque
 		.results = { .graph = graph, .kind = kind, .notes = &request->notes->all },
 	};
 	a->former = count_former_new(arena, &a->request);
+	a->invariants = invariants_new(arena, &a->request);
 	for (size_t i = 0; i < graph->outputs.count; i++)
 		a->share_groups[i] = inputs_share_groups(a->former, &graph->outputs.at[i]);
 	return a;
@@ -160,6 +165,9 @@ static row_list form_counts(struct aggregator *a, bool of_stretch)
 	for (size_t i = 0; i < rows.count; i++)
 		a->results.buckets.at[i] = rows.at[i]->bucket;
 	counts_form(a->former, rows, of_stretch, a->results.counts);
+	for (size_t i = 0; i < rows.count; i++)
+		invariants_check_counts(a->invariants, of_stretch ? a->stretch : a->run,
+					a->results.counts + i * a->request.graph->tallies.count);
 	return rows;
 }
 
@@ -170,9 +178,10 @@ static void evaluate(struct aggregator *a)
 
 	for (size_t bucket = 0; bucket < a->results.buckets.count; bucket++) {
 		struct metric_value *values = a->results.values + bucket * graph->outputs.count;
+		const struct count *counts = a->results.counts + bucket * graph->tallies.count;
 
-		evaluate_outputs(graph, a->results.counts + bucket * graph->tallies.count, a->nodes,
-				 values);
+		evaluate_outputs(graph, counts, a->nodes, values);
+		invariants_check_values(a->invariants, counts, values);
 		for (size_t i = 0; i < graph->outputs.count; i++) {
 			bool throughout = has_one_pass && values[i].coverage > FULL_COVERAGE;
 
@@ -221,6 +230,7 @@ static void begin_stretch(struct aggregator *a)
 	if (a->between_runs) { /* each run has counters of its own */
 		keep_pending_run(a);
 		aggregator_restart(a);
+		a->run = (struct span){ 0 };
 		EACH(feed, a->feeds)
 			feed_zero(*feed, NULL);
 	}
@@ -252,6 +262,16 @@ static void extend_run(const struct aggregator *a, struct row *row)
 				(*event)->use.is_level);
 }
 
+/* A stretch has two ends, and each was read with some lag. */
+static void extend_spans(struct aggregator *a, const struct snapshot *snapshot)
+{
+	a->stretch = (struct span){ .length = snapshot->time - MIN(a->run.length, snapshot->time),
+				    .lag = a->last_lag + snapshot->lag };
+	a->run.length = snapshot->time;
+	a->run.lag += snapshot->lag;
+	a->last_lag = snapshot->lag;
+}
+
 void aggregator_end_stretch(struct aggregator *a, const struct snapshot *snapshot)
 {
 	row_list rows;
@@ -267,6 +287,7 @@ void aggregator_end_stretch(struct aggregator *a, const struct snapshot *snapsho
 	}
 	a->in_stretch = false;
 	a->results.time = snapshot->time;
+	extend_spans(a, snapshot);
 	if (snapshot->ends_run) {
 		repeats_add_times(&a->repeats, snapshot->times, &a->results);
 		a->run_is_pending = a->between_runs = true;

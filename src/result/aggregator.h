@@ -11,6 +11,7 @@
 struct snapshot {
 	const uint64_t *cells; /* of the measurement's first target */
 	uint64_t time;	       /* nanoseconds since the run started */
+	uint64_t lag; /* by how much reading, starting and stopping may have blurred that */
 	bool ends_run;
 	struct run_times times; /* if it ends the run */
 };

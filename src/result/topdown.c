@@ -1,12 +1,9 @@
 #include "result/topdown.h"
 
-#include <math.h>
-
 #include "base/text.h"
+#include "result/invariants.h"
 
-/* In points. Topdown events are 8-bit fractions, so a share is itself good to only 0.4. */
-#define RANGE_SLACK 0.5
-#define SUM_SLACK 5.0
+/* In points. */
 #define CLOSE_CALL 2.0
 /* A verdict needs this much of the time that taking turns should have given each input, */
 #define LEAST_FAIR_COVERAGE 0.2
@@ -15,21 +12,12 @@
 /* Cores have 4 to 8 slots a cycle, which is near enough to compare amounts of work. */
 #define TYPICAL_WIDTH 6
 
-enum {
-	LEVEL_1_PARTS = 4
-};
-
 typedef VEC(struct node *) node_list;
 
 bool is_topdown_share(const struct output *output)
 {
 	return output->level && (starts_with(output->metric->unit, "%") ||
 				 starts_with(output->metric->unit, "percent"));
-}
-
-bool is_out_of_range(double percent)
-{
-	return fabs(percent - 50) > 50 + RANGE_SLACK;
 }
 
 bool is_useful_work(const struct output *output)
@@ -129,7 +117,7 @@ static const struct reason *doubt_of_node(struct arena *arena, const struct node
 /* Why the top of the tree cannot be trusted, or NULL. */
 static const struct reason *doubt(struct arena *arena, const struct topdown *tree)
 {
-	size_t parts = 0;
+	bool sum_is_bad = false;
 	double sum = 0;
 
 	EACH(each, tree->nodes) {
@@ -137,14 +125,14 @@ static const struct reason *doubt(struct arena *arena, const struct topdown *tre
 
 		if (node->parent || node->apart)
 			continue;
-		if (!node_is_sound(node))
+		if (node->value->doubt == reason_of(REASON_LEVEL_1_SUM) && !node->starved)
+			sum_is_bad = true;
+		else if (!node_is_sound(node))
 			return doubt_of_node(arena, node);
-		if (node->output->level == 1) {
-			parts++;
+		if (node->output->level == 1)
 			sum += node->value->value;
-		}
 	}
-	if (sum > 100 + SUM_SLACK || (parts >= LEVEL_1_PARTS && sum < 100 - SUM_SLACK))
+	if (sum_is_bad)
 		return NEW_REASON(arena, REASON_BAD_SUM, .number = sum);
 	return NULL;
 }

@@ -26,6 +26,5 @@ typedef VEC(struct topdown) topdown_list;
 topdown_list topdown_trees(struct arena *arena, const struct results *results, size_t bucket);
 /* Whether a node is a share of the slots or cycles, in percent. */
 bool is_topdown_share(const struct output *output);
-bool is_out_of_range(double percent);
 /* Whether a node stands for work that gets done, rather than for slots that are lost. */
 bool is_useful_work(const struct output *output);

@@ -17,8 +17,8 @@
 #include "tool/process_tree.h"
 
 enum {
-	USER_TIME = 2,
-	SYSTEM_TIME = 3,
+	USER_TIME = TOOL_USER_TIME,
+	SYSTEM_TIME = TOOL_SYSTEM_TIME,
 	STEAL_TIME = 0x100
 };
 

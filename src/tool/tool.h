@@ -11,6 +11,12 @@
 #include "machine/pmu.h"
 #include "machine/target.h"
 
+/* The codes that are also known outside their provider. */
+enum {
+	TOOL_USER_TIME = 2,
+	TOOL_SYSTEM_TIME = 3
+};
+
 /* Where a provider's events have a reading. Each cgroup of a target always has its own. */
 enum tool_places {
 	TOOL_ONCE,
