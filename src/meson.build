@@ -70,9 +70,11 @@ core_dep = declare_dependency(sources: schema_h,
 system_source = files('count/system.c')
 engine_dep = declare_dependency(sources: system_source, dependencies: core_dep)
 
+subdir('symbols')
+
 program_dep = declare_dependency(
   link_with: static_library('program', program_sources, dependencies: core_dep),
-  dependencies: core_dep)
+  dependencies: [symbols_dep, core_dep])
 
 exporter_sources = files('exporter/main.c', 'exporter/page.c', 'exporter/server.c',
                          'exporter/textfile.c')

@@ -197,6 +197,29 @@ REASON(SET_UID_DESCENDANT, "set_uid",
 REASON(RECORDING_DAMAGED, "recording_damaged",
        "{text} is cut off or damaged at line {number}; every whole reading before it was used")
 
+/* Why code has no name. */
+REASON(MODULE_STRIPPED, "stripped",
+       "{text} is stripped, so its functions are shown by offset; install its debug symbols")
+REASON(NO_SYMBOL_THERE, "no_symbol", "some code in {text} has no symbol, and is shown by offset")
+REASON(MODULE_REBUILT, "file_changed",
+       "{text} is no longer the file that ran, so its functions are not named")
+REASON(MODULE_UNREADABLE, "file_unreadable",
+       "the functions of {text} are not named, as it cannot be read: {detail}")
+REASON(MODULE_DAMAGED, "file_unreadable",
+       "the functions of {text} are not named, as it is damaged or is not an ELF file")
+REASON(NO_JIT_MAP, "no_jit_map",
+       "some generated code is not named in {text}; have the runtime write that file, as with "
+       "node --perf-basic-prof, python -X perf or java -XX:+DumpPerfMapAtExit")
+REASON(KERNEL_NAMES_HIDDEN, "kernel_names_hidden",
+       "the kernel's functions are not named, as /proc/kallsyms hides their addresses; run as "
+       "root, and see kernel.kptr_restrict")
+REASON(KERNEL_CODE_UNLISTED, "no_symbol", "some of the kernel's code is not in /proc/kallsyms")
+REASON(NOT_MAPPED, "no_symbol", "some addresses are in no mapping that is known")
+REASON(NO_ELFUTILS, "no_elfutils",
+       "functions are not named, as libelf.so.1 cannot be loaded; install elfutils")
+REASON(BUILT_WITHOUT_ELFUTILS, "no_elfutils",
+       "functions are not named, as this hwmetric was built without elfutils")
+
 /* As a recording has it: the words, and the code in `detail` if it was stored. */
 REASON(RECORDED, "recorded", "{text}")
 /* clang-format on */

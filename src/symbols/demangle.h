@@ -1,0 +1,9 @@
+/* C++ and Rust names as their authors wrote them. Any other symbol is only copied. */
+#pragma once
+
+#include "base/arena.h"
+
+/* "std::vector<int>::at(unsigned long)" */
+const char *demangle(struct arena *arena, const char *symbol);
+/* "std::vector::at" */
+const char *demangle_briefly(struct arena *arena, const char *symbol);

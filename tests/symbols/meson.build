@@ -1,0 +1,1 @@
+executable('symbolize', 'symbolize.c', dependencies: [symbols_dep, engine_dep])
