@@ -35,7 +35,7 @@ def replay(hw):
         header = Path("run.hwm").read_text().splitlines()[0]
         Path("run.hwm").write_text("\n".join([header, *map(json.dumps, made + lines[-1:]), ""]))
         text = hw(f"report {form} run.hwm").stdout
-        return Rows(json_lines(text)) if "json" in form else text
+        return Rows(json_lines(text)) if "--format json" in form else text
 
     return replay
 
