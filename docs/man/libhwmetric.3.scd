@@ -29,10 +29,11 @@ describes each function and structure.
 *hwmetric_version*()
 	The library's version.
 
-A value is a number, or has a _reason_ that says why there is none. A number may have a _note_. Each comes with a code that stays the same when the words change.
+A value is a number, or has a _reason_ that says why there is none. A number may have a _note_, which says why if _in_doubt_ is set. Each comes with a code that stays the same when the words change.
 
 The library never prints, exits or installs a signal handler. Separate handles
-are safe on separate threads. None may be used in the child after *fork*(2).
+are safe on separate threads. In the child after *fork*(2), a call that would use
+the parent's counters fails, and closing does nothing; the child may open its own.
 
 # RETURN VALUE
 

@@ -96,7 +96,8 @@ size_t api_value_count(const struct graph *graph)
 }
 
 static void add_caveats(struct text_cache *texts, struct hwmetric_value *value,
-			const struct reason *reason, const struct reason *note)
+			const struct reason *reason, const struct reason *doubt,
+			const struct reason *note)
 {
 	if (reason) {
 		value->value = NAN;
@@ -104,6 +105,9 @@ static void add_caveats(struct text_cache *texts, struct hwmetric_value *value,
 		value->reason_code = reason_code_name(reason);
 		return;
 	}
+	if (doubt) /* what it displaces is among the measurement's notes too */
+		note = doubt;
+	value->in_doubt = doubt != NULL;
 	value->note = reason_text_cached(texts, note);
 	value->note_code = reason_code_name(note);
 }
@@ -122,7 +126,7 @@ struct hwmetric_value api_metric_value(struct text_cache *texts, const struct ou
 
 	if (value->threshold != THRESHOLD_UNKNOWN)
 		given.over_threshold = value->threshold == THRESHOLD_BAD;
-	add_caveats(texts, &given, value->reason, value->doubt ? value->doubt : metric->note);
+	add_caveats(texts, &given, value->reason, value->doubt, metric->note);
 	return given;
 }
 
@@ -135,7 +139,7 @@ static struct hwmetric_value count_value(struct text_cache *texts, const struct 
 					.coverage = count->enabled ? count_coverage(count) : 0,
 					.over_threshold = -1 };
 
-	add_caveats(texts, &given, count->reason, count->doubt ? count->doubt : tally->doubt);
+	add_caveats(texts, &given, count->reason, count->doubt, tally->doubt);
 	return given;
 }
 

@@ -3,6 +3,7 @@
 
 #include "base/wording.h"
 #include "lib/hwmetric.h"
+#include "lib/process.h"
 #include "measure/measure.h"
 
 #define OUT_OF_MEMORY "out of memory"

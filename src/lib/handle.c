@@ -6,6 +6,7 @@
 struct hwmetric {
 	jmp_buf guard;
 	struct arena *arena;
+	struct process_mark process;
 	pthread_t owner;
 	struct measurement *m;
 	struct text_cache texts;
@@ -30,6 +31,8 @@ static bool open_handle(struct hwmetric *h, const struct hwmetric_options *optio
 {
 	if (setjmp(h->guard))
 		return FAIL(error, ERROR_FAILED, OUT_OF_MEMORY);
+	if (!process_mark_set(h->arena, &h->process, error))
+		return false;
 	h->owner = pthread_self();
 	h->texts.arena = h->arena;
 	h->m = api_measure(h->arena, options, error);
@@ -59,6 +62,8 @@ static int guarded(struct hwmetric *h, int (*step)(struct hwmetric *), struct hw
 {
 	if (!h)
 		return api_fail(error, "the handle is NULL");
+	if (is_forked_child(h->process))
+		return api_fail(error, IN_FORKED_CHILD);
 	if (!pthread_equal(h->owner, pthread_self()))
 		return api_fail(error, "a handle can be used only on the thread that opened it");
 	if (setjmp(h->guard))
@@ -110,7 +115,11 @@ const struct hwmetric_note *hwmetric_get_note(const struct hwmetric *handle, int
 
 void hwmetric_close(struct hwmetric *handle)
 {
-	if (handle)
-		arena_free(handle->arena);
+	if (!handle || is_forked_child(handle->process))
+		return;
+	/* A child's copies of the descriptors would keep the counters running. */
+	if (handle->values)
+		guarded(handle, stop, NULL);
+	arena_free(handle->arena);
 	free(handle);
 }

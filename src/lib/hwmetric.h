@@ -3,6 +3,9 @@
  *
  * The library never prints, exits or installs a signal handler. Separate handles are safe on
  * separate threads. A function that fails returns NULL or -1 and fills `error`, which may be NULL.
+ *
+ * In a forked child, a handle or regions of the parent's cannot be started, stopped, read or
+ * entered, and closing them does nothing. The child may open its own.
  */
 #ifndef HWMETRIC_H
 #define HWMETRIC_H
@@ -43,6 +46,7 @@ struct hwmetric_value {
 	const char *reason_code; /* NULL if `reason` is */
 	const char *note;	 /* what to know before relying on the value; may be NULL */
 	const char *note_code;
+	int in_doubt; /* the value may well be wrong, and `note` says why */
 };
 
 /* What to know of a measurement as a whole. A later version may add members at the end. */

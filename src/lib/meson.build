@@ -1,5 +1,5 @@
 threads = dependency('threads')
-api = static_library('api', 'api.c', 'handle.c', 'regions.c', 'tables.c',
+api = static_library('api', 'api.c', 'handle.c', 'process.c', 'regions.c', 'tables.c',
                      dependencies: [core_dep, threads],
                      gnu_symbol_visibility: 'hidden')
 system = static_library('system', system_source, dependencies: core_dep, gnu_symbol_visibility: 'hidden')

@@ -44,6 +44,8 @@ struct worker {
 	stack; /* frames past `depth` keep their cells, and their share as a guess */
 	size_t depth;
 	uint64_t *now;
+	struct notes notes; /* from its counters */
+	size_t notes_shared;
 };
 
 struct hwmetric_regions {
@@ -51,6 +53,7 @@ struct hwmetric_regions {
 	pthread_mutex_t lock; /* for the guard, and all that is not a worker's own */
 	pthread_key_t key;
 	bool has_key;
+	struct process_mark process;
 	struct arena *arena;
 	struct measurement *m;
 	size_t cells;
@@ -64,10 +67,22 @@ struct hwmetric_regions {
 	note_list notes;
 };
 
+/* Closing is not enough: a child's copies of the descriptors would keep them running. */
+static void stop_counters(struct worker *worker)
+{
+	if (setjmp(worker->guard))
+		return;
+	if (worker->counters)
+		counters_enable(worker->counters, false);
+}
+
 static void retire(void *state)
 {
 	struct worker *worker = state;
 
+	if (is_forked_child(worker->regions->process))
+		return;
+	stop_counters(worker);
 	pthread_mutex_lock(&worker->regions->lock);
 	arena_reset(worker->holder);
 	worker->counters = NULL;
@@ -82,6 +97,8 @@ static bool open_regions(struct hwmetric_regions *r, const struct hwmetric_optio
 
 	if (setjmp(r->guard))
 		return FAIL(error, ERROR_FAILED, OUT_OF_MEMORY);
+	if (!process_mark_set(r->arena, &r->process, error))
+		return false;
 	r->m = api_measure(r->arena, options, error);
 	if (!r->m)
 		return false;
@@ -126,6 +143,7 @@ static struct worker *idle_worker(struct hwmetric_regions *r)
 	worker->arena = arena_new(&worker->guard);
 	if (!worker->arena)
 		arena_fail(r->arena);
+	worker->notes.arena = worker->arena;
 	worker->next = r->workers;
 	return r->workers = worker;
 }
@@ -139,7 +157,7 @@ static bool employ(struct worker *worker, struct error *error)
 	if (!worker->holder)
 		worker->holder = arena_child(worker->arena);
 	arena_reset(worker->holder);
-	counters = measure_open_thread(worker->regions->m, worker->holder, error);
+	counters = measure_open_thread(worker->regions->m, worker->holder, &worker->notes, error);
 	if (!counters)
 		return false;
 	counters_enable(counters, true);
@@ -212,12 +230,34 @@ static bool is_ready(struct worker *worker, const char *name)
 	return frame && frame->share;
 }
 
+static int share_notes_locked(struct worker *worker, struct hwmetric_error *error)
+{
+	if (setjmp(worker->regions->guard))
+		return api_fail(error, OUT_OF_MEMORY);
+	for (; worker->notes_shared < worker->notes.all.count; worker->notes_shared++)
+		measure_add_note(worker->regions->m, worker->notes.all.at[worker->notes_shared]);
+	return 0;
+}
+
+__attribute__((noinline)) static int share_notes(struct worker *worker,
+						 struct hwmetric_error *error)
+{
+	int result;
+
+	pthread_mutex_lock(&worker->regions->lock);
+	result = share_notes_locked(worker, error);
+	pthread_mutex_unlock(&worker->regions->lock);
+	return result;
+}
+
 /* Only events that are read from files allocate. */
 static int take_reading(struct worker *worker, uint64_t *cells, struct hwmetric_error *error)
 {
 	if (setjmp(worker->guard))
 		return api_fail(error, OUT_OF_MEMORY);
 	counters_read(worker->counters, cells);
+	if (worker->notes_shared < worker->notes.all.count)
+		return share_notes(worker, error);
 	return 0;
 }
 
@@ -227,6 +267,8 @@ int hwmetric_begin(struct hwmetric_regions *regions, const char *name, struct hw
 
 	if (!regions || !name)
 		return api_fail(error, "the regions or the name is NULL");
+	if (is_forked_child(regions->process))
+		return api_fail(error, IN_FORKED_CHILD);
 	worker = pthread_getspecific(regions->key);
 	if (!is_ready(worker, name) && !(worker = prepare(regions, name, error)))
 		return -1;
@@ -251,6 +293,8 @@ int hwmetric_end(struct hwmetric_regions *regions, const char *name, struct hwme
 	struct worker *worker = regions && name ? pthread_getspecific(regions->key) : NULL;
 	const struct frame *frame;
 
+	if (regions && is_forked_child(regions->process))
+		return api_fail(error, IN_FORKED_CHILD);
 	if (!worker || !worker->depth)
 		return api_fail(error, "the region '%s' ends, but none has begun on this thread",
 				or_else(name, "(NULL)"));
@@ -325,6 +369,8 @@ int hwmetric_regions_read(struct hwmetric_regions *regions, hwmetric_region_fn *
 
 	if (!regions || !visit)
 		return api_fail(error, "the regions or the function is NULL");
+	if (is_forked_child(regions->process))
+		return api_fail(error, IN_FORKED_CHILD);
 	pthread_mutex_lock(&regions->lock);
 	result = read_locked(regions, visit, context, error);
 	pthread_mutex_unlock(&regions->lock);
@@ -333,12 +379,14 @@ int hwmetric_regions_read(struct hwmetric_regions *regions, hwmetric_region_fn *
 
 void hwmetric_regions_close(struct hwmetric_regions *regions)
 {
-	if (!regions)
+	if (!regions || is_forked_child(regions->process))
 		return;
 	if (regions->has_key)
 		pthread_key_delete(regions->key);
-	for (const struct worker *worker = regions->workers; worker; worker = worker->next)
+	for (struct worker *worker = regions->workers; worker; worker = worker->next) {
+		stop_counters(worker);
 		arena_free(worker->arena);
+	}
 	arena_free(regions->arena);
 	pthread_mutex_destroy(&regions->lock);
 	free(regions);

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "inspect/listing.h"
 #include "lib/api.h"
+#include "result/invariants.h"
 
 struct job {
 	const struct hwmetric_options *options;
@@ -108,6 +109,8 @@ static bool evaluate(const struct job *job, struct catalog *catalog,
 		return false;
 	values = NEW_ARRAY(arena, struct metric_value, graph->outputs.count);
 	evaluate_outputs(graph, NULL, NEW_ARRAY(arena, struct value, graph->metrics.count), values);
+	invariants_check_values(invariants_new(arena, &(struct result_request){ .graph = graph }),
+				NULL, values);
 	EACH(output, graph->outputs) {
 		struct hwmetric_value value = api_metric_value(&texts, output, values++);
 

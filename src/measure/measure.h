@@ -93,8 +93,10 @@ bool measure_lost_cpu(const struct measurement *m);
 /*
  * For regions: counters for the calling thread, which the caller reads into arrays of the plan's
  * cells and closes with `arena`. What they grew by then goes to a bucket of the caller's naming.
+ * They are read with no lock, so their notes go to `notes`, until the caller hands them on.
  */
 struct counters *measure_open_thread(struct measurement *m, struct arena *arena,
-				     struct error *error);
+				     struct notes *notes, struct error *error);
+void measure_add_note(struct measurement *m, const struct reason *note);
 void measure_forget_work(struct measurement *m);
 void measure_add_work(struct measurement *m, struct bucket bucket, const uint64_t *growth);

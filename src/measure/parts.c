@@ -189,18 +189,22 @@ const struct results *measure_total(struct measurement *m)
 }
 
 struct counters *measure_open_thread(struct measurement *m, struct arena *arena,
-				     struct error *error)
+				     struct notes *notes, struct error *error)
 {
 	struct count_request request = part_request(m, m->plan, &m->target);
 	struct open_failure failure;
 	struct counters *counters;
 
-	/* The thread reads them with no lock, so it cannot add to the measurement's notes. */
-	request.notes = CLONE(arena, (&(struct notes){ .arena = arena }));
+	request.notes = notes;
 	counters = counters_open(arena, &request, &failure);
 	if (!counters)
 		measure_fail_to_open(m, &failure, error);
 	return counters;
+}
+
+void measure_add_note(struct measurement *m, const struct reason *note)
+{
+	notes_add(&m->notes, note);
 }
 
 void measure_forget_work(struct measurement *m)
