@@ -24,6 +24,8 @@ enum family {
 	EVENT_LEVEL_BYTES,
 	EVENT_COVERAGE,
 	ABSENT,
+	DOUBT,
+	NOTES,
 	FAMILIES
 };
 
@@ -49,6 +51,8 @@ static const char *const families[FAMILIES][2] = {
 	[EVENT_COVERAGE] = { "event_coverage_ratio",
 			     "The share of the window for which the event was counted" },
 	[ABSENT] = { "absent", "A metric or event that has no value, with the reason" },
+	[DOUBT] = { "doubt", "A metric or event whose value may well be wrong, with the reason" },
+	[NOTES] = { "note", "What to know of a metric, of an event, or of all of them" },
 };
 
 struct base_unit {
@@ -129,6 +133,16 @@ static void add(struct page *p, enum family family, const char *labels, double v
 		PUSH(p->arena, p->lines[family], { .labels = labels, .value = value });
 }
 
+/* `caveat` may be NULL. */
+static void add_caveat(struct page *p, enum family family, const char *labels,
+		       const struct reason *caveat)
+{
+	if (!caveat)
+		return;
+	labels = with_label(p, labels, "code", reason_code_name(caveat));
+	add(p, family, with_label(p, labels, "reason", reason_text(p->arena, caveat)), 1);
+}
+
 static void add_metric(struct page *p, const char *place, const struct output *output,
 		       const struct metric_value *value)
 {
@@ -148,6 +162,8 @@ static void add_metric(struct page *p, const char *place, const struct output *o
 	    value->value * unit.factor);
 	add(p, METRIC_COVERAGE, labels,
 	    MIN(value->coverage * p->window->counted / p->window->seconds, 1));
+	add_caveat(p, DOUBT, labels, value->doubt);
+	add_caveat(p, NOTES, labels, metric->note);
 	if (value->threshold)
 		add(p, METRIC_THRESHOLD, labels, value->threshold == THRESHOLD_BAD);
 }
@@ -175,6 +191,8 @@ static void add_event(struct page *p, struct totals *totals, const char *place,
 	else
 		add(p, unit.event, labels, total);
 	add(p, EVENT_COVERAGE, labels, MIN(count_coverage(count) * share, 1));
+	add_caveat(p, DOUBT, labels, count->doubt);
+	add_caveat(p, NOTES, labels, tally->doubt);
 }
 
 static void add_bucket(struct page *p, struct totals *totals, size_t bucket)
@@ -231,6 +249,8 @@ void page_write(struct arena *scratch, struct out *out, const struct window *win
 		return;
 	for (size_t bucket = 0; bucket < window->results->buckets.count; bucket++)
 		add_bucket(&p, totals, bucket);
+	EACH(note, *window->results->notes)
+		add_caveat(&p, NOTES, "", *note);
 	for (enum family family = 0; family < FAMILIES; family++)
 		write_family(out, families[family][0], families[family][1], p.lines[family].at,
 			     p.lines[family].count);

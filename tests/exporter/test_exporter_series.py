@@ -150,3 +150,20 @@ def test_buckets_are_labels(start, option, label):
 ])
 def test_bad_options(refusal, options, message):
     assert message in refusal(*options)
+
+
+def test_every_caveat_is_a_series(start, tables):
+    page = start(*tables(
+        sound=constant(0.5, ScaleUnit="100%"),
+        odd=constant(1.5, ScaleUnit="100%", MetricGroup="Own;TopdownL1"),
+        nothing={"MetricExpr": "nosuch if has_event(nosuch) else 0"},
+        second={"MetricExpr": "nosuch@event@", "FallbackExpr": "duration_time"},
+    )).page_after(0)
+
+    def codes(family):
+        return {(labels.get("metric"), labels["code"]) for labels, _ in page.select(family)}
+
+    assert codes("doubt") == {("odd", "out_of_range")}
+    assert page.value("metric_ratio", metric="odd") == approx(1.5)
+    assert codes("note") >= {("nothing", "not_measured"), ("second", "fallback"),
+                             (None, "fallback")}
