@@ -41,6 +41,7 @@ program_sources = files(
 
 cli_sources = files(
   'cli/compare.c', 'cli/display.c', 'cli/doctor.c', 'cli/drill.c', 'cli/explain.c', 'cli/list.c',
+  'cli/doctor_silence.c',
   'cli/main.c', 'cli/report.c', 'cli/stat.c', 'cli/stat_options.c', 'cli/test.c',
 )
 

@@ -5,6 +5,8 @@
 #include "base/text.h"
 #include "base/wording.h"
 #include "cli/cli.h"
+#include "cli/doctor.h"
+#include "machine/uncore.h"
 #include "measure/access.h"
 
 enum {
@@ -14,6 +16,7 @@ enum {
 struct doctor {
 	struct arena *arena;
 	struct out *out;
+	const char *events_path;
 	struct catalog *catalog;
 	struct machine *machine;
 	struct target self;
@@ -80,6 +83,17 @@ static void check_pmus(struct doctor *d)
 		PUSH(d->arena, families, family);
 	}
 	line(d, "PMUs", text_join(d->arena, names, ", "));
+}
+
+static void check_drivers(struct doctor *d)
+{
+	strings modules = uncore_missing_modules(d->arena, d->machine);
+
+	EACH(module, modules)
+		obstacle(
+			d,
+			"The driver %s is not loaded, so its PMUs are missing. Unless this is a virtual machine, run 'sudo modprobe %s'.",
+			*module, *module);
 }
 
 static void check_permissions(struct doctor *d)
@@ -167,6 +181,18 @@ static void check_core(struct doctor *d, struct pmu *pmu, struct judge *judge)
 			pmu->name);
 }
 
+static void check_counting(struct doctor *d, const struct pmu *core)
+{
+	strings silent = silent_events(d->arena, d->events_path, core);
+
+	if (silent.count)
+		obstacle(
+			d,
+			"This PMU does not count: %s of %s read zero while hwmetric itself worked. "
+			"Some hypervisors offer counters with nothing behind them; the host must turn on its virtual PMU.",
+			text_join(d->arena, silent, ", "), core->name);
+}
+
 static void check_counters(struct doctor *d)
 {
 	pmu_list cores = pmus_core(d->machine);
@@ -183,9 +209,10 @@ static void check_counters(struct doctor *d)
 	} else if (!d->may_count) {
 		line(d, "Counters", "cannot be tried");
 	}
-	EACH(core, cores)
-		if (d->may_count)
-			check_core(d, *core, &judge);
+	for (size_t i = 0; d->may_count && i < cores.count; i++) {
+		check_core(d, cores.at[i], &judge);
+		check_counting(d, cores.at[i]);
+	}
 	line(d, "NMI watchdog", watchdog ? "on; it may hold a cycle counter" : "off");
 	if (watchdog && cores.count)
 		obstacle(
@@ -221,7 +248,8 @@ int command_doctor(struct program *program, int argc, char **argv)
 	OPTIONS_ADD(d.arena, &command.options, specs);
 	if (!options_parse(program, &command, argc, argv, &status))
 		return status;
-	d.catalog = catalog_open(d.arena, events_path_of(d.arena, paths), NULL, &warnings, &error);
+	d.events_path = events_path_of(d.arena, paths);
+	d.catalog = catalog_open(d.arena, d.events_path, NULL, &warnings, &error);
 	if (!d.catalog || !target_find(d.arena, d.catalog->machine,
 				       &(struct target_request){ .self = true }, &d.self, &error))
 		return program_fail(program, &error);
@@ -230,6 +258,7 @@ int command_doctor(struct program *program, int argc, char **argv)
 	check_pmus(&d);
 	check_permissions(&d);
 	check_counters(&d);
+	check_drivers(&d);
 	check_surroundings(&d);
 	out_raw(d.out, d.obstacles.count ? "\nObstacles\n" : "\nNo obstacles.\n");
 	EACH(text, d.obstacles)

@@ -149,3 +149,17 @@ const char *uncore_missing_module(struct arena *arena, struct machine *machine,
 	}
 	return NULL;
 }
+
+strings uncore_missing_modules(struct arena *arena, struct machine *machine)
+{
+	strings modules = { 0 };
+
+	/* Which of Arm's PMUs a chip has cannot be told from its CPU. */
+	if (machine->arch != &arch_x86 || !pmus_core(machine).count)
+		return modules;
+	for (const struct driver *driver = drivers; driver < drivers + LENGTH(drivers); driver++)
+		if (name_starts_with(machine->cpuid, driver->cpuid) &&
+		    !is_at_work(arena, machine, driver))
+			PUSH(arena, modules, driver->module);
+	return modules;
+}

@@ -17,3 +17,5 @@ bool uncore_is_elsewhere(struct arena *arena, const struct pmu *pmu, cpuset chos
 /* The kernel module that would provide a PMU, if it has provided none at all; else NULL. */
 const char *uncore_missing_module(struct arena *arena, struct machine *machine,
 				  const char *pmu_name);
+/* All such modules that every machine with this CPU has a use for. */
+strings uncore_missing_modules(struct arena *arena, struct machine *machine);

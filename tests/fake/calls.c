@@ -153,7 +153,10 @@ ssize_t system_read_event(int fd, void *buffer, size_t size)
 	struct fake_event *leader = by_fd[fd];
 	uint64_t words[3 + MAX_MEMBERS] = { leader->size };
 	size_t needed = (3 + leader->size) * sizeof(*words);
+	off_t takes = (off_t)fake_number(fake_kernel(), "read_takes", 0);
 
+	if (takes && truncate(fake_path("clock"), (off_t)now + takes))
+		return -1;
 	catch_up();
 	glimpse(leader);
 	if (leader->failed)

@@ -38,6 +38,7 @@ class Machine:
     offline_at: dict = field(default_factory=dict)  # CPU: millisecond
     weights: dict = field(default_factory=dict)  # CPU: a factor on its rates
     rhythm: tuple = ()  # factors on all rates, one a millisecond, repeated
+    read_takes: int = 0  # milliseconds, so that time passes for a program with no workload
     paranoid: int = 2
     privileged: bool = True
     blocked: int = 0  # an errno for every event

@@ -4,8 +4,8 @@ import errno
 
 import pytest
 from fake_machine import lasting
-from fake_models import (ALDER_LAKE, CYCLES, GOLDEN_COVE_RATES, INSTRUCTIONS, NO_PMU,
-                         SAPPHIRE_RAPIDS, SAPPHIRE_RAPIDS_GUEST, SKYLAKE_X, ZEN_4)
+from fake_models import (ALDER_LAKE, CYCLES, GOLDEN_COVE_RATES, INSTRUCTIONS, NEOVERSE_N2, NO_PMU,
+                         SAPPHIRE_RAPIDS, SAPPHIRE_RAPIDS_GUEST, SKYLAKE_X, ZEN_4, uncore)
 from pytest import approx
 
 
@@ -143,3 +143,30 @@ def test_doctor(lab, case):
     machine, phrases = DIAGNOSES[case]
     said = lab.run(machine, "doctor").said
     assert [phrase for phrase in phrases if phrase not in said] == [], said
+
+
+def silenced(machine, pmu, codes=None):
+    rates = next(each.rates for each in machine.pmus if each.name == pmu)
+    return machine.but(read_takes=5).with_pmu(pmu, rates=dict.fromkeys(codes or rates, 0))
+
+
+@pytest.mark.parametrize("machine, pmu", [
+    (silenced(ZEN_4, "cpu"), "cpu"),
+    (silenced(ZEN_4.but(privileged=False), "cpu"), "cpu"),
+    (silenced(ALDER_LAKE, "cpu_atom"), "cpu_atom"),
+    (silenced(NEOVERSE_N2, "armv8_pmuv3_0", range(0x3a, 0x40)), "armv8_pmuv3_0")])
+def test_doctor_finds_a_pmu_that_reads_only_zeros(lab, machine, pmu):
+    said = lab.run(machine, "doctor").said
+    assert said.count("This PMU does not count") == 1 and f"of {pmu} read zero" in said
+
+
+@pytest.mark.parametrize("machine", [ZEN_4, ALDER_LAKE, NEOVERSE_N2, SAPPHIRE_RAPIDS])
+def test_doctor_finds_no_fault_with_a_pmu_that_counts(lab, machine):
+    assert "does not count" not in lab.run(machine.but(read_takes=5), "doctor").said
+
+
+def test_doctor_names_a_driver_that_is_not_loaded(lab):
+    assert "sudo modprobe amd_uncore" in lab.run(ZEN_4, "doctor").said
+    loaded = ZEN_4.plus(uncore("amd_umc_0", 30, (0,)))
+    assert "amd_uncore" not in lab.run(loaded, "doctor").said
+    assert "modprobe" not in lab.run(NO_PMU, "doctor").said
