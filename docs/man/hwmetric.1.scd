@@ -82,6 +82,10 @@ hwmetric - turn hardware counters into answers
 	Drop-in tables, separated by colons; a later one wins. Set but empty means
 	none. Unset means _hwmetric/pmu-events_ under the XDG data folders.
 
+*HWMETRIC_DEBUG_PATH*
+	Folders of separate debug files, separated by colons. A profile searches
+	them before _/usr/lib/debug_.
+
 *SYSFS_PATH*, *PROCFS_PATH*, *PERF_CPUID*
 	Replace /sys, /proc and the CPU's id.
 

@@ -105,7 +105,8 @@ static bool opens_arguments(const char *kept, size_t length, const char *rest)
 		return false;
 	if (ends_in(kept, length, "::"))
 		return !starts_with(rest, "<impl ");
-	return is_name_character(kept[length - 1]) || ends_in(kept, length, "()");
+	return is_name_character(kept[length - 1]) || strchr("=+-*/", kept[length - 1]) ||
+	       ends_in(kept, length, "()") || ends_in(kept, length, "< ");
 }
 
 const char *demangle_briefly(struct arena *arena, const char *symbol)
@@ -126,6 +127,8 @@ const char *demangle_briefly(struct arena *arena, const char *symbol)
 		}
 		if (ends_in(name, length, "::"))
 			length -= 2;
+		else if (ends_in(name, length, " "))
+			length--;
 		rest = after;
 	}
 	name[length] = '\0';

@@ -8,10 +8,11 @@ struct elf_module {
 	struct arena *arena;
 	const struct elf_file *file;  /* NULL if it could not be read */
 	const struct elf_file *debug; /* the separate debug file, if there is one */
-	bool has_sought_debug;
+	bool has_sought_debug, is_reader;
 	VEC(GElf_Phdr) segments;
 
-	ranges code; /* an item is where its symbol's name starts in `names` */
+	ranges code; /* an item is an index in `table` */
+	Elf_Data *table;
 	const char *names;
 	ranges unwound;
 	bool has_read_unwound;
@@ -19,6 +20,27 @@ struct elf_module {
 	struct lines *lines;
 	bool has_opened_lines;
 };
+
+/*
+ * Call when a module opens a file of its own. It may open three, so only so many modules can: the
+ * one that has been at it longest is unloaded, and will be read again if it is asked.
+ */
+static void count_reader(struct symbols *symbols, struct module_state *module)
+{
+	struct module_state **slot;
+
+	if (module->elf->is_reader)
+		return;
+	module->elf->is_reader = true;
+	if (symbols->readers.count <= symbols->most_open_files / 3) {
+		PUSH(symbols->arena, symbols->readers, module);
+		return;
+	}
+	slot = &symbols->readers.at[symbols->oldest_reader++ % symbols->readers.count];
+	arena_free((*slot)->elf->arena);
+	(*slot)->elf = NULL;
+	*slot = module;
+}
 
 static const struct elf_file *debug_file(struct symbols *symbols, struct module_state *module)
 {
@@ -29,8 +51,10 @@ static const struct elf_file *debug_file(struct symbols *symbols, struct module_
 		return elf->debug;
 	elf->has_sought_debug = true;
 	fd = find_debug_file(symbols, elf->arena, module, elf->file);
-	if (fd >= 0)
-		elf->debug = elf_file_read(elf->arena, elf->file->lib, fd);
+	if (fd < 0)
+		return NULL;
+	count_reader(symbols, module);
+	elf->debug = elf_file_read(elf->arena, elf->file->lib, fd);
 	return elf->debug;
 }
 
@@ -119,11 +143,12 @@ static bool read_symbols(struct elf_module *elf, const struct elf_file *file, un
 	scratch = arena_child(elf->arena);
 	table.room = symbols->d_size / sizeof(Elf32_Sym);
 	table.at = arena_reserve(scratch, table.room * sizeof(*table.at));
+	elf->table = symbols;
 	elf->names = names->d_buf;
 	for (int i = 0; i < INT_MAX && file->lib->gelf_getsym(symbols, i, &symbol); i++) {
 		const char *name =
 			symbol.st_name < names->d_size ? elf->names + symbol.st_name : "";
-		struct range range = { .item = symbol.st_name };
+		struct range range = { .item = (uint32_t)i };
 
 		if (file->header.e_machine == EM_ARM)
 			symbol.st_value &= ~(uint64_t)1; /* which marks Thumb code */
@@ -158,6 +183,8 @@ static const struct elf_file *open_file(struct symbols *symbols, struct module_s
 
 		if (fd < 0)
 			return NULL;
+		if (fd != module->fd)
+			count_reader(symbols, module);
 		file = elf_file_read(arena, lib, fd);
 	}
 	if (!file)
@@ -167,11 +194,12 @@ static const struct elf_file *open_file(struct symbols *symbols, struct module_s
 
 static void load(struct symbols *symbols, struct module_state *module)
 {
-	struct elf_module *elf = NEW(symbols->arena, struct elf_module);
+	struct arena *arena = arena_child(symbols->arena);
+	struct elf_module *elf = NEW(arena, struct elf_module);
 	GElf_Phdr segment;
 
 	module->elf = elf;
-	elf->arena = arena_child(symbols->arena);
+	elf->arena = arena;
 	elf->file = open_file(symbols, module);
 	if (!elf->file)
 		return;
@@ -201,14 +229,25 @@ static bool address_of(const struct elf_module *elf, uint64_t offset, uint64_t *
 	return false;
 }
 
+static GElf_Sym symbol_of(const struct elf_module *elf, const struct range *range)
+{
+	GElf_Sym symbol = { 0 };
+
+	elf->file->lib->gelf_getsym(elf->table, (int)range->item, &symbol);
+	return symbol;
+}
+
+/* A symbol with others inside it is in several ranges, so the key is the symbol's own start. */
 static const struct function *named_function(struct symbols *symbols, struct module_state *module,
 					     const struct range *range)
 {
-	const struct function *known = function_known(module, range->start);
+	GElf_Sym symbol = symbol_of(module->elf, range);
+	const struct function *known = function_known(module, symbol.st_value);
 
 	if (known)
 		return known;
-	return function_named(symbols, module, range->start, module->elf->names + range->item, "");
+	return function_named(symbols, module, symbol.st_value, module->elf->names + symbol.st_name,
+			      "");
 }
 
 static const struct function *stub_function(struct symbols *symbols, struct module_state *module,
@@ -229,7 +268,7 @@ static const struct function *stub_function(struct symbols *symbols, struct modu
 
 		if (!resolver)
 			return NULL;
-		stub.target = elf->names + resolver->item;
+		stub.target = elf->names + symbol_of(elf, resolver).st_name;
 	}
 	return function_named(symbols, module, stub.start, stub.target, "@plt");
 }
@@ -278,6 +317,7 @@ static struct lines *open_lines(struct symbols *symbols, struct module_state *mo
 		file = debug_file(symbols, module);
 	if (!file || !is_unchanged(file->fd, &file->status))
 		return NULL;
+	count_reader(symbols, module);
 	return lines_open(symbols, module->elf->arena, module, file->fd);
 }
 

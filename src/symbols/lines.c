@@ -28,12 +28,13 @@ struct debug_info {
 
 struct lines {
 	struct arena *arena;
+	struct arena *lasting; /* for names and paths, which are given out */
 	const struct elfutils *lib;
 	struct debug_info own, shared;
 	VEC(struct unit) units;
 	ranges code;	  /* an item is an index in `units` */
 	struct map names; /* demangled, by symbol */
-	struct map paths; /* tidied, by themselves */
+	struct map paths; /* tidied, by how they were written */
 };
 
 static void close_dwarf(void *state)
@@ -110,6 +111,7 @@ struct lines *lines_open(struct symbols *symbols, struct arena *arena,
 	struct lines *lines = NEW(arena, struct lines);
 
 	lines->arena = arena;
+	lines->lasting = symbols->arena;
 	lines->lib = load_libdw(symbols);
 	if (!lines->lib || !open_dwarf(lines, &lines->own, fd) ||
 	    !open_shared(symbols, module, lines))
@@ -207,7 +209,7 @@ static const char *name_of(struct lines *lines, Dwarf_Die *function)
 		symbol = or_else(text_of(lines, function, DW_AT_name), "[inlined]");
 	name = map_get(&lines->names, symbol);
 	if (!name) {
-		name = demangle(lines->arena, symbol);
+		name = demangle(lines->lasting, symbol);
 		map_put(lines->arena, &lines->names, text_copy(lines->arena, symbol), name);
 	}
 	return name;
@@ -243,7 +245,7 @@ static const char *path_of(struct lines *lines, struct unit *unit, const char *f
 		file = file_join(scratch, folder, file);
 	path = map_get(&lines->paths, file);
 	if (!path) {
-		path = text_copy(lines->arena, tidy_path(scratch, file));
+		path = text_copy(lines->lasting, tidy_path(scratch, file));
 		map_put(lines->arena, &lines->paths, text_copy(lines->arena, file), path);
 	}
 	arena_free(scratch);

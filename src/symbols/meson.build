@@ -20,6 +20,7 @@ symbols_deps += libiberty
 
 configure_file(output: 'config.h', configuration: {
   'IS_STATIC': is_static.to_int(),
+  'HAS_ELFUTILS': libdw.found().to_int(),
   'HAS_DEMANGLER': libiberty.found().to_int(),
   'DEMANGLER_HEADER': '<@0@>'.format(demangle_h),
 })

@@ -45,6 +45,9 @@ struct symbols {
 	roots roots;
 	size_t open_files, most_open_files;
 	struct elfutils *elfutils;
+	/* Modules whose names or lines keep further files open; a ring, once it is full. */
+	VEC(struct module_state *) readers;
+	size_t oldest_reader;
 };
 
 /* modules.c */

@@ -60,7 +60,8 @@ struct module_state *module_new(struct symbols *symbols, enum module_kind kind, 
 
 void module_lacks_names(struct symbols *symbols, struct module_state *module, enum reason_code code)
 {
-	module->unnamed = NEW_REASON(symbols->arena, code, .text = module->public.path);
+	if (!module->unnamed || module->unnamed->code != code)
+		module->unnamed = NEW_REASON(symbols->arena, code, .text = module->public.path);
 }
 
 char *hexadecimal(struct arena *arena, const uint8_t *bytes, size_t size)
@@ -136,13 +137,16 @@ struct search {
 
 static bool try_path(struct search *search, int root, const char *path)
 {
-	int fd = arena_own_fd(search->scratch, open_regular(root, path, 0, &search->status));
+	struct arena *holder = arena_child(search->scratch);
+	int fd = arena_own_fd(holder, open_regular(root, path, 0, &search->status));
 
-	if (fd < 0)
-		return false;
-	if (is_file_of(search->symbols, search->scratch, &search->identity, fd, &search->status))
+	if (fd >= 0 &&
+	    is_file_of(search->symbols, holder, &search->identity, fd, &search->status)) {
 		search->fd = fd;
-	return search->fd >= 0;
+		return true;
+	}
+	arena_free(holder);
+	return false;
 }
 
 /*
@@ -224,7 +228,8 @@ static struct module_state *adopt(struct search *search, int root, const char *p
 	module = find_module(symbols, path, identity);
 	if (!module || (!identity->build_id && !was_found_as(module, &search->status)))
 		module = add_module(symbols, path, identity);
-	if (is_held_intact(module))
+	/* One that has been read is still reading from the descriptor that it had. */
+	if (is_held_intact(module) || module->elf)
 		return module;
 	let_go(symbols, module);
 	module->root = root;
@@ -279,13 +284,14 @@ struct module_state *module_of_file(struct symbols *symbols, const struct mappin
 	return module;
 }
 
-static void explain_absence(struct symbols *symbols, struct arena *arena,
-			    struct module_state *module)
+static void explain_absence(struct symbols *symbols, struct module_state *module)
 {
 	const char *path = module->public.path;
 	struct stat status;
+	int fd = open_regular(module->root, path, 0, &status);
 
-	if (arena_own_fd(arena, open_regular(module->root, path, 0, &status)) >= 0) {
+	if (fd >= 0) {
+		close(fd);
 		module_lacks_names(symbols, module, REASON_MODULE_REBUILT);
 		return;
 	}
@@ -308,6 +314,6 @@ int module_open(struct symbols *symbols, struct arena *arena, struct module_stat
 	if (try_path(&search, module->root, module->public.path) ||
 	    try_path(&search, OWN_ROOT, module->public.path))
 		return search.fd;
-	explain_absence(symbols, arena, module);
+	explain_absence(symbols, module);
 	return -1;
 }

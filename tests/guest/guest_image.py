@@ -12,7 +12,7 @@ TOOLS = ["apt-get", "dpkg-deb", "cpio", "clang", "meson", "ninja", f"{TRIPLET}-g
          "qemu-system-aarch64"]
 # The release's own kernel, and a newer one where the release has that too.
 KERNELS = ["linux-image-cloud-arm64", "linux-image-6.12-cloud-arm64"]
-PACKAGES = ["busybox-static", "libjansson-dev", "libbpf-dev"]
+PACKAGES = ["busybox-static", "libjansson-dev", "libbpf-dev", "libdw-dev"]
 # The cross compiler brings its own.
 LEFT_PACKED = ("libc6-dev_", "linux-libc-dev_")
 
@@ -67,7 +67,9 @@ def download(state):
 
 def make_sysroot(cache):
     sysroot, partial, state = cache / "sysroot", cache / "sysroot.partial", cache / "apt"
-    if not sysroot.exists():
+    listing = sysroot / "packages"
+    if not listing.exists() or listing.read_text().split() != PACKAGES:
+        shutil.rmtree(cache, ignore_errors=True)
         for package in download(state):
             if not package.name.startswith(LEFT_PACKED):
                 run("dpkg-deb", "--extract", package, partial)
@@ -75,6 +77,7 @@ def make_sysroot(cache):
             shutil.rmtree(modules)
         shutil.rmtree(state)
         partial.rename(sysroot)
+        listing.write_text("\n".join(PACKAGES))
     return sysroot
 
 
@@ -83,7 +86,8 @@ def cross_build(source, cache, sysroot):
     if not (build / "build.ninja").exists():
         cross_file.write_text(CROSS_FILE.format(triplet=TRIPLET, sysroot=sysroot))
         run("meson", "setup", build, source, f"--cross-file={cross_file}", "-Dwerror=true",
-            "-Dbpf=enabled", "-Dexporter=disabled", "-Dman=disabled", "-Dtests=disabled",
+            "-Dbpf=enabled", "-Dsymbols=enabled", "-Dexporter=disabled", "-Dman=disabled",
+            "-Dtests=disabled",
             env={name: value for name, value in os.environ.items()
                  if name not in ("CC", "CFLAGS", "LDFLAGS")})
     run("ninja", "-C", build)
@@ -130,6 +134,9 @@ def make_image(source, cache):
     folders = [build / "src/lib", sysroot / "lib" / TRIPLET, sysroot / "usr/lib" / TRIPLET]
     for name in ("hwmetric", "count-self", "bpf-subject"):
         copy_libraries(files / "bin" / name, folders, files / "lib")
+    # hwmetric opens libdw by name, and that brings libelf.
+    libdw = shutil.copy(sysroot / "usr/lib" / TRIPLET / "libdw.so.1", files / "lib")
+    copy_libraries(libdw, folders, files / "lib")
     (files / "etc/passwd").write_text("nobody:x:65534:65534::/:/bin/sh\n")
     (files / "etc/group").write_text("nogroup:x:65534:\n")
     shutil.copy(HERE / "init", files)

@@ -24,7 +24,7 @@ def test_only_a_run_that_uses_libbpf_loads_it(build):
 
     plain = loaded()
     assert "file=libc.so" in plain
-    assert "file=libbpf" not in plain and "file=libmicrohttpd" not in plain
+    assert not re.search("file=lib(bpf|microhttpd|elf|dw)", plain)
     if "BPF: yes" not in run(build / "hwmetric", "--version") or os.geteuid() != 0:
         pytest.skip("the other half needs root, and a build with BPF")
     assert "file=libbpf" in loaded("--bpf-counters")

@@ -141,6 +141,14 @@ def libraries(program: Path) -> list[Path]:
     return [Path(os.path.normpath(path)) for path in re.findall(r"(?<!\S)/\S+", listing)]
 
 
+def loaded_later(program: Path) -> list[Path]:
+    """The libraries of elfutils that a program opens by name, which ldd does not list."""
+    names = set(re.findall(rb"lib(?:elf|dw)\.so\.1(?=\0)", program.read_bytes()))
+    found = [subprocess.check_output(["cc", f"-print-file-name={name.decode()}"], text=True).strip()
+             for name in sorted(names)]
+    return [Path(os.path.normpath(path)) for path in found if os.path.isabs(path)]
+
+
 def write_cpio(out: IO[bytes], files: dict[Path, bytes]) -> None:
     """files maps a path in the guest to its contents. Everything is readable and executable."""
     folders = sorted({parent for path in files for parent in path.parents} - {Path("/")})
@@ -159,6 +167,7 @@ def guest_files(guest: Guest, commands: str) -> dict[Path, bytes]:
     sources = {Path("/bin/busybox"): packages() / "root/usr/bin/busybox",
                Path("/bin/kinds"): compiled("kinds.c", "-pthread")}
     sources.update({f: f for path in added for f in (path, *path.rglob("*")) if f.is_file()})
+    sources.update({lib: lib for f in list(sources.values()) for lib in loaded_later(f)})
     sources.update({lib: lib for f in list(sources.values()) for lib in libraries(f)})
     path = ":".join([str(p if p.is_dir() else p.parent) for p in added] + ["/bin"])
     return {Path("/init"): INIT.format(path=shlex.quote(path)).encode(),
