@@ -22,6 +22,7 @@ engine_sources = files(
   'result/checks.c', 'result/comparison.c', 'result/counts.c',
   'result/repeats.c', 'result/estimate.c', 'result/evaluate.c', 'result/statistics.c',
   'result/invariants.c', 'result/scope.c',
+  'result/bounds.c', 'result/replicates.c', 'result/variation.c',
   'result/scaling.c', 'result/silence.c', 'result/topdown.c',
   'measure/control.c', 'measure/drill.c', 'measure/measure.c', 'measure/notes.c', 'measure/run.c',
   'measure/input.c', 'measure/relay.c', 'measure/access.c', 'measure/parts.c',

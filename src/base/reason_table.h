@@ -114,6 +114,10 @@ REASON(NODE_IN_DOUBT, "node_in_doubt", "{text} is in doubt")
 REASON(BAD_SUM, "bad_sum", "level 1 adds up to {number:1}%, not 100%")
 REASON(LITTLE_WORK, "little_work", "little of the work ran here")
 REASON(TOO_CLOSE, "too_close", "{text} and {detail} are too close to call")
+REASON(CANNOT_TELL_APART, "cannot_tell_apart",
+       "{text} and {detail} cannot be told apart, as their intervals overlap; --precision or --passes would settle it")
+REASON(UNDECIDED, "undecided",
+       "{text} may be over its threshold, but its interval leaves that open; --precision or --passes would settle it")
 REASON(NO_STALL, "no_stall", "no kind of stall is known to be over its threshold")
 
 /* Why a value is in doubt. */

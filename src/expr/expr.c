@@ -97,7 +97,7 @@ static bool decides(enum op op, struct value operand)
 	return op == OP_AND;
 }
 
-static struct value apply(enum op op, struct value a, struct value b)
+struct value expr_apply(enum op op, struct value a, struct value b)
 {
 	if (decides(op, a) || decides(op, b))
 		return number(op == OP_OR);
@@ -141,8 +141,8 @@ struct value expr_evaluate(const struct expr *tree, expr_reader read, void *cont
 	if (tree->op == OP_IF)
 		return expr_evaluate(branch_of(tree, first.number), read, context);
 	if (!tree->operand[1])
-		return apply(tree->op, first, first);
-	return apply(tree->op, first, expr_evaluate(tree->operand[1], read, context));
+		return expr_apply(tree->op, first, first);
+	return expr_apply(tree->op, first, expr_evaluate(tree->operand[1], read, context));
 }
 
 void expr_set_constant(struct expr *leaf, struct value value)
@@ -179,7 +179,7 @@ static const struct expr *simplify(const struct folding *f, const struct expr *n
 		return has_no_branch ? b : node;
 	}
 	if (is_constant(a) && is_constant(b))
-		return leaf_of(f, apply(node->op, constant(a), constant(b)));
+		return leaf_of(f, expr_apply(node->op, constant(a), constant(b)));
 	if (is_constant(b) && decides(node->op, constant(b)))
 		return leaf_of(f, number(node->op == OP_OR));
 	if (node->op == OP_AND || node->op == OP_OR) /* the counts may decide, absence or not */

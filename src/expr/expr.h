@@ -79,6 +79,9 @@ typedef bool (*expr_binder)(void *context, struct expr *leaf);
 const struct expr *expr_fold(struct arena *arena, const struct expr *tree, expr_binder bind,
 			     void *context);
 
+/* Any operator but OP_IF. One that has a single operand ignores `b`'s number. */
+struct value expr_apply(enum op op, struct value a, struct value b);
+
 typedef struct value (*expr_reader)(void *context, const struct expr *leaf);
 
 struct value expr_evaluate(const struct expr *tree, expr_reader read, void *context);

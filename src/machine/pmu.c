@@ -2,9 +2,14 @@
 
 #include <assert.h>
 #include <fnmatch.h>
+#include <limits.h>
 #include <linux/perf_event.h>
+#include <stdlib.h>
 
 #include "base/text.h"
+
+/* A tick of most kernels. */
+#define USUAL_TURN_MS 4
 
 struct pmus {
 	struct pmu fixed[4];
@@ -401,6 +406,22 @@ void pmu_read_all(struct pmu *pmu)
 		read_event_file(pmu, *name, "");
 	read_attribute(pmu, "caps/slots");
 	pmu_identifier(pmu);
+	pmu_turn(pmu);
+}
+
+uint64_t pmu_turn(struct pmu *pmu)
+{
+	const char *text;
+	uint64_t milliseconds;
+
+	if (pmu->turn)
+		return pmu->turn;
+	text = read_attribute(pmu, "perf_event_mux_interval_ms");
+	milliseconds = text ? strtoul(text, NULL, 10) : 0;
+	if (!milliseconds || milliseconds > INT_MAX)
+		milliseconds = USUAL_TURN_MS;
+	pmu->turn = milliseconds * 1000000;
+	return pmu->turn;
 }
 
 const char *tracepoint_folder(struct machine *machine)

@@ -22,6 +22,7 @@ struct pmu {
 	cpuset cpus; /* online ones only; empty if it works on any */
 	strings event_files;
 	struct map formats; /* those that have been asked for */
+	uint64_t turn;	    /* 0 until pmu_turn() has read it */
 	/* The resolver keeps here the number of general counters that the tables give. */
 	unsigned general;
 	bool general_known;
@@ -56,6 +57,8 @@ bool pmu_format(struct pmu *pmu, const char *term, struct format *format);
 bool pmu_alias(struct pmu *pmu, const char *name, struct alias *alias);
 strings pmu_alias_names(struct arena *arena, struct pmu *pmu);
 strings pmu_format_names(const struct pmu *pmu);
+/* Nanoseconds for which the kernel leaves a group on the counters, when groups take turns. */
+uint64_t pmu_turn(struct pmu *pmu);
 const char *pmu_identifier(const struct pmu *pmu);
 /* Whether some PMU's identifier, or that of `pmu` if it is given, matches a Compat key. */
 bool pmu_is_compatible(struct machine *machine, const struct pmu *pmu, const char *compat);

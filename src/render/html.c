@@ -35,6 +35,12 @@ static void write_reason(struct renderer *r, const char *open, const struct reas
 	element(r->out, open, reason_text(r->scratch, reason), "</tr>\n");
 }
 
+static void write_margin(struct out *out, const char *margin)
+{
+	if (*margin)
+		element(out, " <span class=dim>", margin, "</span>");
+}
+
 /* Ends the row, and gives a doubt the next. */
 static void write_coverage(struct renderer *r, double coverage, const char *how,
 			   const struct reason *doubt)
@@ -68,6 +74,7 @@ static void write_metric(struct renderer *r, const struct output *output,
 	element(out, "<td class=n>", format_fixed(room, value->value, node ? 1 : 2, true),
 		node ? "%" : "");
 	out_raw(out, value->doubt ? "?" : "");
+	write_margin(out, margin_text(r->scratch, value->bounds, value->value, node ? 1 : 2));
 	if (!node)
 		element(out, "<td>", output->metric->unit, "");
 	else if (value->doubt)
@@ -92,6 +99,8 @@ static void write_verdict(struct renderer *r, const struct topdown *tree)
 	element(out, "<div class=verdict><p><b>Bottleneck: ", metric->name, ".</b> ");
 	if (metric->entry->field[FIELD_BRIEF])
 		element(out, "", metric->entry->field[FIELD_BRIEF], ".");
+	if (tree->open_below)
+		element(out, " Below it, ", reason_text(r->scratch, tree->open_below), ".");
 	if (metric->entry->field[FIELD_ADVICE])
 		element(out, "<p><b>Try:</b> ", metric->entry->field[FIELD_ADVICE], ".");
 	out_raw(out, "</div>\n");
@@ -159,7 +168,9 @@ static void write_counts(struct renderer *r, const struct results *results, size
 		}
 		out_raw(r->out, format_fixed(room, count_number(tally, count),
 					     count_decimals(tally), true));
-		element(r->out, count->doubt ? "?<td>" : "<td>", tally->unit, "");
+		out_raw(r->out, count->doubt ? "?" : "");
+		write_margin(r->out, count_margin_text(r->scratch, tally, count));
+		element(r->out, "<td>", tally->unit, "");
 		write_coverage(r, count_coverage(count), "", count->doubt);
 	}
 	out_raw(r->out, "</table>\n");
@@ -186,5 +197,5 @@ void render_html(struct renderer *r, const struct results *total, const struct t
 		write_counts(r, total, bucket);
 	out_raw(out,
 		"<p class=dim>&ldquo;Counted&rdquo; is the share of the run for which the inputs were on the "
-		"counters; the rest is estimated.</p></html>\n");
+		"counters; the rest is estimated, and &plusmn; is a 95% interval.</p></html>\n");
 }

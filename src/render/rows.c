@@ -14,6 +14,39 @@ double count_number(const struct tally *tally, const struct count *count)
 	return whole * tally->scale;
 }
 
+struct bounds count_bounds(const struct tally *tally, const struct count *count)
+{
+	double number = count_number(tally, count);
+
+	return (struct bounds){ .known = count->bounds.known,
+				.low = MIN(count->bounds.low * tally->scale, number),
+				.high = MAX(count->bounds.high * tally->scale, number) };
+}
+
+const char *margin_text(struct arena *arena, struct bounds bounds, double value, int decimals)
+{
+	char room[NUMBER_ROOM];
+
+	if (!bounds.known)
+		return "";
+	return arena_printf(arena, "±%s",
+			    format_fixed(room, bounds_margin(bounds, value), decimals, false));
+}
+
+const char *count_margin_text(struct arena *arena, const struct tally *tally,
+			      const struct count *count)
+{
+	double margin = bounds_margin(count->bounds, count->value);
+	char room[NUMBER_ROOM];
+
+	if (!count->bounds.known)
+		return "";
+	if (count->value == 0)
+		return margin_text(arena, count_bounds(tally, count), 0, count_decimals(tally));
+	return arena_printf(arena, "±%s%%",
+			    format_fixed(room, 100 * margin / count->value, 1, false));
+}
+
 int count_decimals(const struct tally *tally)
 {
 	if (tally->scale < 1 || tally->scale >= WHOLE_FROM)

@@ -27,7 +27,12 @@ unsigned bucket_readings(const struct results *results, size_t bucket);
 
 /* As printed: scaled, and whole if the scale is. */
 double count_number(const struct tally *tally, const struct count *count);
+struct bounds count_bounds(const struct tally *tally, const struct count *count);
 int count_decimals(const struct tally *tally);
+/* "±2.4" in the value's own unit, and "±3.1%" of a count. Empty for an exact one. */
+const char *margin_text(struct arena *arena, struct bounds bounds, double value, int decimals);
+const char *count_margin_text(struct arena *arena, const struct tally *tally,
+			      const struct count *count);
 const char *count_absence(const struct count *count);
 const char *tally_pmu(struct arena *arena, const struct tally *tally);
 /* Whether an event's own entry defines it. */
@@ -56,7 +61,7 @@ void render_perf_csv(struct renderer *renderer, const struct results *results);
 void render_perf_json(struct renderer *renderer, const struct results *results);
 void render_schema(struct renderer *renderer, const struct results *results);
 
-/* For text: "25% of the time", and so on, after a metric that was not counted throughout. */
+/* For text, after a metric: its spread over repeats, and under -v its coverage. */
 void text_trust(struct renderer *renderer, const struct metric_value *value);
 void text_colour(struct renderer *renderer, const char *code);
 #define COLOUR_BAD "1;31"

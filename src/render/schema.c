@@ -20,13 +20,16 @@ enum column {
 	RUNS,
 	REASON,
 	REASON_CODE,
+	LOW,
+	HIGH,
 	COLUMNS
 };
 
 static const char *const columns[COLUMNS] = { "version", "kind",     "time",	 "bucket",
 					      "cgroup",	 "name",     "pmu",	 "value",
 					      "unit",	 "coverage", "together", "threshold",
-					      "spread",	 "runs",     "reason",	 "reason_code" };
+					      "spread",	 "runs",     "reason",	 "reason_code",
+					      "low",	 "high" };
 
 /* All zeros is null. */
 struct cell {
@@ -107,6 +110,12 @@ static void set_reason(struct renderer *r, struct cell cells[COLUMNS], const str
 	cells[REASON_CODE] = text(reason_code_name(reason));
 }
 
+static void set_bounds(struct cell cells[COLUMNS], struct bounds bounds)
+{
+	cells[LOW] = number(bounds.low, bounds.known);
+	cells[HIGH] = number(bounds.high, bounds.known);
+}
+
 static void write_row(struct renderer *r, const struct result_row *row)
 {
 	const struct results *results = row->results;
@@ -124,6 +133,7 @@ static void write_row(struct renderer *r, const struct result_row *row)
 		cells[UNIT] = text(row->tally->unit);
 		cells[COVERAGE] = number(count_coverage(row->count), row->count->enabled);
 		cells[SPREAD] = number(row->count->spread, results->runs > 1);
+		set_bounds(cells, count_bounds(row->tally, row->count));
 		set_reason(r, cells, count_caveat(row->count));
 		write_cells(r, cells);
 	}
@@ -138,6 +148,7 @@ static void write_row(struct renderer *r, const struct result_row *row)
 	cells[TOGETHER] = truth(row->value->together);
 	cells[THRESHOLD] = text(threshold_name(row->value->threshold));
 	cells[SPREAD] = number(row->value->spread, results->runs > 1);
+	set_bounds(cells, row->value->bounds);
 	set_reason(r, cells, value_caveat(row->value));
 	write_cells(r, cells);
 }

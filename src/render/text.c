@@ -24,6 +24,7 @@ struct page {
 	struct renderer *r;
 	const struct results *results;
 	struct widths counts, metrics; /* the same under -I, where their rows mingle */
+	double coverage;
 	reason_list absences, doubts;
 };
 
@@ -43,14 +44,15 @@ static void write_percent(struct out *out, const char *before, double share, con
 void text_trust(struct renderer *r, const struct metric_value *value)
 {
 	text_colour(r, COLOUR_DIM);
-	if (r->options.has_repeats && !value->reason) {
+	if (r->options.has_repeats && !value->reason && !value->bounds.known) {
 		out_raw(r->out, "  +-");
 		out_fixed(r->out, 100 * value->spread, 1);
 		out_char(r->out, '%');
 	}
-	if (!value->reason && value->coverage < FULL_COVERAGE)
-		write_percent(r->out, "  (", value->coverage,
-			      value->together ? "%, together)" : "%, apart)");
+	if (!value->reason && value->coverage < FULL_COVERAGE &&
+	    (r->options.verbose || !value->bounds.known))
+		write_percent(r->out, "  (counted ", value->coverage,
+			      value->together ? "%, together)" : "%)");
 	text_colour(r, COLOUR_OFF);
 }
 
@@ -122,34 +124,41 @@ static void write_cells(struct out *out, const struct widths *widths, const char
 	out_column(out, name, more ? widths->name : 0);
 }
 
+static int decimals_of(const struct metric_value *value)
+{
+	double size = fabs(value->value);
+
+	if (size >= 100)
+		return 1;
+	return size >= 0.1 || size == 0 ? 2 : 4;
+}
+
 static const char *format_metric(char room[NUMBER_ROOM], const struct renderer *r,
 				 const struct metric_value *value)
 {
-	double size = fabs(value->value);
-	int decimals = 4;
-
 	if (value->reason)
 		return "n/a";
-	if (size >= 100)
-		decimals = 1;
-	else if (size >= 0.1 || size == 0)
-		decimals = 2;
-	return format_fixed(room, value->value, decimals, r->options.grouped_digits);
+	return format_fixed(room, value->value, decimals_of(value), r->options.grouped_digits);
+}
+
+static const char *metric_margin(struct renderer *r, const struct metric_value *value)
+{
+	return margin_text(r->scratch, value->bounds, value->value, decimals_of(value));
 }
 
 /* Where a row has no room for words. */
-static const char *format_marked(char room[NUMBER_ROOM], struct renderer *r,
-				 const struct metric_value *value)
+static const char *metric_with_margin(struct renderer *r, const struct metric_value *value)
 {
-	const char *text = format_metric(room, r, value);
+	char room[NUMBER_ROOM];
 
-	return value->doubt ? arena_printf(r->scratch, "%s?", text) : text;
+	return arena_printf(r->scratch, "%s%s%s%s", format_metric(room, r, value),
+			    value->doubt ? "?" : "", value->bounds.known ? " " : "",
+			    metric_margin(r, value));
 }
 
 static void write_ratios(struct page *page, size_t bucket, const indexes *beside)
 {
 	struct renderer *r = page->r;
-	char room[NUMBER_ROOM];
 
 	EACH(index, *beside) {
 		const struct output *output = &r->graph->outputs.at[*index];
@@ -157,7 +166,7 @@ static void write_ratios(struct page *page, size_t bucket, const indexes *beside
 
 		if (!is_ratio(output))
 			continue;
-		out_printf(r->out, "  # %s", format_marked(room, r, value));
+		out_printf(r->out, "  # %s", metric_with_margin(r, value));
 		out_text(r->out,
 			 arena_printf(r->scratch, "%s%s %s", *output->metric->unit ? " " : "",
 				      output->metric->unit, output->metric->name));
@@ -183,9 +192,12 @@ static void write_count(struct page *page, size_t bucket, size_t shown)
 				     r->options.grouped_digits);
 	write_start(page, bucket);
 	write_cells(r->out, &page->counts, value, tally->unit, tally->name,
-		    partial || visiting || count->doubt || r->options.has_repeats);
+		    partial || visiting || count->doubt || count->bounds.known ||
+			    r->options.has_repeats);
+	if (count->bounds.known)
+		out_printf(r->out, "  %s", count_margin_text(r->scratch, tally, count));
 	write_ratios(page, bucket, &r->layout.beside[shown]);
-	if (good && r->options.has_repeats)
+	if (good && r->options.has_repeats && !count->bounds.known)
 		out_printf(r->out, "  ( +- %5s%% )",
 			   format_fixed(room, 100 * count->spread, 2, false));
 	if (partial)
@@ -212,12 +224,18 @@ static void write_metric(struct page *page, size_t bucket, const struct output *
 	text_colour(r, bad ? COLOUR_BAD : NULL);
 	write_cells(r->out, &page->metrics, format_metric(room, r, value), output->metric->unit,
 		    metric_full_name(r->scratch, output->metric),
-		    bad || value->doubt || r->options.has_repeats ||
+		    bad || value->doubt || value->bounds.known || value->undecided ||
+			    r->options.has_repeats ||
 			    (!value->reason && value->coverage < FULL_COVERAGE));
+	if (value->bounds.known)
+		out_printf(r->out, "  %s", metric_margin(r, value));
 	if (value->doubt)
 		out_printf(r->out, "  %s", doubt_mark(value->doubt));
 	else if (bad)
 		out_raw(r->out, page->results->is_interval ? "  *" : "  <- past its threshold");
+	else if (value->undecided)
+		out_raw(r->out,
+			page->results->is_interval ? "  ~" : "  <- may be past its threshold");
 	text_trust(r, value);
 	out_char(r->out, '\n');
 }
@@ -323,18 +341,37 @@ static void write_times(struct renderer *r, const struct results *results)
 	write_seconds(r->out, times->system, "sys\n");
 }
 
-static bool is_multiplexed(const struct results *results)
+/* Of the least counted value that has an interval; 1 if there is none. */
+static double least_coverage(const struct results *results)
 {
+	double least = 1;
+
 	for (size_t i = 0; i < results->buckets.count * results->graph->outputs.count; i++)
-		if (results->values[i].present && !results->values[i].reason &&
-		    results->values[i].coverage < FULL_COVERAGE)
-			return true;
-	return false;
+		if (results->values[i].present && results->values[i].bounds.known)
+			least = MIN(least, results->values[i].coverage);
+	for (size_t i = 0; i < results->buckets.count * results->graph->tallies.count; i++)
+		if (results->counts[i].bounds.known)
+			least = MIN(least, count_coverage(&results->counts[i]));
+	return least;
 }
 
-static ptrdiff_t column_width(const char *title)
+static void explain_margins(struct renderer *r, double coverage)
 {
-	return -(ptrdiff_t)MAX(text_width(title), 10) - 2;
+	char room[NUMBER_ROOM];
+
+	out_paragraph(
+		r->out, " note: ", 3,
+		arena_printf(r->scratch,
+			     "± is a 95%% interval: events took turns on the counters, some for "
+			     "only %s%% of the time; --passes counts them all the time",
+			     format_fixed(room, 100 * coverage, coverage < 0.1, false)));
+}
+
+static ptrdiff_t column_width(const struct page *page, const char *title)
+{
+	size_t least = page->coverage < FULL_COVERAGE ? 13 : 10;
+
+	return -(ptrdiff_t)MAX(text_width(title), least) - 2;
 }
 
 static strings column_titles(struct renderer *r)
@@ -359,7 +396,7 @@ static void write_column_header(struct page *page, strings titles)
 		out_column(out, "time ", -TIME_WIDTH - 1);
 	out_spaces(out, page->counts.bucket);
 	EACH(title, titles)
-		out_column(out, *title, column_width(*title));
+		out_column(out, *title, column_width(page, *title));
 	out_char(out, '\n');
 }
 
@@ -367,7 +404,6 @@ static void write_column_row(struct page *page, size_t bucket, strings titles)
 {
 	struct renderer *r = page->r;
 	const struct results *results = page->results;
-	char room[NUMBER_ROOM];
 
 	write_start(page, bucket);
 	if (!results->is_interval)
@@ -380,7 +416,7 @@ static void write_column_row(struct page *page, size_t bucket, strings titles)
 		bool bad = value->threshold == THRESHOLD_BAD && !value->doubt;
 
 		text_colour(r, bad ? COLOUR_BAD : COLOUR_OFF);
-		out_column(r->out, format_marked(room, r, value), column_width(titles.at[i]));
+		out_column(r->out, metric_with_margin(r, value), column_width(page, titles.at[i]));
 		if (value->present && value->reason)
 			add_metric_absence(page, output, value->reason);
 	}
@@ -421,10 +457,11 @@ void render_text(struct renderer *r, const struct results *results)
 {
 	struct page page = { .r = r,
 			     .results = results,
+			     .coverage = least_coverage(results),
 			     .counts = measure_widths(r, results, true, results->is_interval),
 			     .metrics = measure_widths(r, results, results->is_interval, true) };
 	strings notes = reason_texts(r->scratch, renderer_take_notes(r));
-	bool explain = !results->is_interval && !r->options.metric_only && is_multiplexed(results);
+	bool explain = !results->is_interval && page.coverage < FULL_COVERAGE;
 
 	if (!results->is_interval)
 		write_title(r, results);
@@ -441,10 +478,7 @@ void render_text(struct renderer *r, const struct results *results)
 	write_causes(&page, "no value", page.absences);
 	write_causes(&page, "in doubt", page.doubts);
 	if (explain)
-		out_paragraph(
-			r->out, " note: ", 3,
-			"in brackets, the share of the run for which a metric's inputs were "
-			"counted, and whether over the same moments; --passes counts them all the time");
+		explain_margins(r, page.coverage);
 	EACH(note, notes)
 		out_paragraph(r->out, results->is_interval ? "# note: " : " note: ", 3, *note);
 	if (!results->is_interval)

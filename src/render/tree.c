@@ -7,6 +7,7 @@
 enum {
 	NAME_WIDTH = 40,
 	SHARE_WIDTH = 7,
+	MARGIN_WIDTH = 5,
 	BAR_WIDTH = 10,
 	INDENT = 2
 };
@@ -30,11 +31,12 @@ static const char *node_colour(const struct node *node)
 	return NULL;
 }
 
-static void write_share(struct renderer *r, const struct node *node)
+static void write_share(struct renderer *r, const struct node *node, bool has_margins)
 {
 	const struct metric_value *value = node->value;
-	/* The spread and the coverage together leave no room in 80 columns. */
-	bool has_room = !r->options.has_repeats || value->coverage >= FULL_COVERAGE;
+	/* The bar and the coverage together leave no room in 80 columns. */
+	bool has_room =
+		value->coverage >= FULL_COVERAGE || (value->bounds.known && !r->options.verbose);
 	char room[NUMBER_ROOM];
 
 	if (value->reason) {
@@ -43,11 +45,16 @@ static void write_share(struct renderer *r, const struct node *node)
 	}
 	out_column(r->out, format_fixed(room, value->value, 1, false), -SHARE_WIDTH + 1);
 	out_char(r->out, '%');
+	if (has_margins) {
+		out_char(r->out, ' ');
+		out_column(r->out, margin_text(r->scratch, value->bounds, value->value, 1),
+			   MARGIN_WIDTH);
+	}
 	if (r->options.terminal && !value->doubt && has_room)
 		write_bar(r, value->value);
 }
 
-static void write_row(struct renderer *r, const struct tree_row *row)
+static void write_row(struct renderer *r, const struct tree_row *row, bool has_margins)
 {
 	const struct node *node = row->node;
 	const struct metric_value *value = node->value;
@@ -61,14 +68,16 @@ static void write_row(struct renderer *r, const struct tree_row *row)
 	out_spaces(r->out, 1 + INDENT + indent);
 	text_colour(r, node_colour(node));
 	out_column(r->out, metric_title(r->scratch, node->output->metric), NAME_WIDTH - indent);
-	write_share(r, node);
+	write_share(r, node, has_margins);
 	if (value->doubt)
 		out_printf(r->out, " %s", doubt_mark(value->doubt));
 	else if (bad)
 		out_raw(r->out, " *");
+	else if (value->undecided)
+		out_raw(r->out, " ~");
 	text_colour(r, COLOUR_OFF);
-	if (!bad && !value->doubt && !value->reason &&
-	    (value->coverage < FULL_COVERAGE || r->options.has_repeats))
+	if (!bad && !value->undecided && !value->doubt && !value->reason &&
+	    (r->options.verbose || r->options.has_repeats))
 		out_raw(r->out, "  ");
 	text_trust(r, value);
 	out_char(r->out, '\n');
@@ -101,8 +110,27 @@ static void write_verdict(struct renderer *r, const struct topdown *tree, bool b
 	text_colour(r, COLOUR_BOLD);
 	out_paragraph(r->out, " Bottleneck: ", 3, path);
 	text_colour(r, COLOUR_OFF);
+	if (tree->open_below)
+		out_paragraph(
+			r->out, "   Below it, ", 3,
+			arena_printf(r->scratch, "%s.", reason_text(r->scratch, tree->open_below)));
 	if (!briefly)
 		render_advice(r->out, tree->bottleneck->output->metric->entry);
+}
+
+static const char *key_to_marks(const struct topdown *tree)
+{
+	bool over = false, undecided = false;
+
+	EACH(node, tree->nodes) {
+		over |= (*node)->value->threshold == THRESHOLD_BAD && !(*node)->value->doubt;
+		undecided |= (*node)->value->undecided && !(*node)->value->doubt;
+	}
+	if (over && undecided)
+		return " (* is over its threshold, ~ may be)";
+	if (undecided)
+		return " (~ may be over its threshold)";
+	return over ? " (* is over its threshold)" : "";
 }
 
 void render_tree(struct renderer *r, const struct results *results, size_t bucket)
@@ -111,16 +139,15 @@ void render_tree(struct renderer *r, const struct results *results, size_t bucke
 
 	EACH(tree, trees) {
 		tree_rows rows = layout_tree(r->scratch, tree);
-		bool marked = false;
+		bool has_margins = false;
 
 		EACH(node, tree->nodes)
-			marked |= (*node)->value->threshold == THRESHOLD_BAD &&
-				  !(*node)->value->doubt;
+			has_margins |= (*node)->value->bounds.known;
 		out_raw(r->out, "\n ");
 		out_text(r->out, tree_title(r->scratch, trees, tree));
-		out_raw(r->out, marked ? " (* is over its threshold)\n" : "\n");
+		out_printf(r->out, "%s\n", key_to_marks(tree));
 		EACH(row, rows)
-			write_row(r, row);
+			write_row(r, row, has_margins);
 		if (!r->options.no_verdict)
 			write_verdict(r, tree, results->buckets.count > 1);
 	}

@@ -3,6 +3,7 @@
 #include <limits.h>
 #include <string.h>
 
+#include "result/bounds.h"
 #include "result/checks.h"
 #include "result/counts.h"
 #include "result/invariants.h"
@@ -178,9 +179,10 @@ static void evaluate(struct aggregator *a)
 
 	for (size_t bucket = 0; bucket < a->results.buckets.count; bucket++) {
 		struct metric_value *values = a->results.values + bucket * graph->outputs.count;
-		const struct count *counts = a->results.counts + bucket * graph->tallies.count;
+		struct count *counts = a->results.counts + bucket * graph->tallies.count;
 
 		evaluate_outputs(graph, counts, a->nodes, values);
+		bounds_find(a->scratch, graph, counts, a->nodes, values);
 		invariants_check_values(a->invariants, counts, values);
 		for (size_t i = 0; i < graph->outputs.count; i++) {
 			bool throughout = has_one_pass && values[i].coverage > FULL_COVERAGE;

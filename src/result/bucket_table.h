@@ -2,7 +2,7 @@
 #pragma once
 
 #include "result/bucket.h"
-#include "result/estimate.h"
+#include "result/variation.h"
 
 struct row {
 	struct arena *arena;
@@ -10,6 +10,8 @@ struct row {
 	struct bucket bucket;
 	unsigned cgroup_order;
 	struct estimate *stretch, *run; /* by event: since the last snapshot, and since the start */
+	struct variation *stretch_variation,
+		*run_variation;		   /* likewise; NULL until groups take turns */
 	struct row_statistics *statistics; /* NULL until there is a second run */
 	unsigned users;
 };

@@ -14,6 +14,7 @@ struct count_former {
 	bool *silent;		   /* by event: it runs, but counts nothing */
 	reason_list *named;	   /* by tally: lasting reasons with its name, made once */
 	const struct reason *last; /* most counts have the same reason as the one before */
+	bool of_stretch;	   /* else of the run */
 };
 
 struct count_former *count_former_new(struct arena *arena, const struct result_request *request)
@@ -108,9 +109,41 @@ static enum count_state state_of(const struct count_former *f, const struct even
 	return COUNT_IDLE;
 }
 
-static void add_event(struct count_former *f, const struct event *event,
-		      const struct estimate *estimate, struct count *count)
+static struct observation observation_of(const struct row *row, const struct event *event,
+					 bool of_stretch)
 {
+	const struct estimate *estimates = of_stretch ? row->stretch : row->run;
+	const struct variation *variations =
+		of_stretch ? row->stretch_variation : row->run_variation;
+
+	return (struct observation){ .estimate = &estimates[event->index],
+				     .variation = variations ? &variations[event->index] : NULL };
+}
+
+static void add_error(struct count_former *f, const struct event *event, const struct row *row,
+		      struct count_error *error)
+{
+	struct observation own = observation_of(row, event, f->of_stretch), run = { 0 };
+	const struct estimate *estimate = own.estimate;
+	bool is_scaled = !event->use.is_level && !f->request->options.no_scale;
+	double missed;
+
+	if (f->of_stretch)
+		run = observation_of(row, event, false);
+	variation_add_error(f->scratch, own, run, error);
+	error->is_estimate |= estimate->variance > 0;
+	if (!is_scaled)
+		return;
+	/* What stands in for readings that never ran may be wholly wrong. */
+	missed = estimate->value * ((double)estimate->enabled / (double)estimate->covered - 1);
+	error->variance += missed * missed;
+	error->is_estimate |= (double)estimate->running < FULL_COVERAGE * (double)estimate->enabled;
+}
+
+static void add_event(struct count_former *f, const struct event *event, const struct row *row,
+		      struct count *count)
+{
+	const struct estimate *estimate = observation_of(row, event, f->of_stretch).estimate;
 	const struct group *group = first_group(f, event);
 	enum count_state state = state_of(f, event, estimate);
 
@@ -120,6 +153,8 @@ static void add_event(struct count_former *f, const struct event *event,
 	else if (state == COUNT_GOOD)
 		count->value +=
 			estimate->value * ((double)estimate->enabled / (double)estimate->covered);
+	if (state == COUNT_GOOD)
+		add_error(f, event, row, &count->error);
 	/* An idle part adds nothing to a sum, but a part that is missing spoils it. */
 	if (count->state != COUNT_NOT_COUNTED && (state != COUNT_IDLE || !count->readings)) {
 		count->state = state;
@@ -140,8 +175,9 @@ static void add_event(struct count_former *f, const struct event *event,
 }
 
 static struct count count_of(struct count_former *f, const struct tally *tally,
-			     const struct estimate *estimates)
+			     const struct row *row)
 {
+	const struct estimate *estimates = f->of_stretch ? row->stretch : row->run;
 	struct count count = { .reason = reason_of(REASON_NOT_ON_THESE_CPUS) };
 	size_t planned = 0;
 
@@ -152,7 +188,7 @@ static struct count count_of(struct count_former *f, const struct tally *tally,
 	EACH(event, tally->events) {
 		planned += f->copies[(*event)->index].count > 0;
 		if (estimates[(*event)->index].readings)
-			add_event(f, *event, &estimates[(*event)->index], &count);
+			add_event(f, *event, row, &count);
 	}
 	/* Only a threshold can come upon such a count. */
 	EACH(event, tally->events)
@@ -198,7 +234,7 @@ static void spread_global(struct count *column, size_t buckets, size_t stride)
 }
 
 static void form_column(struct count_former *f, const struct tally *tally, row_list rows,
-			bool of_stretch, struct count *column)
+			struct count *column)
 {
 	size_t stride = f->request->graph->tallies.count;
 	const struct reason *reason = NULL, *named = NULL;
@@ -207,7 +243,7 @@ static void form_column(struct count_former *f, const struct tally *tally, row_l
 		const struct row *row = rows.at[bucket];
 		struct count *count = &column[bucket * stride];
 
-		*count = count_of(f, tally, of_stretch ? row->stretch : row->run);
+		*count = count_of(f, tally, row);
 		if (!count->reason)
 			continue;
 		if (count->reason != reason) {
@@ -224,9 +260,10 @@ void counts_form(struct count_former *f, row_list rows, bool of_stretch, struct 
 {
 	arena_reset(f->scratch);
 	f->last = NULL;
+	f->of_stretch = of_stretch;
 	silence_find(f->request, rows, f->silent);
 	EACH(tally, f->request->graph->tallies)
-		form_column(f, *tally, rows, of_stretch, counts + (*tally)->index);
+		form_column(f, *tally, rows, counts + (*tally)->index);
 }
 
 static bool is_clock(const struct count_former *f, const struct copy *copy)

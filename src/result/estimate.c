@@ -1,5 +1,9 @@
 #include "result/estimate.h"
 
+/* The guess: turns vary by half of their mean, and two are nothing like the rest. */
+#define TURN_VARIANCE 0.25
+#define ODD_TURNS 2
+
 copy_list *copies_in_plan(struct arena *arena, const struct graph *graph, const struct plan *plan)
 {
 	copy_list *copies = NEW_ARRAY(arena, copy_list, graph->events.count);
@@ -45,6 +49,8 @@ static void add_cause(struct estimate *estimate, int cause, int cpu)
 struct pool {
 	uint64_t enabled, running, whole, unplaced;
 	double count, share;
+	double turns;
+	struct disagreement disagreement;
 	unsigned usable;
 	int cause;
 };
@@ -76,10 +82,24 @@ static struct pool pool_copies(const struct estimator *e, const struct event *ev
 		pool.count += (double)(event->use.is_level ? latest : gain)->values[copy->member];
 		if (gain->running || never_came)
 			pool.share += scaling->share;
+		pool.turns += scaling->turns;
+		pool.disagreement = scaling->disagreement;
 	}
 	if (pool.usable && cause_spoils(pool.cause)) /* the other copies stand in */
 		pool.cause = READING_GOOD;
 	return pool;
+}
+
+/* A count of 0 is taken for one that might as well have been 1. */
+static void add_error(struct estimate *sum, struct pool pool)
+{
+	double value = MAX(pool.count, 1) / pool.share, turns = MAX(pool.turns, 1);
+	double squared = value * value * unseen_weight(pool.share);
+
+	sum->seen += pool.count / MAX(pool.share, 1);
+	sum->guess += squared * (TURN_VARIANCE + ODD_TURNS / turns) / turns;
+	sum->proven += squared * pool.disagreement.variance;
+	sum->witnesses = MAX(sum->witnesses, pool.disagreement.groups);
 }
 
 static void add_pool(struct estimate *sum, struct pool pool, struct site site, bool as_read)
@@ -95,6 +115,8 @@ static void add_pool(struct estimate *sum, struct pool pool, struct site site, b
 	if (pool.share > 0 && enabled) {
 		sum->value += pool.count / (as_read ? MAX(pool.share, 1) : pool.share);
 		sum->covered += enabled;
+		if (!as_read)
+			add_error(sum, pool);
 	} else if (enabled && site.thread < 0 && site.cgroup < 0) {
 		/* Threads are alike enough to stand in for one that was missed; CPUs are not. */
 		add_cause(sum, CAUSE_NEVER_RAN, site.cpu);
@@ -136,6 +158,11 @@ void estimate_extend(struct estimate *sum, const struct estimate *later, bool is
 		sum->value += later->value;
 	else if (later->covered)
 		sum->value = later->value;
+	sum->seen += later->seen;
+	sum->variance += later->variance;
+	sum->guess += later->guess;
+	sum->proven += later->proven;
+	sum->witnesses = MAX(sum->witnesses, later->witnesses);
 	sum->enabled += later->enabled;
 	sum->running += later->running;
 	sum->covered += later->covered;

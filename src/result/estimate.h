@@ -21,6 +21,11 @@ enum {
 
 struct estimate {
 	double value;
+	double seen;	    /* the count before it was scaled */
+	double variance;    /* of an error that no other event shares, such as that of sampling */
+	double guess;	    /* the variance from taking turns, if nothing more were known */
+	double proven;	    /* the variance that shows in the groups' disagreement */
+	unsigned witnesses; /* the groups that show it */
 	uint64_t enabled, running;
 	uint64_t covered;  /* the part of `enabled` whose readings ran at all */
 	uint64_t whole;	   /* a task's time on all core types */
@@ -38,6 +43,16 @@ typedef VEC(struct copy) copy_list;
 
 /* By event. */
 copy_list *copies_in_plan(struct arena *arena, const struct graph *graph, const struct plan *plan);
+
+/*
+ * What a variance is multiplied by when a share of the whole was seen. The textbook's is 1 - share.
+ * But what one group misses another sees, so their errors are opposed, and that can double the
+ * variance of a difference.
+ */
+static inline double unseen_weight(double share)
+{
+	return MAX(MIN(2 * (1 - share), 1), 0);
+}
 
 struct estimator {
 	const struct result_request *request;

@@ -9,22 +9,28 @@ struct inputs {
 	const struct value *nodes;
 };
 
-static struct value read_leaf(void *context, const struct expr *leaf)
+struct value evaluate_leaf(const struct graph *graph, const struct count *counts,
+			   const struct value *nodes, const struct expr *leaf)
 {
-	const struct inputs *inputs = context;
-	const struct graph *graph = inputs->graph;
 	const struct count *count;
 
 	if (leaf->op == OP_METRIC)
-		return inputs->nodes[leaf->index];
+		return nodes[leaf->index];
 	assert(leaf->index < graph->tallies.count);
-	count = &inputs->counts[leaf->index];
+	count = &counts[leaf->index];
 	if (count->state != COUNT_GOOD)
 		return value_absent(count->named_reason);
 	if (leaf->op == OP_READINGS)
 		return (struct value){ .number = count->readings };
 	return (struct value){ .number = count->value *
 					 graph->tallies.at[leaf->index]->formula_scale };
+}
+
+static struct value read_leaf(void *context, const struct expr *leaf)
+{
+	const struct inputs *inputs = context;
+
+	return evaluate_leaf(inputs->graph, inputs->counts, inputs->nodes, leaf);
 }
 
 static enum threshold threshold_of(struct inputs *inputs, const struct output *output)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "result/bucket.h"
+#include "result/replicates.h"
 
 /* Times are read one after another, so a count that ran throughout may fall just short of 1. */
 #define FULL_COVERAGE 0.9995
@@ -22,6 +23,20 @@ enum count_state {
 	COUNT_NOT_SUPPORTED,
 };
 
+/* A 95% interval. An exact value has none. */
+struct bounds {
+	bool known;
+	double low, high;
+};
+
+/* How wrong a count may be, before the tally's scale. */
+struct count_error {
+	bool is_estimate;		 /* it was multiplexed or sampled */
+	double least;			 /* what was really seen */
+	double variance;		 /* the part that is its own */
+	const struct replicates *shared; /* the part that others may share; may be NULL */
+};
+
 struct count {
 	enum count_state state;
 	unsigned readings;
@@ -33,6 +48,8 @@ struct count {
 	uint64_t enabled, running;
 	double time_share; /* of a task's time, on this core type */
 	double spread;	   /* over repeats: the standard error as a share of the mean */
+	struct count_error error;
+	struct bounds bounds; /* before the tally's scale */
 };
 
 enum threshold {
@@ -42,9 +59,11 @@ enum threshold {
 };
 
 struct metric_value {
-	bool present;  /* the bucket has some reading of its inputs */
-	bool together; /* its inputs were counted over the same moments */
+	bool present;	/* the bucket has some reading of its inputs */
+	bool together;	/* its inputs were counted over the same moments */
+	bool undecided; /* its threshold is unknown only because the interval spans it */
 	enum threshold threshold;
+	struct bounds bounds;	     /* scaled */
 	double value;		     /* scaled */
 	const struct reason *reason; /* NULL if it has a value */
 	const struct reason *doubt;  /* why its value may be wrong; may be NULL */
@@ -97,6 +116,12 @@ static inline const struct reason *value_caveat(const struct metric_value *value
 	return value->reason ? value->reason : value->doubt;
 }
 
+/* The farther end's distance from the value. */
+static inline double bounds_margin(struct bounds bounds, double value)
+{
+	return bounds.known ? MAX(bounds.high - value, value - bounds.low) : 0;
+}
+
 static inline double count_coverage(const struct count *count)
 {
 	return count->enabled ? (double)count->running / (double)count->enabled : 1;
@@ -114,3 +139,6 @@ struct result_request {
 /* Work out a graph's outputs from one count for each tally. `nodes` has room for its metrics. */
 void evaluate_outputs(const struct graph *graph, const struct count *counts, struct value *nodes,
 		      struct metric_value *values);
+/* The value of a leaf of a folded formula. */
+struct value evaluate_leaf(const struct graph *graph, const struct count *counts,
+			   const struct value *nodes, const struct expr *leaf);

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "plan/reading.h"
+#include "result/statistics.h"
 
 /* Groups are switched on one after another, so their times differ a little with nothing lost. */
 #define SKEW_SHARE 0.01
@@ -185,11 +186,55 @@ static double share_of(const struct scaler *scaler, const struct group *group, s
 	return MIN((double)reading->values[group->clock] / (rate * (double)enabled), 1);
 }
 
+static double turns_of(const struct scaler *scaler, const struct group *group, size_t site,
+		       uint64_t enabled)
+{
+	uint64_t running = reading_of(scaler->growth, group, site)->running;
+
+	if (running >= enabled)
+		return 0;
+	return (double)running / (double)pmu_turn(group->members.at[0]->pmu);
+}
+
+static size_t instructions_in(const struct group *group)
+{
+	for (size_t i = 0; i < group->members.count; i++)
+		if (event_counts(group->members.at[i], QUANTITY_INSTRUCTIONS))
+			return i;
+	return NO_INDEX;
+}
+
+static struct disagreement disagreement_at(const struct scaler *scaler, const struct family *family,
+					   size_t site)
+{
+	const struct event *witness = NULL;
+	struct series estimates = { 0 };
+	double spread;
+
+	for (const struct group *group = family->first; group < family->end; group++) {
+		double share = scaling_of(scaler, index_of(scaler, group), site)->share;
+		size_t member = instructions_in(group);
+
+		if (member == NO_INDEX || share == 0 || share == 1)
+			continue;
+		if (!witness)
+			witness = group->members.at[member];
+		if (group->members.at[member]->encoding.flags == witness->encoding.flags)
+			series_add(&estimates,
+				   (double)reading_of(scaler->growth, group, site)->values[member] /
+					   share);
+	}
+	spread = series_spread(&estimates);
+	return (struct disagreement){ .groups = estimates.count,
+				      .variance = spread * spread * estimates.count };
+}
+
 static struct presence scale_site(struct scaler *scaler, const struct family *family, size_t site)
 {
 	bool part_time = family->first->part_time,
 	     for_task = family->first->sites.at[site].thread >= 0;
 	double rate = clock_rate(scaler, family, site);
+	struct disagreement disagreement;
 	struct presence presence = { 0 };
 
 	if (part_time)
@@ -208,8 +253,12 @@ static struct presence scale_site(struct scaler *scaler, const struct family *fa
 			.whole = part_time ? presence.whole : enabled,
 			.unplaced = presence.unplaced,
 			.share = share_of(scaler, group, site, enabled, rate),
+			.turns = turns_of(scaler, group, site, enabled),
 		};
 	}
+	disagreement = disagreement_at(scaler, family, site);
+	for (const struct group *group = family->first; group < family->end; group++)
+		scaler->scalings[index_of(scaler, group)][site].disagreement = disagreement;
 	return presence;
 }
 

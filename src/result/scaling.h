@@ -17,11 +17,22 @@
 
 #include "result/results.h"
 
+/*
+ * Groups that each count instructions would each give the same estimate of them, if their turns
+ * were alike. Their disagreement is an error that is known to be there.
+ */
+struct disagreement {
+	unsigned groups;
+	double variance; /* of their estimates, over the square of the mean */
+};
+
 struct scaling {
 	uint64_t enabled;  /* the time that the reading stands for */
 	uint64_t whole;	   /* the same, with a task's time on other core types */
 	uint64_t unplaced; /* the part of `whole` that no core type's counters saw */
 	double share;
+	double turns;			  /* about how many it had */
+	struct disagreement disagreement; /* in its family */
 	bool set_aside; /* its pass divided its time otherwise between the core types */
 };
 

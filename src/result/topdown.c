@@ -137,13 +137,35 @@ static const struct reason *doubt(struct arena *arena, const struct topdown *tre
 	return NULL;
 }
 
-/* The child that stands out as over its threshold. `rival` is set if another is too close. */
-static const struct node *leading_child(const struct topdown *tree, const struct node *parent,
-					const struct node **rival)
+static double margin_of(const struct node *node)
+{
+	return bounds_margin(node->value->bounds, node->value->value);
+}
+
+/* Why `first` does not stand out from `second`, or NULL. */
+static const struct reason *why_level(struct arena *arena, const struct node *first,
+				      const struct node *second)
+{
+	const char *name = first->output->metric->name, *other = second->output->metric->name;
+	double lead = first->value->value - second->value->value;
+
+	if (second->output->level != first->output->level)
+		return NULL;
+	if (lead < CLOSE_CALL)
+		return NEW_REASON(arena, REASON_TOO_CLOSE, .text = name, .detail = other);
+	if (lead < margin_of(first) + margin_of(second))
+		return NEW_REASON(arena, REASON_CANNOT_TELL_APART, .text = name, .detail = other);
+	return NULL;
+}
+
+/* The child that stands out as over its threshold. `open` is set if one might, but is not sure to.
+ */
+static const struct node *leading_child(struct arena *arena, const struct topdown *tree,
+					const struct node *parent, const struct reason **open)
 {
 	const struct node *first = NULL;
+	const struct reason *level = NULL;
 
-	*rival = NULL;
 	EACH(each, tree->nodes) {
 		const struct node *node = *each;
 
@@ -156,18 +178,24 @@ static const struct node *leading_child(const struct topdown *tree, const struct
 		    (node->value->threshold == THRESHOLD_UNKNOWN && !first &&
 		     !node->output->threshold))
 			continue;
-		if (first && !*rival && node->output->level == first->output->level &&
-		    first->value->value - node->value->value < CLOSE_CALL)
-			*rival = node;
-		first = first ? first : node;
+		if (!first)
+			first = node;
+		else if (!level)
+			level = why_level(arena, first, node);
 	}
-	return first && first->value->threshold == THRESHOLD_BAD ? first : NULL;
+	if (first && first->value->undecided)
+		*open = NEW_REASON(arena, REASON_UNDECIDED, .text = first->output->metric->name);
+	if (!first || first->value->threshold != THRESHOLD_BAD)
+		return NULL;
+	*open = level;
+	return level ? NULL : first;
 }
 
 static void judge(struct arena *arena, const struct results *results, size_t bucket,
 		  struct topdown *tree)
 {
-	const struct node *rival, *next;
+	const struct reason *open = NULL;
+	const struct node *next;
 	size_t tops = 0;
 
 	EACH(node, tree->nodes)
@@ -178,17 +206,14 @@ static void judge(struct arena *arena, const struct results *results, size_t buc
 		tree->verdict = reason_of(REASON_LITTLE_WORK);
 	else
 		tree->verdict = doubt(arena, tree);
-	while (!tree->verdict && (next = leading_child(tree, tree->bottleneck, &rival))) {
-		if (rival && !tree->bottleneck)
-			tree->verdict = NEW_REASON(arena, REASON_TOO_CLOSE,
-						   .text = next->output->metric->name,
-						   .detail = rival->output->metric->name);
-		if (rival)
-			return;
+	if (tree->verdict)
+		return;
+	while ((next = leading_child(arena, tree, tree->bottleneck, &open)))
 		tree->bottleneck = next;
-	}
-	if (!tree->verdict && !tree->bottleneck)
-		tree->verdict = reason_of(REASON_NO_STALL);
+	if (tree->bottleneck)
+		tree->open_below = open;
+	else
+		tree->verdict = open ? open : reason_of(REASON_NO_STALL);
 }
 
 static bool belongs_to(const struct topdown *tree, const struct output *output)

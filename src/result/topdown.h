@@ -18,6 +18,7 @@ struct topdown {
 	const struct node *bottleneck; /* may be NULL */
 	const struct reason
 		*verdict; /* why none is named; NULL if one is, or if there is nothing to say */
+	const struct reason *open_below; /* why none of its children is named; may be NULL */
 };
 
 typedef VEC(struct topdown) topdown_list;

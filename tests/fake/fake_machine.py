@@ -39,6 +39,7 @@ class Machine:
     weights: dict = field(default_factory=dict)  # CPU: a factor on its rates
     rhythm: tuple = ()  # factors on all rates, one a millisecond, repeated
     read_takes: int = 0  # milliseconds, so that time passes for a program with no workload
+    turn: int = 1  # milliseconds between rotations of the groups
     paranoid: int = 2
     privileged: bool = True
     blocked: int = 0  # an errno for every event
@@ -121,7 +122,7 @@ def _procfs(machine):
 
 
 def _pmu_files(pmu, machine):
-    files = {"type": pmu.type, **pmu.files}
+    files = {"type": pmu.type, "perf_event_mux_interval_ms": machine.turn, **pmu.files}
     if pmu.core and pmu.name != "cpu":
         files["cpus"] = _listed(pmu.cpus or machine.online)
     elif pmu.cpus and not pmu.core:

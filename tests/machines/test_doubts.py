@@ -82,7 +82,7 @@ ODD = {"backend_bound_memory", "backend_bound_cpu"}
 @pytest.mark.parametrize("options", ["", "-I 60000"])
 def test_text_marks_each_row(lab, options):
     output = lab.text(IMPOSSIBLE, f"{LEVELS} {options}").output
-    assert set(re.findall(r"(\w*bound\w*)[ \d.%-]+out of range", output)) == ODD
+    assert set(re.findall(r"(\w*bound\w*)[ \d.%±-]+out of range", output)) == ODD
     assert "in doubt: backend_bound_" in output
 
 

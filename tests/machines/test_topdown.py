@@ -3,6 +3,7 @@
 import errno
 
 import pytest
+from fake_machine import lasting
 from fake_models import (ALDER_LAKE, NEOVERSE_N2, SAPPHIRE_RAPIDS, SAPPHIRE_RAPIDS_GUEST,
                          SKYLAKE_X, ZEN_4, of_slots)
 from pytest import approx
@@ -183,7 +184,7 @@ VERDICTS = {
 @pytest.mark.parametrize("case", VERDICTS)
 def test_verdict(lab, case):
     machine, level, phrases = VERDICTS[case]
-    said = lab.text(machine, f"--topdown --td-level {level}").said
+    said = lab.text(machine, f"--topdown --td-level {level}", lasting(5000)).said
     assert [phrase for phrase in phrases if phrase not in said] == [], said
     assert ("Bottleneck:" in said) != ("No bottleneck" in phrases)
 
