@@ -9,11 +9,11 @@ void fuzz_input(struct arena *arena, const char *text, size_t size)
 	uint64_t covered = 0;
 
 	EACH(range, map.code) {
-		const char *name = jit_map_find(&map, range->start);
+		const char *name = or_else(jit_map_find(&map, range->start), "");
 
 		require(covered <= range->start && range->start < range->end,
 			"ranges are sorted, apart and not empty");
-		require(name && name == jit_map_find(&map, range->end - 1),
+		require(name == jit_map_find(&map, range->end - 1),
 			"a range has one name throughout");
 		require(*name && !strchr(name, '\n'), "a name is some of one line");
 		require(range->item + strlen(name) <= size &&

@@ -147,7 +147,8 @@ def test_later_mappings_cover_earlier_ones(symbolizer):
         first, count, offset = draw.randrange(1, 40), draw.randrange(1, 7), draw.randrange(9)
         name = draw.choice(["one", "two", "[jit]"])
         symbolizer.ask("map", pid=pid, start=BASE + first * 4096, length=count * 4096, inode=1,
-                       offset=offset * 4096, path="//anon" if name == "[jit]" else f"/absent/{name}")
+                       offset=offset * 4096,
+                       path="//anon" if name == "[jit]" else f"/absent/{name}")
         for page in range(first, first + count):
             pages[page] = (name, BASE + page * 4096 if name == "[jit]"
                            else (offset + page - first) * 4096)

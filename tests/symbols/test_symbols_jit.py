@@ -33,7 +33,8 @@ def jit(symbolizer):
 def test_lines_as_runtimes_write_them(jit):
     jit.map.write_bytes(
         b"\xef\xbb\xbf%x 10 JS:*first /app/a b.js:1:2\r\n" % BASE +
-        b"\n# junk\n12\nzz 10 bad\n\0\0\0\n1ffffffffffffffff 1 long\nffffffffffffffff ffffff wraps\n" +
+        b"\n# junk\n12\nzz 10 bad\n\0\0\0\n" +
+        b"1ffffffffffffffff 1 long\nffffffffffffffff ffffff wraps\n" +
         b"0x%016X\t0x10  upper \n" % (BASE + 0x10) +
         b"%x 10\n%x 0 empty\n%x -1 negative\n" % ((BASE + 0x20,) * 3) +
         b"%x 10 not \xff UTF-8" % (BASE + 0x30))
@@ -71,7 +72,8 @@ def test_a_map_that_is_written_at_exit_and_then_deleted(jit):
     assert jit.symbolizer.ask("name", place=place)["name"] == "work"
 
 
-@pytest.mark.parametrize("fault", ["earlier process", "later process", "other user", "link", "fifo"])
+@pytest.mark.parametrize("fault", ["earlier process", "later process", "other user", "link",
+                                   "fifo"])
 def test_a_map_that_is_not_the_processes_own(jit, tmp_path, fault):
     path = tmp_path / "map" if fault in ("link", "fifo") else jit.map
     path.write_text(f"{BASE:x} 10 wrong\n")

@@ -27,7 +27,8 @@ def finds_the_inlined_calls(symbolizer, path, hidden):
     return INLINED in symbolizer.look_up_all("frames", symbolizer.load(path), every_byte(hidden))
 
 
-@pytest.mark.parametrize("options", [("-pie", "-fPIE"), ("-no-pie", "-fno-PIE")], ids=lambda o: o[0])
+@pytest.mark.parametrize("options", [("-pie", "-fPIE"), ("-no-pie", "-fno-PIE")],
+                         ids=["pie", "fixed"])
 def test_a_process_that_is_running_and_then_gone(symbolizer, start_subject, compiled, library,
                                                  options):
     subject = start_subject(compiled("subject.c", "-D_GNU_SOURCE", *options), library())
@@ -153,7 +154,8 @@ def test_a_name_that_doubles_at_each_step_is_cut(symbolizer, library, features):
         pytest.skip("this build has no libiberty")
     path = library()
     address = symbols_of(path)["hidden"][0]
-    symbol = "_Z1f1AIiiE" + "".join(f"S_IS{n}_S{n}_E" for n in "0123456789ABCDEFGHIJKLMNOPQRSTUVWXY")
+    steps = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXY"
+    symbol = "_Z1f1AIiiE" + "".join(f"S_IS{n}_S{n}_E" for n in steps)
     run("objcopy", "--redefine-sym", f"hidden={symbol}", path)
     name = symbolizer.function(symbolizer.load(path), BASE + address)["name"]
     assert name.startswith("f(A<int, int>, ") and name.endswith("...") and len(name) < 5000
@@ -191,7 +193,8 @@ def test_a_debug_file_by_build_id(start_symbolizer, library, tmp_path):
     path = library()
     hidden, build_id = symbols_of(path)["hidden"], build_id_of(path)
     split_debug(path, tmp_path / f"store/.build-id/{build_id[:2]}/{build_id[2:]}.debug")
-    symbolizer = start_symbolizer(env={**os.environ, "HWMETRIC_DEBUG_PATH": f"/no:{tmp_path}/store"})
+    folders = f"/absent:{tmp_path}/store"
+    symbolizer = start_symbolizer(env={**os.environ, "HWMETRIC_DEBUG_PATH": folders})
     assert finds_the_inlined_calls(symbolizer, path, hidden)
 
 
@@ -272,11 +275,12 @@ def test_kernel_modules(start_symbolizer, namespaces, tmp_path, hidden):
             "ffffffff81000100 t last\nffffffff81000200 T _etext\nffffffff81000300 D data\n"
             "ffffffffc0002000 t second\t[ext4]\nffffffffc0001000 t first\t[ext4]\n")
     (tmp_path / "list").write_text(re.sub(r"(?m)^\w+", "0" * 16, text) if hidden else text)
-    symbolizer = start_symbolizer(prefix=[*namespaces, "sh", "-c",
-                                          f'mount --bind {tmp_path}/list /proc/kallsyms && exec "$0"'])
-    for address, name, module in [(0x81000001, "startup", "[kernel]"), (0x810001ff, "last", "[kernel]"),
-                                  (0x81000200, "[kernel]", "[kernel]"), (0xc0001fff, "first", "[ext4]"),
-                                  (0xc0002000, "second", "[ext4]"), (0xc0902000, "[kernel]", "[kernel]")]:
+    script = f'mount --bind {tmp_path}/list /proc/kallsyms && exec "$0"'
+    symbolizer = start_symbolizer(prefix=[*namespaces, "sh", "-c", script])
+    for address, name, module in [
+            (0x81000001, "startup", "[kernel]"), (0x810001ff, "last", "[kernel]"),
+            (0x81000200, "[kernel]", "[kernel]"), (0xc0001fff, "first", "[ext4]"),
+            (0xc0002000, "second", "[ext4]"), (0xc0902000, "[kernel]", "[kernel]")]:
         found = symbolizer.function(0, 0xffffffff00000000 + address)
         if hidden:
             assert (found["name"], found["unnamed"]) == ("[kernel]", "kernel_names_hidden")
