@@ -46,6 +46,12 @@ cli_sources = files(
   'cli/main.c', 'cli/report.c', 'cli/stat.c', 'cli/stat_options.c', 'cli/test.c',
 )
 
+# The parts of compare.
+engine_sources += files('result/gate.c', 'result/judge.c', 'result/looks.c', 'result/ratio.c',
+                        'result/steadiness.c', 'measure/rounds.c')
+program_sources += files('render/comparison_data.c', 'render/comparison_text.c')
+cli_sources += files('cli/compare_options.c', 'cli/compare_sides.c')
+
 # Linked together, so that the other commands page none of it in.
 subdir('selftest')
 cli_sources += selftest_sources

@@ -10,7 +10,7 @@ hwmetric - turn hardware counters into answers
 *hwmetric list* [_options_] [_selector_|_glob_]...++
 *hwmetric explain* [_options_] _metric_...++
 *hwmetric report* [_options_] [_recording_]++
-*hwmetric compare* [_options_] _a_ _b_++
+*hwmetric compare* [_options_] _a_ _b_...++
 *hwmetric doctor*++
 *hwmetric test* [*--hardware*] [_options_] [_path_]...
 
@@ -34,8 +34,9 @@ hwmetric - turn hardware counters into answers
 	Print a recording in any format and bucket, or with *--html* as a page.
 
 *compare*
-	Run two commands in turn, or read two recordings, and give each change with
-	its 95% confidence interval.
+	Compare commands, each in quotes, and recordings with the first of them. Each
+	number is changed, unchanged within a margin, or cannot be told, by the 95%
+	interval of its ratio.
 
 *doctor*
 	Say what can be measured here, and the smallest fix for each obstacle.
@@ -64,6 +65,9 @@ hwmetric - turn hardware counters into answers
 *-I* _ms_, *-r* _runs_, *--timeout* _ms_, *-D* _ms_
 	Print at intervals, repeat, stop early, or start late.
 
+*--warmup* _runs_
+	Run the command first without counting it.
+
 *--passes*
 	Run as often as it takes to count with no multiplexing.
 
@@ -75,6 +79,48 @@ hwmetric - turn hardware counters into answers
 
 *--save* _file_
 	Keep the readings for *report*.
+
+# THE OPTIONS OF COMPARE
+
+*-M*, *-e*, *-a*, *-C*, *-G*, *--passes*, *--hybrid-merge* and the options that split
+the counts are those of *stat*. Commands beside a recording are measured as it was.
+
+*-r* _runs_
+	Run each command this often. Otherwise runs are added until the answer is
+	known, from *--min-runs* (10) to *--max-runs* (1000), for about *--max-time*
+	seconds (10, or 60 with *--fail-if*).
+
+*-w* _runs_
+	Runs of each command that are not counted; 1 unless given.
+
+*-s*, *--setup*, *-p*, *--prepare*, *--post*, *-c*, *--cleanup* _command_
+	Run a shell command before the runs, before each, after each, or after all.
+	Give each once, or once for each command.
+
+*--input* _file_, *--show-output*, *-i*, *--ignore-failure*
+	Give every run this input, keep its output, or go on when it fails.
+
+*-n* _name_
+	Name the sides, in order.
+
+*-L* _name_=_a_,_b_, *-P* _name_=_from_.._to_ [*-D* _step_]
+	Make a side for each value, which is put in place of {_name_}.
+
+*--save* _file_
+	Keep each command's runs as a recording.
+
+*--fail-if* '_name_>_n_%'
+	Exit with 1 if _name_ rose by more than that, or with < if it fell, even if
+	the change cannot be told from noise. Exit with 22 if it cannot be judged.
+
+*--margin* _n_%
+	What is surely within this is unchanged; 2% unless given.
+
+*--show-zeros*
+	Show the rows that are zero on both sides.
+
+*--format*=text|markdown|csv|json, *-o* _file_
+	The form of the output, and its file.
 
 # ENVIRONMENT
 
@@ -111,6 +157,7 @@ conflicting options or a bad table, and 129 for a bad option or event.
 hwmetric stat -M TopdownL1,TopdownL2 -- ./app
 hwmetric stat -a -I 1000 -M Summary --per-socket
 hwmetric compare -M Summary './old input' './new input'
+hwmetric compare --fail-if 'instructions>2%' base.hwm './app'
 ```
 
 # SEE ALSO

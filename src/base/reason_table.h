@@ -224,6 +224,36 @@ REASON(NO_ELFUTILS, "no_elfutils",
 REASON(BUILT_WITHOUT_ELFUTILS, "no_elfutils",
        "functions are not named, as this hwmetric was built without elfutils")
 
+/* Notes on a comparison. */
+REASON(OUTLIERS, "outliers",
+       "outliers in {text}, as far out as {number:2} times the median, move the mean by "
+       "{other}% of the median")
+REASON(DRIFTS_UP, "drift", "drifts: the later half of the runs is {number}% higher")
+REASON(DRIFTS_DOWN, "drift",
+       "drifts: the later half of the runs is {number}% lower; a longer --warmup may help")
+REASON(MULTIPLEXED_ROWS, "multiplexed",
+       "estimated from as little as {number}% of a run; --passes counts all of it")
+REASON(SOME_RUNS_ONLY, "some_runs_only", "only some of the runs gave a value ({cause})")
+REASON(RUNS_FAILED, "runs_failed", "the command failed in {number} of {other} runs")
+REASON(ONE_RUN, "one_run",
+       "it has one run, which is taken to vary as the other side's do; record with -r 30")
+REASON(ONE_RUN_EACH, "one_run",
+       "one run does not show how runs vary, so any interval has only the error of counting; "
+       "record with -r 30")
+REASON(NO_INTERVAL, "one_run", "it needs at least two runs of one side")
+REASON(OTHER_TIME, "other_time",
+       "a recording was made at another time, and the intervals do not allow for any change in "
+       "the machine's load, clock or software since")
+REASON(OTHER_MACHINE, "other_machine", "it is from another machine, {text}; A is from {detail}")
+REASON(OTHER_TARGET, "other_target", "it counts {text}, but A counts {detail}")
+REASON(NOT_INTERLEAVED, "not_interleaved",
+       "the commands have different setups, so they did not take turns, and drift may pass for a "
+       "change; with --prepare they do")
+REASON(OUT_OF_TIME, "limit_reached",
+       "still undecided after {number} runs of each command; --max-time allows more")
+REASON(OUT_OF_RUNS, "limit_reached",
+       "still undecided after {number} runs of each command; --max-runs allows more")
+
 /* As a recording has it: the words, and the code in `detail` if it was stored. */
 REASON(RECORDED, "recorded", "{text}")
 /* clang-format on */

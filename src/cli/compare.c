@@ -1,102 +1,169 @@
+/* Reads the recordings, runs the commands, prints the comparison, and rules on the conditions. */
+#include "cli/compare.h"
+
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "base/text.h"
-#include "cli/cli.h"
 #include "cli/display.h"
 #include "record/replay.h"
-#include "render/comparison.h"
 
 #define SHELL_CHARACTERS "|&;<>()$`\\\"'*?[]#~={}!\n"
 
-/* METRIC>2% holds when it rose by more than 2%, and METRIC<2% when it fell by more. */
-struct condition {
-	const char *text, *name;
-	double sign, limit;
+enum {
+	/* Beside a recording, more runs than this for each of its own hardly narrow the interval.
+	 */
+	RUNS_PER_RECORDED_RUN = 10,
+	MAX_RULINGS_SAID = 10
+};
+
+/* Where a side's runs come from: a recording, or a measurement. */
+struct source_of_runs {
+	const struct header *header;
+	struct measurement *m;
+	struct machine *machine;
+	const struct target *target;
+
+	struct destination saved; /* its `out` is NULL without --save */
+	size_t notes_saved;
 };
 
 struct compare {
 	struct program *program;
-	struct request_options asked;
-	unsigned runs, warmups;
-	const char *format, *path;
-	bool json, markdown, show_output, ignore_failure;
-	strings condition_texts;
-	VEC(struct condition) conditions;
-	struct comparison comparison;
+	struct compare_options options;
+	side_specs specs;
+	struct source_of_runs *sources; /* by side */
+	struct comparison *comparison;
+	struct rounds rounds;
 	struct inputs inputs;
 	struct destination output;
 };
 
-static char **parse(struct compare *c, int argc, char **argv, int *status)
+static bool check_conditions(struct compare *c, size_t side, const struct graph *graph,
+			     struct error *error)
 {
-	struct command_line line = {
-		.usage = "compare [OPTIONS] 'COMMAND A' 'COMMAND B'\n"
-			 "       hwmetric compare [OPTIONS] RECORDING-A RECORDING-B\n\n"
-			 "Runs the commands in turn, and gives each number's change from A to B."
-	};
-	const struct option_spec specs[] = {
-		{ .kind = OPTION_HEADING, .help = "Comparing" },
-		{ "repeat", 'r', OPTION_NUMBER, &c->runs, "N",
-		  "runs of each command; 10 unless given" },
-		{ "warmup", 'w', OPTION_NUMBER, &c->warmups, "N",
-		  "runs of each before those; 1 unless given" },
-		{ "passes", 0, OPTION_FLAG, &c->asked.request.plan.passes, NULL,
-		  "run again rather than multiplex" },
-		{ "fail-if", 0, OPTION_LIST, &c->condition_texts, "'NAME>2%'",
-		  "exit with 1 if NAME rose significantly, by more than 2%; with <, if it fell" },
-		{ "ignore-failure", 0, OPTION_FLAG, &c->ignore_failure, NULL,
-		  "go on when a command fails" },
-		{ "show-output", 0, OPTION_FLAG, &c->show_output, NULL,
-		  "keep the commands' standard output" },
-		{ "format", 0, OPTION_TEXT, &c->format, "FORMAT", "text, json or markdown" },
-		{ "json", 'j', OPTION_FLAG, &c->json },
-		{ "markdown", 0, OPTION_FLAG, &c->markdown },
-		{ "output", 'o', OPTION_TEXT, &c->path, "FILE", "write to FILE" },
-	};
-
-	request_options_add_events(&c->asked, &line.options);
-	OPTIONS_ADD(c->program->arena, &line.options, specs);
-	return options_parse(c->program, &line, argc, argv, status);
-}
-
-static bool parse_condition(struct arena *arena, const char *text, struct condition *condition)
-{
-	const char *sign = strpbrk(text, "<>"), *number, *end;
-	double percent;
-
-	if (!sign || sign == text)
+	EACH(condition, c->options.conditions) {
+		if (condition_check(c->program->arena, condition, graph, error))
+			continue;
+		if (c->specs.at[side].is_recording)
+			error_prefix(error, "%s", c->specs.at[side].word);
 		return false;
-	number = sign + 1 + strspn(sign + 1, " +-");
-	end = scan_double(number, &percent);
-	if (end == number || !same(text_trim(arena, end, strlen(end)), "%"))
-		return false;
-	*condition = (struct condition){ .text = text,
-					 .name = text_trim(arena, text, (size_t)(sign - text)),
-					 .sign = *sign == '>' ? 1 : -1,
-					 .limit = percent / 100 };
-	return true;
-}
-
-static bool read_conditions(struct compare *c, struct error *error)
-{
-	EACH(text, c->condition_texts) {
-		struct condition condition;
-
-		if (!parse_condition(c->program->arena, *text, &condition))
-			return FAIL(error, ERROR_USAGE,
-				    "--fail-if takes NAME>N%% or NAME<N%%, not '%s'", *text);
-		PUSH(c->program->arena, c->conditions, condition);
 	}
 	return true;
 }
 
-/* A shell would add its own start-up to both sides, so it is used only where it is needed. */
+/* Only whole runs are compared: a run's intervals are not independent of each other. */
+static bool read_runs(struct compare *c, size_t side, struct replay *replay, struct error *error)
+{
+	struct snapshot snapshot;
+
+	while (replay_next(replay, &snapshot)) {
+		const struct results *run;
+
+		if (!snapshot.ends_run)
+			continue;
+		if (snapshot.status && !c->options.ignore_failure)
+			return FAIL(
+				error, ERROR_FAILED,
+				"a run in %s ended with status %d; --ignore-failure compares it all the same",
+				c->specs.at[side].word, snapshot.status);
+		c->comparison->sides.at[side].failed_runs += snapshot.status != 0;
+		if (replay->recording->header.has_repeats)
+			run = aggregator_interval(replay->aggregator);
+		else
+			run = aggregator_total(replay->aggregator);
+		comparison_add(c->comparison, side, run, snapshot.times.elapsed);
+	}
+	return true;
+}
+
+static bool read_recording(struct compare *c, size_t index, struct error *error)
+{
+	struct request_options asked = c->options.asked;
+	struct side *side = &c->comparison->sides.at[index];
+	const char *path = c->specs.at[index].word;
+	const struct header *header;
+	struct replay *replay;
+
+	asked.bucket_kind_given = true; /* every side is summed in the same way */
+	replay = open_replay(c->program, path, &asked, error);
+	if (!replay || !check_conditions(c, index, replay->graph, error))
+		return false;
+	header = &replay->recording->header;
+	c->sources[index] = (struct source_of_runs){ .header = header,
+						     .machine = header->catalog->machine,
+						     .target = &header->target };
+	inputs_add(&c->inputs, "the recording", path);
+	inputs_add_tables(&c->inputs, replay->catalog, asked.request.events_path);
+	side->is_recording = true;
+	if (!read_runs(c, index, replay, error))
+		return false;
+	if (!side->runs)
+		return FAIL(error, ERROR_FAILED, "%s holds no whole run", path);
+	if (!replay->recording->complete)
+		notes_add(&side->notes, replay_damage(replay));
+	NOTE(&c->comparison->notes, REASON_OTHER_TIME);
+	return true;
+}
+
+/* Commands are measured as the first recording was, in whatever the options leave open. */
+static void follow_recording(struct compare *c, const struct header *header)
+{
+	struct measure_request *request = &c->options.asked.request;
+	struct selection *selection = &request->selection;
+	struct target_request *target = &request->target;
+
+	if (!c->options.names_what_to_count) {
+		selection->events = header->selection.events;
+		selection->metrics = header->selection.metrics;
+		selection->default_groups = header->selection.default_groups;
+		request->plan.passes |= header->plan->passes > 1;
+		request->may_be_empty = true;
+	}
+	selection->modifiers = or_else(selection->modifiers, header->selection.modifiers);
+	selection->core_type = or_else(selection->core_type, header->selection.core_type);
+	selection->hybrid_merge |= header->selection.hybrid_merge;
+	request->result.no_scale |= header->result.no_scale;
+	if (target->all_cpus || target->cpus || target->cgroups.count)
+		return;
+	target->no_inherit = header->target.kind == TARGET_WORKLOAD && !header->target.inherit;
+	if (header->target.kind != TARGET_CPUS)
+		return;
+	target->all_cpus = header->target.all_cpus;
+	if (!target->all_cpus)
+		target->cpus = cpuset_format(c->program->arena, header->target.cpus);
+	EACH(cgroup, header->target.cgroups)
+		PUSH(c->program->arena, target->cgroups, cgroup->name);
+	target->cgroups_are_patterns = target->cgroups.count > 0;
+	EACH(option, selection->events)
+		target->cgroups_are_patterns &= !option->cgroups;
+}
+
+static bool read_recordings(struct compare *c, struct error *error)
+{
+	const struct header *first = NULL;
+
+	for (size_t side = 0; side < c->specs.count; side++) {
+		if (!c->specs.at[side].is_recording)
+			continue;
+		if (!read_recording(c, side, error))
+			return false;
+		if (!first)
+			first = c->sources[side].header;
+	}
+	if (first)
+		follow_recording(c, first);
+	return true;
+}
+
+/* A shell would add its own start-up to every side, so it is used only where it is needed. */
 static char *const *command_of(struct arena *arena, const char *text)
 {
-	strings words =
-		strpbrk(text, SHELL_CHARACTERS) ? (strings){ 0 } : text_split(arena, text, " \t");
+	strings words = { 0 };
 
+	if (!strpbrk(text, SHELL_CHARACTERS))
+		words = text_split(arena, text, " \t");
 	if (!words.count) {
 		PUSH(arena, words, "/bin/sh");
 		PUSH(arena, words, "-c");
@@ -106,232 +173,313 @@ static char *const *command_of(struct arena *arena, const char *text)
 	return (char *const *)words.at;
 }
 
+static bool plan_command(struct compare *c, size_t side, struct error *error)
+{
+	struct arena *arena = c->program->arena;
+	const struct side_spec *spec = &c->specs.at[side];
+	struct measure_request request = c->options.asked.request;
+	strings words = text_split(arena, spec->word, " \t" SHELL_CHARACTERS);
+	struct measurement *m;
+	struct setup setup;
+
+	request.command = command_of(arena, spec->word);
+	request.pre = spec->given[PER_COMMAND_PREPARE];
+	request.pre_option = "--prepare";
+	request.post = spec->given[PER_COMMAND_POST];
+	m = measure_new(arena, &request, error);
+	if (!m)
+		return false;
+	setup = measure_setup(m);
+	c->sources[side] =
+		(struct source_of_runs){ .m = m, .machine = setup.machine, .target = setup.target };
+	inputs_add_tables(&c->inputs, setup.catalog, request.events_path);
+	inputs_add_workload(&c->inputs, request.command[0]);
+	if (words.count) /* what a shell would run */
+		inputs_add_workload(&c->inputs, words.at[0]);
+	PUSH(arena, c->rounds.contenders,
+	     { .m = m,
+	       .side = side,
+	       .setup = spec->given[PER_COMMAND_SETUP],
+	       .cleanup = spec->given[PER_COMMAND_CLEANUP] });
+	return check_conditions(c, side, setup.graph, error);
+}
+
+static const char *machine_title(struct arena *arena, struct machine *machine)
+{
+	size_t cpus = machine_online(machine).count;
+
+	return arena_printf(arena, "%s with %zu CPU%s", machine->cpuid, cpus, plural(cpus));
+}
+
+static const char *target_title(struct arena *arena, const struct target *target)
+{
+	if (target->kind == TARGET_BPF_PROGRAM)
+		return "a BPF program";
+	if (target->kind != TARGET_CPUS)
+		return target->every_task ? "every thread" : "a process";
+	if (target->cgroups.count)
+		return "cgroups";
+	if (target->all_cpus)
+		return "every CPU";
+	return arena_printf(arena, "CPUs %s", cpuset_format(arena, target->cpus));
+}
+
+static void note_differences(struct compare *c)
+{
+	struct arena *arena = c->program->arena;
+	const char *first_machine = machine_title(arena, c->sources[0].machine);
+	const char *first_target = target_title(arena, c->sources[0].target);
+
+	for (size_t side = 1; side < c->specs.count; side++) {
+		struct notes *notes = &c->comparison->sides.at[side].notes;
+		const char *machine = machine_title(arena, c->sources[side].machine);
+		const char *target = target_title(arena, c->sources[side].target);
+
+		if (!same(machine, first_machine))
+			NOTE(notes, REASON_OTHER_MACHINE, .text = machine, .detail = first_machine);
+		if (!same(target, first_target))
+			NOTE(notes, REASON_OTHER_TARGET, .text = target, .detail = first_target);
+	}
+}
+
+/* Where commands share a name, "runs.hwm" becomes "runs.A.hwm", "runs.B.hwm" and so on. */
+static const char *path_to_save(const struct compare *c, size_t side)
+{
+	const char *path = c->specs.at[side].given[PER_COMMAND_SAVE];
+	const char *ending = strrchr(file_name(path), '.');
+	size_t sharers = 0;
+
+	EACH(spec, c->specs)
+		sharers += same(spec->given[PER_COMMAND_SAVE], path);
+	if (sharers == 1)
+		return path;
+	ending = or_else(ending, path + strlen(path));
+	return arena_printf(c->program->arena, "%.*s.%s%s", (int)(ending - path), path,
+			    c->comparison->sides.at[side].label, ending);
+}
+
+static bool open_recording(struct compare *c, size_t side, struct error *error)
+{
+	struct destination *saved = &c->sources[side].saved;
+	const char *path = path_to_save(c, side);
+
+	if (!inputs_check(&c->inputs, path, error) ||
+	    !destination_open(saved, c->program->arena, path, false, error))
+		return false;
+	if (destinations_collide(saved, &c->output))
+		return FAIL(error, ERROR_INVALID, "--save and the output name the same file, %s",
+			    path);
+	for (size_t other = 0; other < side; other++)
+		if (c->sources[other].saved.out &&
+		    destinations_collide(saved, &c->sources[other].saved))
+			return FAIL(error, ERROR_INVALID, "--save names %s for two commands", path);
+	return true;
+}
+
+static bool open_outputs(struct compare *c, struct error *error)
+{
+	c->output = destination_of(c->program->out, STDOUT_FILENO, "standard output");
+	if (c->options.path &&
+	    !open_result_file(&c->output, &c->inputs, c->options.path, false, error))
+		return false;
+	for (size_t side = 0; side < c->specs.count; side++)
+		if (c->specs.at[side].given[PER_COMMAND_SAVE] && !open_recording(c, side, error))
+			return false;
+	return true;
+}
+
+static void save_header(struct compare *c, size_t side, const struct setup *setup)
+{
+	struct arena *arena = c->program->arena;
+	struct header header = { .title = arena_printf(arena, "'%s'", c->specs.at[side].word),
+				 .catalog = setup->catalog,
+				 .target = *setup->target,
+				 .selection = setup->request->selection,
+				 .refusals = *setup->refusals,
+				 .plan = (struct plan *)setup->plan, /* only a reader changes it */
+				 .result = setup->request->result,
+				 .has_repeats = true };
+
+	record_header(arena, c->sources[side].saved.out, &header, setup->graph);
+}
+
+static bool save_run(void *context, size_t side, const struct snapshot *snapshot,
+		     struct error *error)
+{
+	struct compare *c = context;
+	struct source_of_runs *source = &c->sources[side];
+	struct setup setup = measure_setup(source->m);
+
+	if (!source->saved.out)
+		return true;
+	if (c->comparison->sides.at[side].runs == 1)
+		save_header(c, side, &setup);
+	while (source->notes_saved < setup.notes->count)
+		record_note(c->program->arena, source->saved.out,
+			    setup.notes->at[source->notes_saved++]);
+	record_snapshot(source->saved.out, setup.plan, snapshot);
+	return destination_flush(&source->saved, error);
+}
+
+static bool end_recordings(struct compare *c, struct error *error)
+{
+	for (size_t side = 0; side < c->specs.count; side++) {
+		struct destination *saved = &c->sources[side].saved;
+
+		if (!saved->out || !c->comparison->sides.at[side].runs)
+			continue;
+		record_end(saved->out);
+		if (!destination_flush(saved, error))
+			return false;
+		if (!same(saved->name, c->specs.at[side].given[PER_COMMAND_SAVE]))
+			program_say(c->program, "saved ", saved->name);
+	}
+	return true;
+}
+
+static void show_progress(void *context, bool is_warmup, unsigned done, unsigned total)
+{
+	struct compare *c = context;
+
+	display_progress(c->program, is_warmup ? "warm-up, run" : "run", done, total);
+}
+
 static void restore_and_silence(void)
 {
 	process_restore();
 	dup2(open("/dev/null", O_WRONLY | O_CLOEXEC), STDOUT_FILENO);
 }
 
-static bool keep_time(void *elapsed, const struct snapshot *snapshot)
+static struct looks planned_looks(const struct compare *c)
 {
-	*(double *)elapsed = snapshot->times.elapsed;
-	return true;
+	const struct side *first = &c->comparison->sides.at[0];
+	struct looks looks = c->options.looks;
+
+	if (first->is_recording && !c->options.limits_runs)
+		looks.last = MAX(looks.first,
+				 MIN(looks.last, RUNS_PER_RECORDED_RUN * MAX(first->runs, 3)));
+	return looks;
 }
 
-static bool open_output(struct compare *c, struct error *error)
+/* Everything that can be refused is, before the first run. */
+static bool plan_commands(struct compare *c, struct error *error)
 {
-	if (c->path)
-		return open_result_file(&c->output, &c->inputs, c->path, false, error);
-	c->output = destination_of(c->program->out, STDOUT_FILENO, "standard output");
-	return true;
-}
+	const struct compare_options *o = &c->options;
+	struct series_input input = { 0 };
+	bool has_commands = false;
 
-static struct measurement *plan_side(struct compare *c, const char *text, struct error *error)
-{
-	struct arena *arena = c->program->arena;
-	struct measure_request *request = &c->asked.request;
-	strings words = text_split(arena, text, " \t" SHELL_CHARACTERS);
-	struct measurement *m;
-
-	request->command = command_of(arena, text);
-	m = measure_new(arena, request, error);
-	if (!m)
-		return NULL;
-	inputs_add_tables(&c->inputs, measure_setup(m).catalog, request->events_path);
-	inputs_add_workload(&c->inputs, request->command[0]);
-	if (words.count) /* what a shell would run */
-		inputs_add_workload(&c->inputs, words.at[0]);
-	return m;
-}
-
-/* A B B A A B ...: each side goes first as often as second, so that drift hits both alike. */
-static bool run_in_turns(struct compare *c, struct measurement *const sides[2], char **titles,
-			 struct run_hooks hooks, struct error *error)
-{
-	unsigned total = 2 * (c->warmups + c->runs);
-	double elapsed = 0;
-
-	hooks.context = &elapsed;
-	hooks.snapshot = keep_time;
-	for (unsigned i = 0; i < total; i++) {
-		int side = (int)((i + 1) / 2 % 2);
-		bool is_warmup = i < 2 * c->warmups;
-
-		display_progress(c->program, is_warmup ? "warm-up, run" : "run", i, total);
-		if (!measure_run(sides[side], &hooks, error))
-			return false;
-		if (process_signal()) /* this run was cut short */
-			break;
-		if (measure_status(sides[side]) && !c->ignore_failure)
-			return FAIL(
-				error, ERROR_FAILED,
-				"'%s' ended with status %d; --ignore-failure compares it all the same",
-				titles[side], measure_status(sides[side]));
-		if (!is_warmup)
-			comparison_add(&c->comparison, side, measure_interval(sides[side]),
-				       elapsed);
-	}
-	return true;
-}
-
-static bool run_commands(struct compare *c, char **titles, struct error *error)
-{
-	struct run_hooks hooks = { 0 };
-	struct measurement *sides[2];
-
-	if (!prepare_to_run(c->program, &hooks, error))
+	EACH(spec, c->specs)
+		has_commands |= !spec->is_recording;
+	if (!has_commands)
+		return true;
+	c->rounds = (struct rounds){ .comparison = c->comparison,
+				     .conditions = o->conditions,
+				     .looks = planned_looks(c),
+				     .warmups = o->warmups,
+				     .ignore_failure = o->ignore_failure,
+				     .seed = system_now(),
+				     .context = c,
+				     .keep = save_run,
+				     .progress = show_progress };
+	/* Before signals are caught, so that Ctrl-C ends a wait for a pipe. */
+	if (o->input && !series_input_redirect(&input, c->program->arena, o->input, error))
 		return false;
-	if (!c->show_output)
-		hooks.before_exec = restore_and_silence;
-	for (int side = 0; side < 2; side++) {
-		sides[side] = plan_side(c, titles[side], error);
-		if (!sides[side])
-			return false;
-	}
-	return open_output(c, error) && run_in_turns(c, sides, titles, hooks, error);
-}
-
-/* Only whole runs are compared: a run's intervals are not independent of each other. */
-static bool read_recording(struct compare *c, int side, const char *path, struct error *error)
-{
-	struct replay *replay = open_replay(c->program, path, &c->asked, error);
-	struct snapshot snapshot;
-
-	if (!replay)
+	if (!prepare_to_run(c->program, &c->rounds.run, error))
 		return false;
-	inputs_add(&c->inputs, "the recording", path);
-	inputs_add_tables(&c->inputs, replay->catalog, c->asked.request.events_path);
-	while (replay_next(replay, &snapshot)) {
-		const struct results *run;
-
-		if (!snapshot.ends_run)
-			continue;
-		if (replay->recording->header.has_repeats)
-			run = aggregator_interval(replay->aggregator);
-		else
-			run = aggregator_total(replay->aggregator);
-		comparison_add(&c->comparison, side, run, snapshot.times.elapsed);
-	}
-	if (!c->comparison.runs[side])
-		return FAIL(error, ERROR_FAILED, "%s holds no whole run", path);
-	if (!replay->recording->complete)
-		notes_add(&c->comparison.notes, replay_damage(replay));
+	*c->rounds.run.input = input;
+	if (!o->show_output)
+		c->rounds.run.before_exec = restore_and_silence;
+	for (size_t side = 0; side < c->specs.count; side++)
+		if (!c->specs.at[side].is_recording && !plan_command(c, side, error))
+			return false;
 	return true;
 }
 
-static bool read_recordings(struct compare *c, char **paths, struct error *error)
+static bool run_commands(struct compare *c, struct error *error)
 {
-	c->asked.bucket_kind_given = true;
-	for (int side = 0; side < 2; side++)
-		if (!read_recording(c, side, paths[side], error))
-			return false;
-	return open_output(c, error);
+	bool good;
+
+	if (!c->rounds.contenders.count)
+		return true;
+	good = measure_rounds(c->program->arena, &c->rounds, error);
+	display_end_progress(c->program);
+	return good && end_recordings(c, error);
 }
 
-static bool is_named(const struct compared *row, const char *name)
+static bool print(struct compare *c, ruling_list rulings, struct error *error)
 {
-	return name_starts_with(row->name, name) && strchr(" :", row->name[strlen(name)]);
+	struct comparison_view view = { .comparison = c->comparison,
+					.rulings = rulings,
+					.format = c->options.format,
+					.show_zeros = c->options.show_zeros };
+	labelled_notes notes = comparison_notes(c->program->arena, c->comparison);
+
+	render_comparison(c->program->arena, c->output.out, &view);
+	if (!destination_flush(&c->output, error))
+		return false;
+	if (view.format == COMPARISON_TEXT && !c->options.path)
+		return true;
+	EACH(note, notes)
+		program_say(c->program, "note: ", labelled_note_text(c->program->arena, note));
+	return true;
 }
 
 /* A condition that cannot be judged must not pass a build. */
-static bool check_condition(const struct compare *c, const struct condition *condition,
-			    struct error *error)
+static int announce(struct compare *c, ruling_list rulings)
 {
-	strings names = { 0 };
-	bool found = false;
+	struct arena *arena = c->program->arena;
+	size_t count = 0;
 
-	EACH(row, c->comparison.rows) {
-		struct change change = comparison_change(*row);
-
-		PUSH(c->program->arena, names, (*row)->name);
-		if (!is_named(*row, condition->name))
+	EACH(ruling, rulings) {
+		if (ruling->outcome == OUTCOME_PASSED || ++count > MAX_RULINGS_SAID)
 			continue;
-		found = true;
-		if (!change.has_interval)
-			return FAIL(error, ERROR_INVALID, "--fail-if '%s' cannot be judged: %s",
-				    condition->text,
-				    or_else(reason_text(c->program->arena, change.reason),
-					    "it needs at least two runs of each side"));
-		if (change.significant && condition->sign * change.share > condition->limit)
-			return FAIL(error, ERROR_FAILED,
-				    "failed: %s changed by %+.1f%%, and --fail-if is '%s'",
-				    (*row)->name, 100 * change.share, condition->text);
+		program_say(c->program, "", ruling_text(arena, c->comparison, ruling));
 	}
-	if (found)
-		return true;
-	return FAIL(error, ERROR_UNKNOWN_METRIC, "--fail-if names %s, which was not measured%s",
-		    condition->name, suggest_names(c->program->arena, condition->name, names));
+	if (count > MAX_RULINGS_SAID)
+		program_say(c->program, "",
+			    arena_printf(arena, "and %zu more", count - MAX_RULINGS_SAID));
+	if (!count || rulings.at[0].outcome == OUTCOME_PASSED_UNSURE)
+		return 0;
+	return rulings.at[0].outcome == OUTCOME_CANNOT_BE_JUDGED ? STATUS_INVALID : STATUS_FAILED;
 }
 
-static enum comparison_format chosen_format(const struct compare *c)
+static bool gather(struct compare *c, struct error *error)
 {
-	if (c->json || same_name(c->format, "json"))
-		return COMPARISON_JSON;
-	if (c->markdown || same_name(c->format, "markdown"))
-		return COMPARISON_MARKDOWN;
-	return COMPARISON_TEXT;
-}
+	struct arena *arena = c->program->arena;
+	strings titles = { 0 };
 
-static bool print(struct compare *c, char **titles, struct error *error)
-{
-	if (!c->comparison.runs[0] || !c->comparison.runs[1]) {
-		program_say(c->program, "", "stopped before both commands had been measured");
-		return true;
-	}
-	render_comparison(c->output.out, &c->comparison, (const char *const *)titles,
-			  chosen_format(c));
-	if (!destination_flush(&c->output, error))
+	if (!compare_sides(&c->options, &c->specs, error))
 		return false;
-	EACH(note, c->comparison.notes.all)
-		program_say(c->program, "note: ", reason_text(c->program->arena, *note));
-	return true;
-}
-
-static bool compare(struct compare *c, char **words, struct error *error)
-{
-	bool recordings, good;
-
-	if (!words[0] || !words[1] || words[2])
-		return FAIL(error, ERROR_USAGE,
-			    "compare takes two commands, each in quotes, or two recordings");
-	if (c->format && !list_has_name("text;json;markdown", c->format))
-		return FAIL(error, ERROR_USAGE, "--format takes text, json or markdown, not '%s'",
-			    c->format);
-	if (c->runs < 2)
-		return FAIL(error, ERROR_INVALID,
-			    "a comparison needs at least two runs of each command");
-	recordings = is_recording(words[0]);
-	if (recordings != is_recording(words[1]))
-		return FAIL(error, ERROR_INVALID, "%s is a recording, but %s is not",
-			    words[!recordings], words[recordings]);
-	if (!read_conditions(c, error) || !request_options_finish(&c->asked, error))
+	EACH(spec, c->specs)
+		PUSH(arena, titles, spec->title);
+	c->sources = NEW_ARRAY(arena, struct source_of_runs, c->specs.count);
+	c->comparison = comparison_new(arena, titles);
+	c->comparison->margin = c->options.margin;
+	if (!read_recordings(c, error) || !plan_commands(c, error))
 		return false;
-	good = recordings ? read_recordings(c, words, error) : run_commands(c, words, error);
-	display_end_progress(c->program);
-	if (!good || !print(c, words, error))
-		return false;
-	if (process_signal())
-		return true;
-	EACH(condition, c->conditions)
-		if (!check_condition(c, condition, error))
-			return false;
-	return true;
+	note_differences(c);
+	return open_outputs(c, error) && run_commands(c, error);
 }
 
 int command_compare(struct program *program, int argc, char **argv)
 {
-	struct compare c = { .program = program,
-			     .asked = { .arena = program->arena, .request.timing.repeats = 1 },
-			     .runs = 10,
-			     .warmups = 1,
-			     .comparison = { .arena = program->arena,
-					     .notes.arena = program->arena },
-			     .inputs.arena = program->arena };
+	struct compare c = { .program = program, .inputs.arena = program->arena };
 	struct error error;
+	ruling_list rulings;
 	int status;
-	char **words = parse(&c, argc, argv, &status);
 
-	if (words && !compare(&c, words, &error))
+	if (!compare_options_parse(program, argc, argv, &c.options, &status))
+		return status;
+	if (!gather(&c, &error))
 		return program_fail(program, &error);
-	return status_or_signal(status);
+	EACH(side, c.comparison->sides) {
+		if (side->runs)
+			continue;
+		program_say(program, "", "stopped before every command had been measured");
+		return status_or_signal(STATUS_FAILED);
+	}
+	rulings = gate_rule(c.comparison, c.options.conditions);
+	if (!print(&c, rulings, &error))
+		return program_fail(program, &error);
+	return process_signal() ? status_or_signal(0) : announce(&c, rulings);
 }

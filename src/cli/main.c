@@ -10,7 +10,7 @@ static const struct {
 	{ "list", "show the events, metrics and groups", command_list },
 	{ "explain", "show what a metric means and how it is worked out", command_explain },
 	{ "report", "print a recording again, or make a page of it", command_report },
-	{ "compare", "tell whether two commands or recordings differ", command_compare },
+	{ "compare", "tell whether commands or recordings differ", command_compare },
 	{ "doctor", "say what can be measured here, and how to measure more", command_doctor },
 	{ "test", "check the tables", command_test },
 };

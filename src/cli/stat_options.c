@@ -74,6 +74,8 @@ static void add_running(struct stat_options *o, option_list *options)
 		  "take enable and disable from fd:N[,ACK] or fifo:PATH[,ACK]" },
 		{ "repeat", 'r', OPTION_NUMBER, &request->timing.repeats, "N",
 		  "run N times, or with 0 until Ctrl-C" },
+		{ "warmup", 0, OPTION_NUMBER, &request->timing.warmups, "N",
+		  "run N times first, without counting those" },
 		{ "pre", 0, OPTION_TEXT, &request->pre, "COMMAND", "run this before each run" },
 		{ "post", 0, OPTION_TEXT, &request->post, "COMMAND", "and this after" },
 		{ "sync", 'S', OPTION_FLAG, &request->sync, NULL,
@@ -128,6 +130,8 @@ static const char *conflict_of(const struct stat_options *o)
 		return "-r, --passes and --drill need a command to run again, or --timeout";
 	if (again && o->interval)
 		return "-I cannot be used with -r, --passes or --drill";
+	if (request->timing.warmups && (!request->command || o->interval))
+		return "--warmup needs a command, and cannot be used with -I";
 	if (request->timing.interval_count && !o->interval)
 		return "--interval-count needs -I";
 	if (o->display.render.table && !repeats)

@@ -3,7 +3,7 @@
 
 #include <sys/types.h>
 
-#include "base/reason.h"
+#include "base/error.h"
 
 /* All zeros before the first run. */
 struct series_input {
@@ -18,3 +18,6 @@ struct series_input {
 
 /* Call before each run: puts a file back where the first run found it, or adds a note. */
 void series_input_prepare(struct series_input *input, struct notes *notes);
+/* Make `path` the standard input. What cannot be read again, such as a pipe, is copied first. */
+bool series_input_redirect(struct series_input *input, struct arena *arena, const char *path,
+			   struct error *error);

@@ -17,6 +17,7 @@ struct timing {
 	uint64_t interval, timeout, delay; /* nanoseconds; 0 for none */
 	unsigned interval_count;	   /* 0 for no limit */
 	unsigned repeats;		   /* 0 until stopped */
+	unsigned warmups;		   /* runs before those, which give no snapshot */
 };
 
 struct measure_request {
@@ -30,6 +31,7 @@ struct measure_request {
 	struct timing timing;
 	char *const *command;	/* may be NULL */
 	const char *pre, *post; /* shell commands around each run; may be NULL */
+	const char *pre_option; /* what messages call `pre`; NULL for --pre */
 	const char *control;	/* "fd:N[,N]" or "fifo:PATH[,PATH]"; may be NULL */
 	bool no_user_read;	/* use read(2) even where rdpmc would do */
 	/* Start with the first cgroup alone, for a caller that adds and removes the others. */

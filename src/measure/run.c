@@ -287,6 +287,8 @@ static void finish_pass(struct run *run, struct snapshot *snapshot)
 	snapshot->times.user += seconds(workload->usage.ru_utime);
 	snapshot->times.system += seconds(workload->usage.ru_stime);
 	snapshot->times.has_usage = whole;
+	if (whole && !snapshot->status)
+		snapshot->status = workload->status;
 	run->m->status = whole || now >= run->end_at ? workload->status : 0;
 }
 
@@ -295,7 +297,7 @@ static bool run_pass(struct run *run, struct snapshot *snapshot)
 {
 	const struct measure_request *request = &run->m->request;
 
-	if (!run_shell(run, "--pre", request->pre))
+	if (!run_shell(run, or_else(request->pre_option, "--pre"), request->pre))
 		return false;
 	if (take_signals(run))
 		return true;
@@ -351,6 +353,10 @@ bool measure_run(struct measurement *m, const struct run_hooks *hooks, struct er
 
 	run.changes_identity = m->target.kind == TARGET_WORKLOAD &&
 			       command_changes_identity(arena, m->request.command[0]);
+	for (unsigned i = 0; good && i < m->request.timing.warmups && !is_stopped(&run); i++) {
+		run.pass = 0;
+		good = run_pass(&run, &(struct snapshot){ 0 });
+	}
 	for (unsigned repeat = 0; good && !is_stopped(&run); repeat++) {
 		good = run_once(&run, repeat);
 		if (repeat + 1 == repeats)
@@ -358,6 +364,16 @@ bool measure_run(struct measurement *m, const struct run_hooks *hooks, struct er
 	}
 	measure_close(m);
 	arena_free(arena);
+	return good;
+}
+
+bool measure_shell(struct measurement *m, const struct run_hooks *hooks, const char *option,
+		   const char *command, struct error *error)
+{
+	struct run run = { .m = m, .hooks = hooks, .error = error, .arena = arena_child(m->arena) };
+	bool good = run_shell(&run, option, command);
+
+	arena_free(run.arena);
 	return good;
 }
 

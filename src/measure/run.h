@@ -30,6 +30,10 @@ struct run_hooks {
  */
 bool measure_run(struct measurement *m, const struct run_hooks *hooks, struct error *error);
 
+/* A shell command between runs, with signals as for --pre. `command` may be NULL. */
+bool measure_shell(struct measurement *m, const struct run_hooks *hooks, const char *option,
+		   const char *command, struct error *error);
+
 /* That of the last workload, or 0. */
 int measure_status(const struct measurement *m);
 

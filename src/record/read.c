@@ -374,6 +374,7 @@ bool recording_next(struct recording *recording, struct snapshot *snapshot)
 		.cells = recording->cells,
 		.time = (uint64_t)json_integer_value(json_object_get(line, "time")),
 		.lag = (uint64_t)json_integer_value(json_object_get(line, "lag")),
+		.status = (int)json_integer_value(json_object_get(line, "status")),
 		.ends_run = json_is_true(json_object_get(line, "ends_run"))
 	};
 	snapshot->times = (struct run_times){ (double)snapshot->time * 1e-9,

@@ -222,6 +222,8 @@ void record_snapshot(struct out *out, const struct plan *plan, const struct snap
 		json_put_real(&w, "user", snapshot->times.user);
 		json_put_real(&w, "system", snapshot->times.system);
 	}
+	if (snapshot->status)
+		json_put_int(&w, "status", snapshot->status);
 	json_open_array(&w, "cells");
 	for (size_t i = 0; i < plan->cells; i++)
 		json_put_u64(&w, NULL, MIN(snapshot->cells[i], INT64_MAX));

@@ -1,150 +1,195 @@
-#include "render/comparison.h"
-
+/* What a comparison comes to, in words. */
 #include <math.h>
 
-#include "base/json_writer.h"
 #include "base/text.h"
 #include "base/wording.h"
-#include "render/render.h"
+#include "render/comparison_forms.h"
 
-static const char *mean_text(struct arena *arena, const struct series *series)
+void render_comparison(struct arena *arena, struct out *out, const struct comparison_view *view)
 {
-	char room[NUMBER_ROOM];
-	int decimals = 5;
-
-	if (!series->count)
-		return "n/a";
-	if (fabs(series->mean) >= 1000)
-		decimals = 0;
-	else if (fabs(series->mean) >= 1)
-		decimals = 2;
-	return text_copy(arena, format_fixed(room, series->mean, decimals, false));
-}
-
-static const char *change_text(struct arena *arena, const struct compared *row)
-{
-	struct change change = comparison_change(row);
-
-	if (change.reason)
-		return reason_text(arena, change.reason);
-	if (!change.has_interval)
-		return arena_printf(arena, "%+.1f%% (one run gives no interval)",
-				    100 * change.share);
-	if (!change.significant)
-		return "no significant change";
-	return arena_printf(arena, "%+.1f%% [%+.1f%%, %+.1f%%]", 100 * change.share,
-			    100 * change.low, 100 * change.high);
-}
-
-static const char *row_title(struct arena *arena, const struct compared *row)
-{
-	return *row->unit ? arena_printf(arena, "%s (%s)", row->name, row->unit) : row->name;
-}
-
-static void write_text(struct out *out, const struct comparison *c, const char *const titles[2])
-{
-	ptrdiff_t width = 0;
-
-	for (int side = 0; side < 2; side++) {
-		out_printf(out, "%c: ", 'A' + side);
-		out_text(out, titles[side]);
-		out_printf(out, " (%u run%s)\n", c->runs[side], plural(c->runs[side]));
-	}
-	EACH(row, c->rows)
-		width = MAX(width, (ptrdiff_t)text_width(row_title(c->arena, *row)));
-	out_char(out, '\n');
-	out_spaces(out, width);
-	out_printf(out, " %12s %12s  change [95%% interval]\n", "A", "B");
-	EACH(row, c->rows) {
-		out_column(out, row_title(c->arena, *row), width);
-		out_printf(out, " %12s %12s  ", mean_text(c->arena, &(*row)->side[0]),
-			   mean_text(c->arena, &(*row)->side[1]));
-		out_text(out, change_text(c->arena, *row));
-		out_char(out, '\n');
-	}
-}
-
-static void write_markdown(struct out *out, const struct comparison *c, const char *const titles[2])
-{
-	for (int side = 0; side < 2; side++) {
-		out_printf(out, "- **%c**: ", 'A' + side);
-		out_markdown(out, titles[side]);
-		out_printf(out, " (%u run%s)\n", c->runs[side], plural(c->runs[side]));
-	}
-	out_raw(out, "\n| Name | A | B | Change [95% interval] |\n|---|--:|--:|---|\n");
-	EACH(row, c->rows) {
-		out_raw(out, "| ");
-		out_markdown(out, row_title(c->arena, *row));
-		out_printf(out, " | %s | %s | ", mean_text(c->arena, &(*row)->side[0]),
-			   mean_text(c->arena, &(*row)->side[1]));
-		if (comparison_change(*row).reason)
-			out_markdown(out, change_text(c->arena, *row));
-		else
-			out_raw(out, change_text(c->arena, *row));
-		out_raw(out, " |\n");
-	}
-}
-
-static void put_number(struct json_writer *w, const char *key, double value, bool present)
-{
-	if (present)
-		json_put_real(w, key, value);
+	if (view->format == COMPARISON_JSON)
+		write_comparison_json(arena, out, view);
+	else if (view->format == COMPARISON_CSV)
+		write_comparison_csv(arena, out, view);
+	else if (view->format == COMPARISON_MARKDOWN)
+		write_comparison_markdown(arena, out, view);
 	else
-		json_put_null(w, key);
+		write_comparison_text(arena, out, view);
 }
 
-static void write_json_row(struct arena *arena, struct json_writer *w, const struct compared *row)
+const char *amount_text(struct arena *arena, double amount)
 {
-	struct change change = comparison_change(row);
+	double size = fabs(amount);
 
-	json_open_object(w, NULL);
-	json_put_text(w, "name", row->name);
-	json_put_text(w, "unit", row->unit);
-	put_number(w, "a", row->side[0].mean, row->side[0].count);
-	put_number(w, "b", row->side[1].mean, row->side[1].count);
-	put_number(w, "change_percent", 100 * change.share, !change.reason);
-	put_number(w, "low_percent", 100 * change.low, change.has_interval);
-	put_number(w, "high_percent", 100 * change.high, change.has_interval);
-	if (change.has_interval)
-		json_put_bool(w, "significant", change.significant);
-	else
-		json_put_null(w, "significant");
-	json_put_text(w, "reason", reason_text(arena, change.reason));
-	json_put_text(w, "reason_code", reason_code_name(change.reason));
-	json_close(w);
+	if (size >= 1e15 || (size > 0 && size < 1e-4))
+		return arena_printf(arena, "%.3g", amount);
+	if (size >= 1000)
+		return arena_printf(arena, "%.0f", amount);
+	return arena_printf(arena, size < 1 ? "%.3g" : "%.4g", amount);
 }
 
-static void write_json(struct out *out, const struct comparison *c, const char *const titles[2])
+const char *percent_text(struct arena *arena, double share)
 {
-	struct json_writer w = { .out = out, .spacing = SPACING_AFTER };
+	double percent = 100 * share, size = fabs(percent);
 
-	json_open_object(&w, NULL);
-	json_put_text(&w, "schema", "hwmetric-compare");
-	json_put_int(&w, "version", SCHEMA_VERSION);
-	for (int side = 0; side < 2; side++) {
-		json_wrap(&w, "\n ");
-		json_open_object(&w, side ? "b" : "a");
-		json_put_u64(&w, "runs", c->runs[side]);
-		json_put_text(&w, "title", titles[side]);
-		json_close(&w);
+	if (isinf(share))
+		return share > 0 ? "+inf" : "-inf";
+	if (share == 0)
+		return "0%";
+	if (size >= 1e6 || size < 0.095)
+		return arena_printf(arena, "%+.1g%%", percent);
+	/* A fall to a thousandth is not a fall to nothing. */
+	if (percent > -100 && percent < -99.9)
+		return arena_printf(arena, "%+.3f%%", percent);
+	return arena_printf(arena, size >= 100 ? "%+.0f%%" : "%+.1f%%", percent);
+}
+
+const char *interval_text(struct arena *arena, const struct ratio *ratio)
+{
+	if (ratio->method == RATIO_NO_INTERVAL)
+		return "";
+	return arena_printf(arena, "[%s, %s]", percent_text(arena, ratio->low),
+			    percent_text(arena, ratio->high));
+}
+
+struct time_unit time_unit_for(double seconds)
+{
+	if (seconds < 1)
+		return (struct time_unit){ "ms", 1e3 };
+	return (struct time_unit){ "s", 1 };
+}
+
+const char *time_summary(struct arena *arena, const struct comparison *c, size_t index)
+{
+	const struct side *side = &c->sides.at[index];
+	struct summary time = observed_summary(arena, &c->rows.at[0]->observed[index]);
+	struct time_unit unit = time_unit_for(time.mean);
+	const char *kind = side->is_recording ? "recorded " : "";
+	const char *mean = amount_text(arena, time.mean * unit.per_second);
+
+	if (side->runs == 1)
+		return arena_printf(arena, "1 %srun: %s %s", kind, mean, unit.name);
+	return arena_printf(arena, "%u %sruns: mean %s %s, median %s, range %s to %s", side->runs,
+			    kind, mean, unit.name,
+			    amount_text(arena, time.median * unit.per_second),
+			    amount_text(arena, time.least * unit.per_second),
+			    amount_text(arena, time.most * unit.per_second));
+}
+
+static int factor_decimals(double factor)
+{
+	if (factor >= 10)
+		return 0;
+	if (factor >= 3)
+		return 1;
+	return factor >= 1.1 ? 2 : 3;
+}
+
+static const char *changed_time(struct arena *arena, const struct comparison *c, size_t side)
+{
+	const struct ratio *ratio = &c->rows.at[0]->changes[side].ratio;
+	double factor = 1 + ratio->change, least = 1 + ratio->low, most = 1 + ratio->high;
+	const char *range;
+
+	if (ratio->change < 0) {
+		factor = 1 / factor;
+		least = 1 / (1 + ratio->high);
+		most = 1 / (1 + ratio->low);
 	}
-	json_wrap(&w, "\n ");
-	json_open_array(&w, "results");
-	EACH(row, c->rows) {
-		json_wrap(&w, "\n  ");
-		write_json_row(c->arena, &w, *row);
-	}
-	json_close(&w);
-	json_close(&w);
+	if (isinf(most))
+		range = arena_printf(arena, "at least %.*f", factor_decimals(least), least);
+	else
+		range = arena_printf(arena, "%.*f to %.*f", MAX(factor_decimals(least), 1), least,
+				     MAX(factor_decimals(most), 1), most);
+	return arena_printf(arena, "%s is %.*f times %s than A (%s).", c->sides.at[side].label,
+			    factor_decimals(factor), factor,
+			    ratio->change < 0 ? "faster" : "slower", range);
 }
 
-void render_comparison(struct out *out, const struct comparison *c, const char *const titles[2],
-		       enum comparison_format format)
+const char *time_verdict(struct arena *arena, const struct comparison *c, size_t side)
 {
-	if (format == COMPARISON_JSON)
-		write_json(out, c, titles);
-	else if (format == COMPARISON_MARKDOWN)
-		write_markdown(out, c, titles);
-	else
-		write_text(out, c, titles);
+	const struct change *change = &c->rows.at[0]->changes[side];
+	const char *label = c->sides.at[side].label;
+	const char *estimate = percent_text(arena, change->ratio.change);
+
+	if (change->answer == ANSWER_CHANGED)
+		return changed_time(arena, c, side);
+	if (change->answer == ANSWER_UNCHANGED)
+		return arena_printf(arena, "%s is as fast as A, to within %g%%.", label,
+				    100 * c->margin);
+	if (change->ratio.method == RATIO_NO_INTERVAL)
+		return arena_printf(arena,
+				    "Cannot tell from one run whether %s differs in time: %s.",
+				    label, estimate);
+	return arena_printf(arena, "Cannot tell whether %s differs in time: %s %s.", label,
+			    estimate, interval_text(arena, &change->ratio));
+}
+
+/* By their words, as a recording keeps nothing else of a note. */
+labelled_notes comparison_notes(struct arena *arena, const struct comparison *c)
+{
+	labelled_notes notes = { 0 };
+	struct map places = { 0 };
+
+	EACH(side, c->sides) {
+		EACH(note, side->notes.all) {
+			const char *text = reason_text(arena, *note);
+			size_t *place = map_get(&places, text);
+
+			if (!place) {
+				place = CLONE(arena, &notes.count);
+				map_put(arena, &places, text, place);
+				PUSH(arena, notes, { .note = *note });
+			}
+			strings_add_once(arena, &notes.at[*place].labels, side->label);
+		}
+	}
+	EACH(note, c->notes.all)
+		PUSH(arena, notes, { .note = *note });
+	return notes;
+}
+
+const char *labelled_note_text(struct arena *arena, const struct labelled_note *note)
+{
+	const char *text = reason_text(arena, note->note);
+
+	if (!note->labels.count)
+		return text;
+	return arena_printf(arena, "%s: %s", text_join(arena, note->labels, ", "), text);
+}
+
+static const char *what_happened(struct arena *arena, const struct ratio *ratio)
+{
+	if (isinf(ratio->change))
+		return ratio->change > 0 ? "rose from zero" : "fell from zero";
+	return arena_printf(arena, "changed by %s %s", percent_text(arena, ratio->change),
+			    interval_text(arena, ratio));
+}
+
+const char *ruling_text(struct arena *arena, const struct comparison *c, const struct ruling *r)
+{
+	const char *name = r->row ? compared_title(arena, r->row) : r->condition->name;
+	const char *condition = r->condition->text, *change;
+
+	if (c->sides.count > 2)
+		name = arena_printf(arena, "%s of %s", name, c->sides.at[r->side].label);
+	if (!r->row || r->outcome == OUTCOME_CANNOT_BE_JUDGED)
+		return arena_printf(arena, "--fail-if '%s' cannot be judged: %s: %s", condition,
+				    name, reason_text(arena, r->reason));
+	change = what_happened(arena, &r->row->changes[r->side].ratio);
+	switch (r->outcome) {
+	case OUTCOME_FAILED:
+		return arena_printf(arena, "failed: %s %s, and --fail-if is '%s'", name, change,
+				    condition);
+	case OUTCOME_FAILED_UNSURE:
+		return arena_printf(
+			arena,
+			"failed: %s %s; cannot tell that from noise, but it is past --fail-if '%s'",
+			name, change, condition);
+	case OUTCOME_PASSED_UNSURE:
+		return arena_printf(arena, "passed, but cannot rule out '%s': %s %s", condition,
+				    name, change);
+	default:
+		return arena_printf(arena, "passed '%s': %s %s", condition, name, change);
+	}
 }

@@ -14,6 +14,7 @@ struct snapshot {
 	uint64_t lag; /* by how much reading, starting and stopping may have blurred that */
 	bool ends_run;
 	struct run_times times; /* if it ends the run */
+	int status;		/* of a workload that ended by itself; the first that was not 0 */
 };
 
 struct aggregator;

@@ -1,86 +1,211 @@
 #include "result/comparison.h"
 
+#include <assert.h>
 #include <math.h>
 
 #include "base/text.h"
 
-static void add_value(struct comparison *c, int side, const char *name, const char *unit,
-		      struct value value)
-{
-	struct compared *row = map_get(&c->by_name, name);
+/* What one run gives one row. */
+struct entry_of_run {
+	const char *name, *unit, *bucket;
+	bool is_count;
+	double value, error, coverage;
+	const struct reason *reason, *doubt;
+};
 
-	if (!row) {
-		row = NEW(c->arena, struct compared);
-		*row = (struct compared){ .name = name, .unit = unit };
-		map_put(c->arena, &c->by_name, name, row);
-		PUSH(c->arena, c->rows, row);
-	}
-	if (value.reason)
-		row->reason = reason_copy(c->arena, value.reason);
-	else if (row->side[side].count < c->runs[side]) /* once, if it was asked for twice */
-		series_add(&row->side[side], value.number);
+static const char *label_of(struct arena *arena, size_t side)
+{
+	enum {
+		LETTERS = 26
+	};
+	int last = 'A' + (int)(side % LETTERS);
+
+	if (side < LETTERS)
+		return arena_printf(arena, "%c", last);
+	return arena_printf(arena, "%s%c", label_of(arena, side / LETTERS - 1), last);
 }
 
-static void note_doubt(struct comparison *c, const char *name, const struct reason *doubt)
+static struct compared *row_for(struct comparison *c, const struct entry_of_run *entry)
 {
-	if (!doubt)
+	const char *key = entry->name;
+	struct compared *row;
+
+	if (entry->bucket)
+		key = arena_printf(c->scratch, "%s\n%s", entry->name, entry->bucket);
+	row = map_get(&c->by_key, key);
+	if (row)
+		return row;
+	row = NEW(c->arena, struct compared);
+	*row = (struct compared){
+		.name = text_copy(c->arena, entry->name),
+		.unit = text_copy(c->arena, entry->unit),
+		.bucket = entry->bucket ? text_copy(c->arena, entry->bucket) : NULL,
+		.is_count = entry->is_count,
+		.observed = NEW_ARRAY(c->arena, struct observed, c->sides.count),
+		.changes = NEW_ARRAY(c->arena, struct change, c->sides.count),
+	};
+	for (size_t side = 0; side < c->sides.count; side++)
+		row->observed[side].coverage = 1;
+	map_put(c->arena, &c->by_key, text_copy(c->arena, key), row);
+	PUSH(c->arena, c->rows, row);
+	return row;
+}
+
+struct comparison *comparison_new(struct arena *arena, strings titles)
+{
+	struct comparison *c = NEW(arena, struct comparison);
+
+	*c = (struct comparison){ .arena = arena,
+				  .scratch = arena_child(arena),
+				  .notes.arena = arena,
+				  .margin = DEFAULT_MARGIN,
+				  .looks = 1 };
+	EACH(title, titles)
+		PUSH(arena, c->sides,
+		     { .label = label_of(arena, c->sides.count),
+		       .title = *title,
+		       .notes.arena = arena });
+	row_for(c, &(struct entry_of_run){ .name = ELAPSED, .unit = "s" });
+	return c;
+}
+
+static void add_entry(struct comparison *c, size_t side, const struct entry_of_run *entry)
+{
+	struct observed *observed = &row_for(c, entry)->observed[side];
+	unsigned run = c->sides.at[side].runs;
+
+	if (entry->doubt && !observed->doubt)
+		observed->doubt = reason_copy(c->arena, entry->doubt);
+	if (entry->reason && !observed->reason)
+		observed->reason = reason_copy(c->arena, entry->reason);
+	if (entry->reason || observed->last_run == run) /* it may have been asked for twice */
 		return;
-	/* Once for each name and kind of doubt, though its numbers differ from run to run. */
-	EACH(note, c->notes.all)
-		if ((*note)->code == doubt->code && strings_have((*note)->names, name))
-			return;
-	notes_add(&c->notes, reason_about(c->arena, name, doubt));
+	PUSH(c->arena, observed->values, entry->value);
+	observed->last_run = run;
+	observed->error = entry->error;
+	observed->coverage = MIN(observed->coverage, entry->coverage);
 }
 
-/* A run that never came to a core type counted nothing there, which is a count of 0. */
-static void add_count(struct comparison *c, int side, const struct tally *tally,
-		      const struct count *count)
+/* A run that was idle in a bucket, or never came to a core type, has a count of 0 there. */
+static struct entry_of_run entry_of_count(const struct tally *tally, const struct count *count)
 {
-	struct value value = { .number = count->value * tally->scale, .reason = count->reason };
+	struct entry_of_run entry = { .name = tally->name,
+				      .unit = tally->unit,
+				      .is_count = true,
+				      .coverage = 1,
+				      .doubt = count->doubt };
 
-	if (count->reason && count->reason->code == REASON_NEVER_HERE)
-		value.reason = NULL;
-	add_value(c, side, tally->name, tally->unit, value);
-	note_doubt(c, tally->name, count->doubt);
+	if (count->state == COUNT_IDLE ||
+	    (count->reason && count->reason->code == REASON_NEVER_HERE))
+		return entry;
+	entry.value = count->value * tally->scale;
+	entry.coverage = count_coverage(count);
+	entry.reason = count->reason;
+	return entry;
 }
 
-void comparison_add(struct comparison *c, int side, const struct results *run, double elapsed)
+static struct entry_of_run entry_of_metric(struct arena *arena, const struct metric *metric,
+					   const struct metric_value *value)
 {
-	c->runs[side]++;
-	add_value(c, side, "elapsed", "s", (struct value){ .number = elapsed });
-	EACH(shown, run->graph->shown)
-		if (shown->asked)
-			add_count(c, side, shown->tally, results_count(run, 0, shown->tally));
-	EACH(output, run->graph->outputs) {
-		const struct metric_value *value = results_value(run, 0, output);
-		const char *name = metric_full_name(c->arena, output->metric);
+	return (struct entry_of_run){ .name = metric_full_name(arena, metric),
+				      .unit = metric->unit,
+				      .value = value->value,
+				      .coverage = value->coverage,
+				      .reason = value->reason,
+				      .doubt = value->doubt };
+}
 
-		add_value(c, side, name, output->metric->unit,
-			  (struct value){ .number = value->value, .reason = value->reason });
-		note_doubt(c, name, value->doubt);
+static void add_bucket(struct comparison *c, size_t side, const struct results *run, size_t bucket,
+		       const char *title)
+{
+	EACH(shown, run->graph->shown) {
+		const struct count *count = results_count(run, bucket, shown->tally);
+		struct entry_of_run entry = entry_of_count(shown->tally, count);
+
+		entry.bucket = title;
+		if (shown->asked && (!title || count->state != COUNT_ELSEWHERE))
+			add_entry(c, side, &entry);
 	}
-	EACH(note, *run->notes)
-		notes_add(&c->notes, *note);
+	EACH(output, run->graph->outputs) {
+		const struct metric_value *value = results_value(run, bucket, output);
+		struct entry_of_run entry = entry_of_metric(c->scratch, output->metric, value);
+
+		entry.bucket = title;
+		if (!title || value->present)
+			add_entry(c, side, &entry);
+	}
 }
 
-struct change comparison_change(const struct compared *row)
+/* A thread has another id in each run, so it goes by its name: "worker", then "worker#2". */
+static const char *lasting_label(struct arena *arena, const struct results *run,
+				 const struct bucket *bucket, struct map *namesakes)
 {
-	const struct series *a = &row->side[0], *b = &row->side[1];
-	double base = fabs(a->mean);
-	struct difference difference;
+	const char *dash = bucket->label ? strrchr(bucket->label, '-') : NULL, *name;
+	unsigned *seen;
 
-	if (!a->count || !b->count)
-		return (struct change){ .reason = row->reason ? row->reason
-							      : reason_of(REASON_ONE_SIDE_ONLY) };
-	if (base == 0 && b->mean != 0)
-		return (struct change){ .reason = reason_of(REASON_ROSE_FROM_ZERO) };
-	base = base == 0 ? 1 : base;
-	if (a->count < 2 || b->count < 2)
-		return (struct change){ .share = (b->mean - a->mean) / base };
-	difference = series_compare(a, b);
-	return (struct change){ .share = difference.value / base,
-				.low = difference.low / base,
-				.high = difference.high / base,
-				.has_interval = true,
-				.significant = difference.significant };
+	if (!dash || run->kind->basis != BUCKETS_OF_THREADS)
+		return bucket->label;
+	name = arena_text(arena, bucket->label, (size_t)(dash - bucket->label));
+	seen = map_get(namesakes, name);
+	if (!seen) {
+		seen = NEW(arena, unsigned);
+		map_put(arena, namesakes, name, seen);
+	}
+	return ++*seen == 1 ? name : arena_printf(arena, "%s#%u", name, *seen);
+}
+
+static const char *title_of(struct arena *arena, const char *label, const char *cgroup)
+{
+	if (!cgroup || !*cgroup)
+		return label;
+	return label ? arena_printf(arena, "%s %s", label, cgroup) : cgroup;
+}
+
+void comparison_add(struct comparison *c, size_t side, const struct results *run, double elapsed)
+{
+	struct map namesakes = { 0 };
+
+	assert(side < c->sides.count);
+	c->sides.at[side].runs++;
+	add_entry(c, side,
+		  &(struct entry_of_run){
+			  .name = ELAPSED, .unit = "s", .value = elapsed, .coverage = 1 });
+	for (size_t i = 0; i < run->buckets.count; i++) {
+		const struct bucket *bucket = &run->buckets.at[i];
+		const char *label = lasting_label(c->scratch, run, bucket, &namesakes);
+
+		add_bucket(c, side, run, i, title_of(c->scratch, label, bucket->cgroup));
+	}
+	/* A note's numbers may differ from run to run, and it is still the one note. */
+	EACH(note, *run->notes) {
+		bool is_known = false;
+
+		EACH(known, c->sides.at[side].notes.all)
+			is_known |= (*known)->code == (*note)->code &&
+				    same((*known)->text, (*note)->text) && !(*note)->names.count &&
+				    !(*note)->cause;
+		if (!is_known)
+			notes_add(&c->sides.at[side].notes, *note);
+	}
+	arena_reset(c->scratch);
+}
+
+const char *compared_title(struct arena *arena, const struct compared *row)
+{
+	return row->bucket ? arena_printf(arena, "%s %s", row->bucket, row->name) : row->name;
+}
+
+struct summary observed_summary(struct arena *scratch, const struct observed *observed)
+{
+	numbers sorted = numbers_sorted(scratch, observed->values);
+	struct series series = { 0 };
+
+	assert(sorted.count);
+	EACH(value, observed->values)
+		series_add(&series, *value);
+	return (struct summary){ .mean = series.mean,
+				 .deviation = series_error(&series) * sqrt(series.count),
+				 .median = numbers_median(sorted),
+				 .least = sorted.at[0],
+				 .most = sorted.at[sorted.count - 1] };
 }

@@ -1,31 +1,81 @@
-/* The same metrics and counts over the runs of two commands. */
+/*
+ * The same counts and metrics over the runs of several *sides*: commands or recordings. Each side
+ * after the first is compared with the first. Add the runs, then judge them (judge.h).
+ */
 #pragma once
 
+#include "result/ratio.h"
 #include "result/results.h"
-#include "result/statistics.h"
 
+struct side {
+	const char *label; /* "A", "B" and so on */
+	const char *title;
+	bool is_recording;
+	unsigned runs, failed_runs;
+	struct notes notes;
+};
+
+/* One row's values on one side. */
+struct observed {
+	numbers values;		     /* of the runs that gave one, in order */
+	unsigned last_run;	     /* the last of those, counted from 1 */
+	double error;		     /* the standard error of the last value; 0 if it is exact */
+	double coverage;	     /* the least share of a run for which it was counted */
+	const struct reason *reason; /* why the first run that gave no value did not */
+	const struct reason *doubt;  /* the first that any run had */
+};
+
+enum answer {
+	ANSWER_CHANGED,
+	ANSWER_CANNOT_TELL,
+	ANSWER_UNCHANGED, /* within the margin */
+	ANSWER_NONE,	  /* a side has no value */
+};
+
+/* Of one side from the first. */
+struct change {
+	enum answer answer;
+	struct ratio ratio;
+	const struct reason *reason; /* why there is no finite change, or NULL */
+	bool may_be_chance;	     /* it is significant alone, but not among so many rows */
+};
+
+/* A count or a metric, in one bucket. */
 struct compared {
 	const char *name, *unit;
-	struct series side[2];
-	const struct reason *reason; /* why the last run that gave no value did not */
+	const char *bucket; /* its title, which is the same on every side; NULL for the whole */
+	bool is_count;
+	bool is_gated;		   /* a condition names it */
+	struct observed *observed; /* by side */
+	struct change *changes;	   /* by side; the first is not used */
 };
 
 struct comparison {
-	struct arena *arena;
-	VEC(struct compared *) rows;
-	struct map by_name;
-	unsigned runs[2];
-	struct notes notes; /* of both sides */
+	struct arena *arena, *scratch;
+	VEC(struct side) sides;
+	VEC(struct compared *) rows; /* the first is the elapsed time */
+	struct map by_key;
+	struct notes notes; /* on the comparison itself; each side has its own */
+
+	/* For the caller to set. */
+	double margin;	     /* a share of the first side */
+	unsigned looks;	     /* planned at the runs so far; see looks.h */
+	bool is_interleaved; /* the commands' runs were made in rounds */
 };
 
-/* The change of B from A, as shares of A. */
-struct change {
-	const struct reason *reason; /* why there is none, or NULL */
-	double share, low, high;
-	bool has_interval, significant;
-};
+#define ELAPSED "elapsed"
+#define DEFAULT_MARGIN 0.02
 
-/* Add one run, summed over the whole machine, to side 0 or 1. */
-void comparison_add(struct comparison *comparison, int side, const struct results *run,
+struct comparison *comparison_new(struct arena *arena, strings titles);
+/* Add one whole run to a side. Nothing of it is borrowed. */
+void comparison_add(struct comparison *comparison, size_t side, const struct results *run,
 		    double elapsed);
-struct change comparison_change(const struct compared *row);
+/* Such as "web/a page-faults". */
+const char *compared_title(struct arena *arena, const struct compared *row);
+
+struct summary {
+	double mean, deviation, median, least, most;
+};
+
+/* There must be a value. */
+struct summary observed_summary(struct arena *scratch, const struct observed *observed);

@@ -1,7 +1,7 @@
-/* Means, their errors, and whether two of them differ. */
+/* Means and their errors, Student's t, medians, and random numbers. */
 #pragma once
 
-#include <stdbool.h>
+#include "base/arena.h"
 
 /* All zeros is an empty one. */
 struct series {
@@ -15,11 +15,17 @@ double series_error(const struct series *series);
 /* The same as a share of the mean. */
 double series_spread(const struct series *series);
 
-/* The second mean less the first, with its 95% confidence interval by Welch's t-test. */
-struct difference {
-	double value, low, high;
-	bool significant;
-};
+/* The chance that Student's t is further from 0 than `t`, on either side. */
+double student_tail(double t, double degrees);
+/* The t that has this tail. */
+double student_critical(double tail, double degrees);
 
-/* Each series needs two values. */
-struct difference series_compare(const struct series *a, const struct series *b);
+typedef VEC(double) numbers;
+
+/* A rising copy, without the NANs. */
+numbers numbers_sorted(struct arena *arena, numbers values);
+/* Of at least one number, in order. */
+double numbers_median(numbers sorted);
+
+/* Advances `state`, which may start as any number. */
+uint64_t random_bits(uint64_t *state);

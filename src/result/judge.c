@@ -1,0 +1,161 @@
+#include "result/judge.h"
+
+#include <math.h>
+
+#include "result/steadiness.h"
+
+static double risk_of_one_interval(const struct comparison *c)
+{
+	return COMPARISON_RISK / c->looks / (double)(c->sides.count - 1);
+}
+
+/* A run that is missing or gave no value would put the rounds out of step. */
+static bool is_paired(const struct comparison *c, const struct compared *row, size_t side)
+{
+	const struct side *a = &c->sides.at[0], *b = &c->sides.at[side];
+
+	if (!c->is_interleaved || a->is_recording || b->is_recording || a->runs != b->runs)
+		return false;
+	return row->observed[0].values.count == a->runs &&
+	       row->observed[side].values.count == b->runs;
+}
+
+static enum answer answer_without_change(const struct comparison *c, const struct ratio *ratio)
+{
+	if (ratio->low >= -c->margin && ratio->high <= c->margin)
+		return ANSWER_UNCHANGED;
+	return ANSWER_CANNOT_TELL;
+}
+
+static const struct reason *why_absent(const struct observed *a, const struct observed *b)
+{
+	if (!a->values.count && a->reason)
+		return a->reason;
+	if (!b->values.count && b->reason)
+		return b->reason;
+	return reason_of(REASON_ONE_SIDE_ONLY);
+}
+
+struct change judge_row(const struct comparison *c, const struct compared *row, size_t side)
+{
+	const struct observed *a = &row->observed[0], *b = &row->observed[side];
+	struct ratio_request request = { .a = a->values,
+					 .b = b->values,
+					 .a_error = a->error,
+					 .b_error = b->error,
+					 .paired = is_paired(c, row, side),
+					 .risk = risk_of_one_interval(c) };
+	struct change change = { .answer = ANSWER_CHANGED };
+
+	if (!a->values.count || !b->values.count)
+		return (struct change){ .answer = ANSWER_NONE, .reason = why_absent(a, b) };
+	change.ratio = ratio_of_means(c->scratch, &request);
+	arena_reset(c->scratch);
+	if (isinf(change.ratio.change))
+		change.reason = reason_of(REASON_ROSE_FROM_ZERO);
+	if (ratio_is_significant(&change.ratio))
+		change.ratio.p_value = MIN(change.ratio.p_value, request.risk);
+	else
+		change.answer = answer_without_change(c, &change.ratio);
+	return change;
+}
+
+static int by_p_value(const void *a, const void *b)
+{
+	return COMPARE((*(struct change *const *)a)->ratio.p_value,
+		       (*(struct change *const *)b)->ratio.p_value);
+}
+
+/*
+ * Of a hundred rows that did not change, five are significant. Benjamini and Hochberg's rule keeps
+ * such rows to a twentieth of those that are called changed. The time and the rows that a condition
+ * names were chosen beforehand, so they are not held to it. A row that never varies is no test.
+ */
+static void discount_chance(struct comparison *c, size_t side)
+{
+	double risk = risk_of_one_interval(c);
+	VEC(struct change *) tests = { 0 };
+	size_t kept = 0;
+
+	EACH(row, c->rows) {
+		struct change *change = &(*row)->changes[side];
+
+		if (row != c->rows.at && !(*row)->is_gated &&
+		    change->ratio.method != RATIO_NO_INTERVAL &&
+		    change->ratio.low < change->ratio.high)
+			PUSH(c->scratch, tests, change);
+	}
+	SORT(c->scratch, tests, by_p_value);
+	for (size_t i = 0; i < tests.count; i++)
+		if (tests.at[i]->ratio.p_value * (double)tests.count <= risk * (double)(i + 1))
+			kept = i + 1;
+	for (size_t i = kept; i < tests.count; i++) {
+		if (tests.at[i]->answer != ANSWER_CHANGED)
+			continue;
+		tests.at[i]->may_be_chance = true;
+		tests.at[i]->answer = answer_without_change(c, &tests.at[i]->ratio);
+	}
+	arena_reset(c->scratch);
+}
+
+/* One note for each cause, with the names of all its rows. */
+static void note_rows(struct comparison *c, size_t side)
+{
+	struct notes *notes = &c->sides.at[side].notes;
+	struct reason multiplexed = { .code = REASON_MULTIPLEXED_ROWS, .number = 100 };
+	reason_list causes = { 0 };
+	struct map named = { 0 };
+
+	EACH(row, c->rows) {
+		const struct observed *observed = &(*row)->observed[side];
+
+		if (observed->doubt)
+			causes_add(c->scratch, &causes, (*row)->name, observed->doubt);
+		if (observed->reason && observed->values.count)
+			causes_add(c->scratch, &causes, (*row)->name,
+				   NEW_REASON(c->scratch, REASON_SOME_RUNS_ONLY,
+					      .cause = observed->reason));
+		if (observed->coverage < FULL_COVERAGE) {
+			multiplexed.number = MIN(multiplexed.number, 100 * observed->coverage);
+			if (map_add(c->scratch, &named, (*row)->name))
+				PUSH(c->scratch, multiplexed.names, (*row)->name);
+		}
+		if (row == c->rows.at || (*row)->is_gated)
+			note_unsteadiness(c->scratch, observed->values,
+					  compared_title(c->scratch, *row), notes);
+	}
+	if (multiplexed.names.count)
+		notes_add(notes, &multiplexed);
+	EACH(cause, causes)
+		notes_add(notes, *cause);
+	arena_reset(c->scratch);
+}
+
+static void note_runs(struct comparison *c, size_t index)
+{
+	struct side *side = &c->sides.at[index];
+	bool others_have_more = false;
+
+	if (side->failed_runs)
+		NOTE(&side->notes, REASON_RUNS_FAILED, .number = side->failed_runs,
+		     .other = side->runs);
+	if (side->runs != 1)
+		return;
+	for (size_t other = 0; other < c->sides.count; other++)
+		if (!index || !other)
+			others_have_more |= c->sides.at[other].runs > 1;
+	NOTE(&side->notes, others_have_more ? REASON_ONE_RUN : REASON_ONE_RUN_EACH);
+}
+
+void judge_comparison(struct comparison *c)
+{
+	for (size_t side = 1; side < c->sides.count; side++) {
+		EACH(row, c->rows)
+			(*row)->changes[side] = judge_row(c, *row, side);
+		discount_chance(c, side);
+	}
+	for (size_t side = 0; side < c->sides.count; side++) {
+		note_rows(c, side);
+		note_runs(c, side);
+	}
+}
