@@ -24,6 +24,7 @@ engine_sources = files(
   'result/invariants.c', 'result/scope.c',
   'result/bounds.c', 'result/replicates.c', 'result/variation.c',
   'result/scaling.c', 'result/silence.c', 'result/topdown.c',
+  'result/time_verdict.c',
   'measure/control.c', 'measure/drill.c', 'measure/measure.c', 'measure/notes.c', 'measure/run.c',
   'measure/input.c', 'measure/relay.c', 'measure/access.c', 'measure/parts.c',
   'measure/refusal.c', 'measure/wait.c', 'measure/watch.c',

@@ -51,10 +51,13 @@ hwmetric - turn hardware counters into answers
 # THE MAIN OPTIONS OF STAT
 
 *-M* _metrics_, *-e* _events_
-	What to count. With neither, a default set.
+	What to count. With neither, a default set, which starts with where the
+	time went (*-M TopdownL0*): running, waiting for a CPU, or blocked, and on
+	what. That needs no hardware counters or privileges.
 
 *--drill*
-	Measure top-down level 1, then run again for what is over its threshold.
+	Find where the time went. If that was to running, follow the top-down tree,
+	with a run for each level.
 
 *-a*, *-C* _cpus_, *-p* _pids_, *-t* _tids_, *-G* _cgroups_, *-b* _program_
 	Count these rather than the command.

@@ -43,6 +43,13 @@ REASON(OTHER_CPUS, "wrong_target", "is measured for other CPUs than those of -C"
 REASON(NEEDS_BPF_PROGRAM, "wrong_target", "counts the runs of a BPF program, and needs -b")
 REASON(NOT_FOR_BPF_PROGRAM, "wrong_target", "cannot be told for a BPF program")
 REASON(NOT_FOR_CGROUP, "wrong_target", "is measured for processes, not for a cgroup")
+REASON(NEEDS_TASKS, "wrong_target",
+       "is measured for a command or with -p: the kernel keeps no such total for CPUs or cgroups")
+REASON(NEEDS_CGROUP, "wrong_target", "is measured for a cgroup, a command or with -p")
+REASON(NOT_BY_CPU, "wrong_target", "is not kept for each CPU; use -a without -C")
+REASON(CANNOT_WATCH_SELF, "wrong_target", "a thread cannot see what it is itself blocked on")
+REASON(NO_PRESSURE, "no_pressure",
+       "this kernel gives no pressure stall information (CONFIG_PSI, or psi=1 at boot)")
 REASON(PEAKS_DO_NOT_ADD, "wrong_target",
        "is measured for a workload or with -p: the peaks of all processes do not add up")
 
@@ -118,6 +125,9 @@ REASON(CANNOT_TELL_APART, "cannot_tell_apart",
        "{text} and {detail} cannot be told apart, as their intervals overlap; --precision or --passes would settle it")
 REASON(UNDECIDED, "undecided",
        "{text} may be over its threshold, but its interval leaves that open; --precision or --passes would settle it")
+REASON(TOO_BRIEF, "too_short", "the run was too short to tell what it waited for")
+REASON(MOSTLY_IDLE, "idle", "there was next to nothing to do")
+REASON(NOT_RUNNING, "not_running", "the time went to {text}, and not to the program's own code")
 REASON(NO_STALL, "no_stall", "no kind of stall is known to be over its threshold")
 
 /* Why a value is in doubt. */
@@ -161,6 +171,22 @@ REASON(TIME_FROM_PROC, "coarse_time",
        "without orphans that ended unseen")
 REASON(WHOLE_TICKS, "coarse_time",
        "the kernel gives a CPU's time in whole ticks, which is coarse for so short a stretch")
+REASON(NO_CGROUP_FILE, "no_controller",
+       "the cgroup has no file for it: its controller is not enabled there, or it needs version 2")
+REASON(OF_WHOLE_CGROUP, "whole_cgroup",
+       "of the whole cgroup that the target started in, with any other processes there")
+REASON(ENDED_UNSEEN, "ended_unseen",
+       "tasks ended between two polls, and what they used last is missing until the command ends, "
+       "or for good if not all of its run is counted")
+REASON(TIME_FROM_PRESSURE, "from_pressure",
+       "where the time went is from pressure stall information (PSI) and CPU time, for the whole "
+       "machine or cgroup: waiting_for_cpu is when some task waited, blocked_on_disk when all did, "
+       "and blocked_unknown is idle time")
+REASON(NO_SCHEDSTAT, "no_schedstat",
+       "this kernel keeps no schedstat (CONFIG_SCHED_INFO), so waiting_for_cpu is only sampled")
+REASON(WAITS_HIDDEN, "needs_privilege",
+       "the kernel does not say what other users' or set-uid tasks are blocked on, so that time is "
+       "in blocked_unknown; run as root")
 REASON(CANNOT_SAMPLE, "no_samples", "cannot be sampled ({text})")
 REASON(NO_SAMPLES, "no_samples", "gave no samples")
 REASON(TABLE_LATENCY, "table_latency", "{cause}, so the table's retirement latency is used")
@@ -178,6 +204,8 @@ REASON(LEFT_OUT, "left_out", "left out {cause}")
 REASON(NO_TABLE, "no_table",
        "there is no table for this CPU ({text}), so only generic events are known; "
        "'hwmetric doctor' tells how to add one")
+REASON(NO_PIPELINE_TREE, "no_table",
+       "the tables have no top-down tree for this CPU; 'hwmetric doctor' tells how to add one")
 REASON(NOT_SHARED, "not_shared", "using ordinary counters: {text}")
 REASON(CPU_LOST, "cpu_offline",
        "CPU {number} went offline; from then on the counts are those of the other CPUs")

@@ -3,25 +3,19 @@
 #include "cli/stat.h"
 #include "result/topdown.h"
 
-/* The heaviest branch so far, for one core type. */
-struct trail {
-	const char *pmu;
-	strings steps;
-	const struct metric *last;
-	const char *doubt; /* in words */
-};
-
 struct drilling {
 	struct program *program;
 	struct stat_options *options;
 	struct run_hooks stat;
-	VEC(struct trail) trails;
+	struct finding of_time; /* what the latest run says, if no pipeline takes the path on */
+	finding_list trails;	/* the heaviest branch so far, for each core type */
+	const struct results *latest;
 	unsigned level;
 	int status;
 	bool has_snapshot; /* of the level in hand */
 };
 
-static struct trail *trail_of(struct drilling *d, const char *pmu)
+static struct finding *trail_of(struct drilling *d, const char *pmu)
 {
 	EACH(trail, d->trails)
 		if (same(trail->pmu, pmu))
@@ -54,20 +48,27 @@ static const struct node *next_step(const struct topdown *tree, const struct nod
 static void follow(struct drilling *d, const struct topdown *tree)
 {
 	struct arena *arena = d->program->arena;
-	struct trail *trail = trail_of(d, tree->pmu);
-	char room[NUMBER_ROOM];
+	struct finding *trail;
 
-	if (!tree->bottleneck) {
-		trail->doubt = reason_text(arena, tree->verdict);
+	if (tree->of_time) {
+		d->of_time = (struct finding){ .path = topdown_path(arena, tree),
+					       .reason = tree->verdict };
+		if (time_rules_out_pipeline(tree))
+			d->trails.count = 0;
 		return;
 	}
-	trail->steps = (strings){ 0 };
-	for (const struct node *node = next_step(tree, NULL); node; node = next_step(tree, node)) {
-		trail->last = node->output->metric;
-		PUSH(arena, trail->steps,
-		     arena_printf(arena, "%s (%s%%)", trail->last->name,
-				  format_fixed(room, node->value->value, 1, false)));
+	if (tree->is_under_time && !tree->above)
+		return;
+	trail = trail_of(d, tree->pmu);
+	if (!tree->bottleneck) {
+		trail->reason = trail->path.count ? NULL : tree->verdict;
+		return;
 	}
+	*trail = (struct finding){ .pmu = tree->pmu };
+	if (tree->above)
+		PUSH(arena, trail->path, tree->above);
+	for (const struct node *node = next_step(tree, NULL); node; node = next_step(tree, node))
+		PUSH(arena, trail->path, node);
 }
 
 /* The levels above have been shown already. */
@@ -77,9 +78,12 @@ static const struct results *only_level(struct arena *arena, const struct result
 	size_t outputs = all->graph->outputs.count, count = all->buckets.count * outputs;
 
 	results->values = arena_copy(arena, all->values, count * sizeof(*all->values));
-	for (size_t i = 0; level > 1 && i < count; i++)
-		if (all->graph->outputs.at[i % outputs].level < level)
+	for (size_t i = 0; level > 1 && i < count; i++) {
+		const struct output *output = &all->graph->outputs.at[i % outputs];
+
+		if (output->of_time || output->level < level)
 			results->values[i].present = false;
+	}
 	return results;
 }
 
@@ -93,7 +97,7 @@ static bool level_done(void *context, struct measurement *m, struct error *error
 	if (!d->has_snapshot) /* a signal came before the level started */
 		return true;
 	d->has_snapshot = false;
-	results = measure_total(m);
+	results = d->latest = measure_total(m);
 	trees = topdown_trees(d->program->arena, results, 0);
 	d->level++;
 	d->status = measure_status(m);
@@ -127,22 +131,37 @@ static const char *sample_event(struct arena *arena, const struct entry *entry)
 	return arena_text(arena, name, length);
 }
 
-static void write_trail(struct drilling *d, struct out *out, const struct trail *trail)
+static const char *steps_of(struct arena *arena, node_path path)
+{
+	strings steps = { 0 };
+	char room[NUMBER_ROOM];
+
+	EACH(node, path)
+		PUSH(arena, steps,
+		     arena_printf(arena, "%s (%s%%)", (*node)->output->metric->name,
+				  format_fixed(room, (*node)->value->value, 1, false)));
+	return text_join(arena, steps, " > ");
+}
+
+static void write_trail(struct drilling *d, struct out *out, const struct finding *trail)
 {
 	struct arena *arena = d->program->arena;
 	const char *label = " Path: ", *event;
+	const struct entry *last;
 
 	if (trail->pmu)
 		label = arena_printf(arena, " Path on %s: ", trail->pmu);
-	if (!trail->last) {
+	if (!trail->path.count) {
 		out_paragraph(out, label, 3,
 			      arena_printf(arena, "none; %s",
-					   or_else(trail->doubt, "nothing is over its threshold")));
+					   or_else(reason_text(arena, trail->reason),
+						   "nothing is over its threshold")));
 		return;
 	}
-	out_paragraph(out, label, 3, text_join(arena, trail->steps, " > "));
-	render_advice(out, trail->last->entry);
-	event = sample_event(arena, trail->last->entry);
+	last = trail->path.at[trail->path.count - 1]->output->metric->entry;
+	out_paragraph(out, label, 3, steps_of(arena, trail->path));
+	render_advice(out, last);
+	event = sample_event(arena, last);
 	if (event && trail->pmu)
 		event = arena_printf(arena, "%s/%s/", trail->pmu, event);
 	if (event)
@@ -166,15 +185,55 @@ static bool on_snapshot(void *context, const struct snapshot *snapshot)
 	return true;
 }
 
+/* The time's own path is the answer unless a pipeline's takes it further. */
+static finding_list answers_of(const struct drilling *d)
+{
+	finding_list answers = { 0 };
+	bool goes_on = false;
+
+	EACH(trail, d->trails)
+		goes_on |= trail->path.count > 0;
+	if (!goes_on && (d->of_time.path.count || d->of_time.reason)) {
+		PUSH(d->program->arena, answers, d->of_time);
+		if (d->of_time.path.count)
+			return answers;
+	}
+	EACH(trail, d->trails)
+		PUSH(d->program->arena, answers, *trail);
+	return answers;
+}
+
+/* perf's CSV has no row for it. */
+static void write_comment(struct drilling *d, const struct finding *answer)
+{
+	struct arena *arena = d->program->arena;
+	struct out *out = d->options->display.output.out;
+
+	if (!answer->path.count)
+		return;
+	out_raw(out, "# bottleneck: ");
+	out_text(out, text_join(arena, path_names(arena, answer->path), " > "));
+	out_char(out, '\n');
+}
+
 static bool write_trails(struct drilling *d, struct error *error)
 {
 	struct display *display = &d->options->display;
-	bool is_text = display->render.format == FORMAT_TEXT;
+	enum output_format format = display->render.format;
+	finding_list answers = answers_of(d);
 
 	if (!d->level || display->quiet)
 		return true;
-	EACH(trail, d->trails)
-		write_trail(d, is_text ? display->output.out : d->program->out, trail);
+	EACH(answer, answers) {
+		if (format == FORMAT_TEXT)
+			write_trail(d, display->output.out, answer);
+		else if (format == FORMAT_PERF_CSV)
+			write_comment(d, answer);
+		else
+			render_finding(display->renderer, d->latest, 0, answer);
+		if (is_perf_format(format))
+			write_trail(d, d->program->out, answer);
+	}
 	return destination_flush(&display->output, error);
 }
 

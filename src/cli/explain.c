@@ -107,7 +107,7 @@ static void write_place(struct explainer *e, const struct output *output)
 		return;
 	path = resolve_path(e->catalog, entry);
 	section(e, "In the top-down tree",
-		arena_printf(e->arena, "level %d: %s", output->level,
+		arena_printf(e->arena, "level %d: %s", output->of_time ? 0 : output->level,
 			     text_join(e->arena, path, " > ")));
 	below = catalog_group(e->catalog, arena_printf(e->arena, "%s_group", output->metric->name));
 	EACH(child, below)

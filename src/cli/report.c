@@ -43,6 +43,7 @@ struct replay *open_replay(struct program *program, const char *path,
 					  .events_path =
 						  events_path_of(program->arena, asked->paths),
 					  .result = asked->request.result,
+					  .as_perf = asked->as_perf,
 					  .bucket_kind_given = asked->bucket_kind_given,
 					  .hybrid_merge = asked->request.selection.hybrid_merge };
 	struct recording *recording = recording_open(program->arena, path, error);
@@ -140,6 +141,7 @@ static bool report(struct program *program, struct report *o, char **words, stru
 
 	if (!choose_input(program, o, words, error) || !display_check(&o->display, error))
 		return false;
+	o->asked.as_perf = is_perf_format(render->format);
 	replay = open_replay(program, o->input, &o->asked, error);
 	if (!replay)
 		return false;

@@ -15,7 +15,7 @@ static void add_sets(struct stat_options *o, option_list *options)
 		{ "topdown", 0, OPTION_FLAG, &o->topdown, NULL, "the top-down tree" },
 		{ "td-level", 0, OPTION_NUMBER, &o->topdown_level, "N", "down to this level" },
 		{ "drill", 0, OPTION_FLAG, &o->drill, NULL,
-		  "run again for each level, following what is over its threshold" },
+		  "from where the time went, run again for each level of top-down" },
 		{ "transaction", 'T', OPTION_FLAG, &o->transaction, NULL, "transactional memory" },
 		{ "smi-cost", 0, OPTION_FLAG, &o->smi_cost, NULL,
 		  "the cost of system management interrupts" },
@@ -105,7 +105,7 @@ static void add_named_sets(struct stat_options *o)
 {
 	struct selection *selection = &o->asked.request.selection;
 	struct render_options *render = &o->display.render;
-	bool as_perf = render->format == FORMAT_PERF_CSV || render->format == FORMAT_PERF_JSON;
+	bool as_perf = is_perf_format(render->format);
 	unsigned deepest = MAX(o->topdown_level, 1);
 
 	if (o->topdown || o->topdown_level)
@@ -174,6 +174,18 @@ static bool read_values(struct stat_options *o, struct error *error)
 	return true;
 }
 
+/* perf's formats keep perf's default rows, and a tree for each CPU or thread would bury the rest.
+ */
+static bool leads_with_time(const struct stat_options *o)
+{
+	const struct measure_request *request = &o->asked.request;
+
+	if (!strings_have(request->selection.default_groups, "Default"))
+		return false;
+	return !is_perf_format(o->display.render.format) && !o->display.render.metric_only &&
+	       request->result.bucket_kind == BY_MACHINE;
+}
+
 static bool finish(struct stat_options *o, struct error *error)
 {
 	static const char *const details[MAX_DETAIL] = { "Default2", "Default3", "Default4" };
@@ -189,6 +201,8 @@ static bool finish(struct stat_options *o, struct error *error)
 		PUSH(o->asked.arena, request->selection.metrics, "TopdownL1");
 	if (!request_options_finish(&o->asked, error))
 		return false;
+	if (o->drill || leads_with_time(o))
+		PUSH(o->asked.arena, request->selection.default_groups, TIME_GROUP);
 	for (unsigned i = 0; i < MIN(o->detail, MAX_DETAIL); i++)
 		PUSH(o->asked.arena, request->selection.default_groups, details[i]);
 	render->title = stat_title(o->asked.arena, request);

@@ -24,7 +24,8 @@ struct open_failure {
 	const struct event *event;
 	struct site site;
 	int cause;
-	bool cannot_share; /* ordinary counters would do; the error says why */
+	const struct reason *lack; /* of a tool event, which says more than `cause`; else NULL */
+	bool cannot_share;	   /* ordinary counters would do; the error says why */
 	struct error error;
 };
 
@@ -40,6 +41,13 @@ uint64_t counters_poll_period(const struct counters *counters);
 /* A descriptor that is readable when counters_poll() is wanted sooner; -1 if there is none. */
 int counters_wait_fd(const struct counters *counters);
 void counters_poll(struct counters *counters);
+/*
+ * Looks are apart from polls, as they are many and at random times. This is when the next is due,
+ * by system_now(), or UINT64_MAX.
+ */
+uint64_t counters_next_look(const struct counters *counters);
+/* Take the looks that are due by that time. */
+void counters_look(struct counters *counters, uint64_t due);
 /* The workload has ended, and used this much. */
 void counters_set_usage(struct counters *counters, const struct rusage *usage);
 /* Whether every perf event of the last read was read without a system call. */

@@ -73,6 +73,7 @@ struct counters *counters_open(struct arena *arena, const struct count_request *
 	counters->request = *request;
 	counters->wait_fd = -1;
 	failure->event = NULL;
+	failure->lack = NULL;
 	failure->cannot_share = false;
 	for (size_t i = 0; i < LENGTH(sources); i++) {
 		enum source source = sources[i].source;
@@ -168,6 +169,26 @@ void counters_poll(struct counters *counters)
 	for (size_t i = 0; i < LENGTH(sources); i++)
 		if (counters->state[sources[i].source] && sources[i].ops->poll)
 			sources[i].ops->poll(counters->state[sources[i].source]);
+}
+
+uint64_t counters_next_look(const struct counters *counters)
+{
+	uint64_t soonest = UINT64_MAX;
+
+	for (size_t i = 0; i < LENGTH(sources); i++) {
+		const void *state = counters->state[sources[i].source];
+
+		if (state && sources[i].ops->next_look)
+			soonest = MIN(soonest, sources[i].ops->next_look(state));
+	}
+	return soonest;
+}
+
+void counters_look(struct counters *counters, uint64_t due)
+{
+	for (size_t i = 0; i < LENGTH(sources); i++)
+		if (counters->state[sources[i].source] && sources[i].ops->look)
+			sources[i].ops->look(counters->state[sources[i].source], due);
 }
 
 void counters_set_usage(struct counters *counters, const struct rusage *usage)

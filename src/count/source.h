@@ -28,6 +28,9 @@ struct source_ops {
 	void (*read)(void *state, uint64_t *cells);
 	/* For a source whose wish changes as it goes. May be NULL; 0 for no polls. */
 	uint64_t (*poll_period)(const void *state);
+	/* For a source that keeps its own times, as counters_next_look() says. Both may be NULL. */
+	uint64_t (*next_look)(const void *state);
+	void (*look)(void *state, uint64_t due);
 };
 
 extern const struct source_ops perf_source, tool_source, latency_source, bpf_program_source,

@@ -57,10 +57,11 @@ static struct open_group *describe_group(const struct tools *tools, const struct
 
 static bool check_offered(const struct open_group *open, struct open_failure *failure)
 {
-	if (!open->provider->is_offered)
+	if (!open->provider->lack)
 		return true;
 	EACH(event, open->planned->members) {
-		if (open->provider->is_offered(open->group.proc, (*event)->encoding.config[0]))
+		failure->lack = open->provider->lack(&open->group, (*event)->encoding.config[0]);
+		if (!failure->lack)
 			continue;
 		errno = EOPNOTSUPP;
 		return refuse_event(failure, *event, open->planned->sites.at[0]);
@@ -131,6 +132,28 @@ static void poll_groups(void *state)
 	arena_reset(tools->proc.arena);
 }
 
+static uint64_t next_look(const void *state)
+{
+	const struct tools *tools = state;
+	uint64_t soonest = UINT64_MAX;
+
+	EACH(open, tools->groups)
+		if ((*open)->group.look_at)
+			soonest = MIN(soonest, (*open)->group.look_at);
+	return soonest;
+}
+
+static void look(void *state, uint64_t due)
+{
+	struct tools *tools = state;
+
+	brief_groups(tools);
+	EACH(open, tools->groups)
+		if ((*open)->group.look_at && (*open)->group.look_at <= due)
+			(*open)->provider->look((*open)->state);
+	arena_reset(tools->proc.arena);
+}
+
 static void tell_reason(const struct tools *tools, const struct open_group *open,
 			const struct reason *why)
 {
@@ -153,7 +176,9 @@ static void read_site(const struct tools *tools, struct open_group *open, size_t
 		return;
 	if (outcome.absent)
 		reading->state = READING_UNREADABLE;
-	if (outcome.why)
+	if (outcome.why && outcome.is_of_all)
+		notes_add(tools->counters->request.notes, outcome.why);
+	else if (outcome.why)
 		tell_reason(tools, open, outcome.why);
 }
 
@@ -175,5 +200,7 @@ const struct source_ops tool_source = {
 	.open = open_groups,
 	.enable = enable,
 	.poll = poll_groups,
+	.next_look = next_look,
+	.look = look,
 	.read = read_groups,
 };

@@ -1,5 +1,6 @@
 /*
- * Down the top-down tree, a run for each level, counting only what the last level points to. Each
+ * Down the top-down tree, a run for each level, counting only what the last level points to. The
+ * first run also finds where the time went, and is the last unless that was to running. Each
  * run counts the nodes above its level too, which the thresholds need anyway. So a whole path comes
  * from one run, even if the runs go to different core types.
  */
@@ -27,15 +28,30 @@ static bool is_over_threshold(const struct results *results, const struct output
 	return false;
 }
 
+static bool is_answered_by_time(struct arena *arena, const struct results *results)
+{
+	for (size_t bucket = 0; bucket < results->buckets.count; bucket++) {
+		topdown_list trees = topdown_trees(arena, results, bucket);
+
+		if (!trees.count || !trees.at[0].of_time || !time_rules_out_pipeline(trees.at))
+			return false;
+	}
+	return true;
+}
+
 /* The metrics of the run after that for `level`; none if the drill has reached its leaves. */
 static strings next_metrics(struct measurement *m, int level)
 {
 	const struct results *results = measure_total(m);
 	strings above = { 0 }, children = { 0 };
 
+	if (is_answered_by_time(m->arena, results))
+		return children;
 	EACH(output, m->graph->outputs) {
 		bool leads_on = output->level && is_over_threshold(results, output);
 
+		if (output->of_time)
+			continue;
 		if (output->level == 1 || leads_on)
 			strings_add_once(m->arena, &above, output->metric->name);
 		if (leads_on && output->level == level)
@@ -51,9 +67,45 @@ static strings next_metrics(struct measurement *m, int level)
 static bool has_level(const struct graph *graph, int level)
 {
 	EACH(output, graph->outputs)
-		if (output->level == level && !metric_refusal(output->metric))
+		if (!output->of_time && output->level == level && !metric_refusal(output->metric))
 			return true;
 	return false;
+}
+
+/* Why the pipeline's tree cannot be measured at all, or NULL. `m` is NULL after `error`. */
+static const struct reason *pipeline_lack(const struct measurement *m, const struct error *error)
+{
+	if (!m && error->code == REASON_NO_COUNTERS)
+		return reason_of(REASON_NO_COUNTERS);
+	if (!m)
+		return error->kind == ERROR_UNKNOWN_METRIC ? reason_of(REASON_NO_PIPELINE_TREE)
+							   : NULL;
+	if (has_level(m->graph, 1))
+		return NULL;
+	EACH(output, m->graph->outputs)
+		if (!output->of_time)
+			return metric_refusal(output->metric);
+	return NULL;
+}
+
+/* Without the pipeline's tree, that of the time is all there is. */
+static struct measurement *first_level(struct arena *arena, const struct measure_request *request,
+				       struct error *error)
+{
+	struct measurement *m = measure_new(arena, request, error);
+	const struct reason *lack = pipeline_lack(m, error);
+	struct measure_request time_only = *request;
+	struct reason cause;
+
+	if (!lack)
+		return m;
+	time_only.selection.metrics = (strings){ 0 };
+	m = measure_new(arena, &time_only, error);
+	cause = *lack;
+	cause.names.count = 0;
+	if (m)
+		NOTE(&m->notes, REASON_NO_HARDWARE_METRICS, .cause = &cause);
+	return m;
 }
 
 bool measure_drill(struct arena *arena, const struct measure_request *request,
@@ -64,7 +116,8 @@ bool measure_drill(struct arena *arena, const struct measure_request *request,
 	next.selection.no_threshold = false;
 	next.plan.all_thresholds = true;
 	for (int level = 1; next.selection.metrics.count; level++) {
-		struct measurement *m = measure_new(arena, &next, error);
+		struct measurement *m = level == 1 ? first_level(arena, &next, error)
+						   : measure_new(arena, &next, error);
 
 		if (!m)
 			return false;

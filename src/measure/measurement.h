@@ -63,6 +63,8 @@ void parts_report(struct measurement *m, struct snapshot *snapshot);
 /* wait.c */
 void polls_restart(struct measurement *m);
 void polls_run(struct measurement *m);
+/* Take the looks that are due by that time; with NEVER, all that are wanted. */
+void looks_run(struct measurement *m, uint64_t due);
 
 /* refusal.c: learning from the kernel's refusals. */
 bool refusal_learn(struct measurement *m, const struct open_failure *failure, struct error *error);

@@ -26,8 +26,9 @@ const char *advice_without_counters(struct arena *arena)
 {
 	return arena_printf(
 		arena,
-		"Why: %s.\n  What works without counters: plain 'hwmetric stat', -M CpuTime,Footprint,\n  "
-		"-a -M Network, and the software events of 'hwmetric list sw tool tracepoint'.",
+		"Why: %s.\n  What works without counters: plain 'hwmetric stat', --drill, -M TopdownL0,\n  "
+		"-M CpuTime,Footprint,Disk, -a -M Network, and the software events of\n  "
+		"'hwmetric list sw tool tracepoint'.",
 		access_why_no_counters());
 }
 
@@ -79,7 +80,14 @@ static bool is_worth_a_note(const struct measurement *m, const struct reason *ca
 {
 	if (cause->code != REASON_NOT_SUPPORTED && cause->code != REASON_ENCODING_REFUSED)
 		return true;
-	return m->request.selection.default_groups.count > 1;
+	return strings_have(m->request.selection.default_groups, "Default2");
+}
+
+/* The tree of elapsed time has other nodes for tasks than for CPUs, which is no loss. */
+static bool is_for_other_targets(const struct metric *metric)
+{
+	return resolve_is_of_time(metric->entry) &&
+	       same(reason_code_name(metric_refusal(metric)), "wrong_target");
 }
 
 static void note_dropped(struct measurement *m)
@@ -87,7 +95,7 @@ static void note_dropped(struct measurement *m)
 	reason_list causes = { 0 };
 
 	EACH(metric, m->graph->dropped)
-		if (metric_refusal(*metric))
+		if (metric_refusal(*metric) && !is_for_other_targets(*metric))
 			add_refusal(m->arena, &causes, NULL, *metric);
 	EACH(cause, causes) {
 		if ((*cause)->code == REASON_NO_COUNTERS)

@@ -72,6 +72,10 @@ bool refusal_learn(struct measurement *m, const struct open_failure *failure, st
 	const struct event *event = failure->event;
 	int cause = failure->cause;
 
+	if (failure->lack) {
+		map_put(m->arena, &m->refusals.refused, event->key, failure->lack);
+		return true;
+	}
 	if (is_denial(cause) && learn_of_access(m, failure))
 		return true;
 	if (opens_without_guest(m, failure)) {

@@ -145,6 +145,9 @@ static bool sleep_until(struct run *run, uint64_t deadline)
 	}
 	if (!measure_wait(run->m, deadline, fds, LENGTH(fds), run->error))
 		return false;
+	/* Reaping it takes the last of its figures out of /proc. */
+	if (fds[EXIT].revents && run->counting)
+		looks_run(run->m, NEVER);
 	if (fds[CONTROL].revents)
 		control_serve(&run->control, run->m);
 	if (take_signals(run) && run->workload)

@@ -40,6 +40,23 @@ void polls_run(struct measurement *m)
 	m->poll_at = period ? system_now() + m->poll_step : NEVER;
 }
 
+static uint64_t next_look(const struct measurement *m)
+{
+	uint64_t soonest = NEVER;
+
+	EACH(part, m->parts)
+		if ((*part)->counters)
+			soonest = MIN(soonest, counters_next_look((*part)->counters));
+	return soonest;
+}
+
+void looks_run(struct measurement *m, uint64_t due)
+{
+	EACH(part, m->parts)
+		if ((*part)->counters)
+			counters_look((*part)->counters, due);
+}
+
 static bool sleep_on(struct pollfd *fds, size_t count, uint64_t deadline, struct error *error)
 {
 	uint64_t span = deadline == NEVER ? 0 : deadline - MIN(deadline, system_now());
@@ -71,6 +88,7 @@ bool measure_wait(struct measurement *m, uint64_t deadline, struct pollfd *fds, 
 	if (!m)
 		return sleep_on(fds, count, deadline, error);
 	gather_descriptors(m, fds, count);
+	deadline = MIN(deadline, next_look(m));
 	if (!sleep_on(m->waited.at, m->waited.count, MIN(deadline, m->poll_at), error))
 		return false;
 	for (size_t i = 0; i < count; i++) {
@@ -80,6 +98,8 @@ bool measure_wait(struct measurement *m, uint64_t deadline, struct pollfd *fds, 
 	for (size_t i = count; i < m->waited.count; i++)
 		source_is_ready |= m->waited.at[i].revents != 0;
 	now = system_now();
+	if (!caller_is_ready && now >= next_look(m))
+		looks_run(m, now);
 	if (source_is_ready ||
 	    (now >= m->poll_at && (!caller_is_ready || now - m->poll_at > POLL_PATIENCE)))
 		polls_run(m);

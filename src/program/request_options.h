@@ -7,6 +7,7 @@
 struct request_options {
 	struct arena *arena;
 	struct measure_request request;
+	bool as_perf; /* the output is in one of perf's formats */
 	strings paths;
 	bool all_user, all_kernel, bucket_kind_given;
 };

@@ -77,6 +77,16 @@ static bool check_measurable(struct arena *arena, const struct graph *graph, str
 		    reason_text(arena, metric_refusal(graph->outputs.at[0].metric)));
 }
 
+static void leave_out_time(strings *groups)
+{
+	size_t kept = 0;
+
+	EACH(group, *groups)
+		if (!same(*group, TIME_GROUP))
+			groups->at[kept++] = *group;
+	groups->count = kept;
+}
+
 struct replay *replay_new(struct arena *arena, struct recording *recording,
 			  const struct replay_request *request, struct error *error)
 {
@@ -96,6 +106,8 @@ struct replay *replay_new(struct arena *arena, struct recording *recording,
 	header->selection.hybrid_merge |= request->hybrid_merge;
 	header->selection.split_instances = bucket_kind_of(header->result.bucket_kind)->is_one_cpu;
 	header->refusals.recorded = &recording->keys;
+	if (request->as_perf)
+		leave_out_time(&header->selection.default_groups);
 	if (request->metrics.count) {
 		header->selection.events.count = header->selection.default_groups.count = 0;
 		header->selection.metrics = request->metrics;

@@ -92,9 +92,11 @@ static void write_verdict(struct renderer *r, const struct topdown *tree)
 	const struct metric *metric = tree->bottleneck ? tree->bottleneck->output->metric : NULL;
 
 	if (tree->verdict)
-		element(out, "<p>No bottleneck is named: ", reason_text(r->scratch, tree->verdict),
-			".</p>\n");
-	if (!metric)
+		element(out,
+			tree->is_under_time ? "<p>No pipeline bottleneck is named: "
+					    : "<p>No bottleneck is named: ",
+			reason_text(r->scratch, tree->verdict), ".</p>\n");
+	if (!metric || tree->goes_on)
 		return;
 	element(out, "<div class=verdict><p><b>Bottleneck: ", metric->name, ".</b> ");
 	if (metric->entry->field[FIELD_BRIEF])

@@ -128,8 +128,10 @@ const char *tree_title(struct arena *arena, topdown_list trees, const struct top
 	const char *title = "Top-down";
 	bool modifiers_differ = false;
 
+	if (tree->of_time)
+		return "Where the time went";
 	EACH(other, trees)
-		modifiers_differ |= !same(other->modifiers, tree->modifiers);
+		modifiers_differ |= !other->of_time && !same(other->modifiers, tree->modifiers);
 	if (modifiers_differ && tree->modifiers)
 		title = arena_printf(arena, "%s with :%s", title, tree->modifiers);
 	if (tree->pmu)

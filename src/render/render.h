@@ -13,6 +13,11 @@ enum output_format {
 	FORMAT_JSON
 };
 
+static inline bool is_perf_format(enum output_format format)
+{
+	return format == FORMAT_PERF_CSV || format == FORMAT_PERF_JSON;
+}
+
 /* The version of --format=csv and --format=json, and of the other JSON forms. */
 #define SCHEMA_VERSION 1
 
@@ -54,5 +59,8 @@ strings renderer_doubt_lines(struct renderer *renderer, const struct results *re
 
 void render_plan(struct arena *arena, struct out *out, const struct graph *graph,
 		 const struct plan *plan, reason_list notes, bool json);
+/* A record of the kind "bottleneck": a row of --format=csv, and otherwise a line of JSON. */
+void render_finding(struct renderer *renderer, const struct results *results, size_t bucket,
+		    const struct finding *finding);
 /* The lines of one top-down tree's bottleneck: what it means, and what to try. */
 void render_advice(struct out *out, const struct entry *entry);

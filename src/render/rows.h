@@ -56,7 +56,11 @@ static inline size_t output_index(const struct renderer *renderer, const struct 
 }
 
 void render_text(struct renderer *renderer, const struct results *results);
-void render_tree(struct renderer *renderer, const struct results *results, size_t bucket);
+/* That of the elapsed time, or else those of the pipeline. */
+void render_trees(struct renderer *renderer, const struct results *results, size_t bucket,
+		  bool of_time);
+/* Whether a node of the default set had too little of the time to be worth a row of text. */
+bool is_minor_default(const struct output *output, const struct metric_value *value);
 void render_perf_csv(struct renderer *renderer, const struct results *results);
 void render_perf_json(struct renderer *renderer, const struct results *results);
 void render_schema(struct renderer *renderer, const struct results *results);

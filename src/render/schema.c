@@ -22,6 +22,7 @@ enum column {
 	REASON_CODE,
 	LOW,
 	HIGH,
+	PATH,
 	COLUMNS
 };
 
@@ -29,18 +30,20 @@ static const char *const columns[COLUMNS] = { "version", "kind",     "time",	 "b
 					      "cgroup",	 "name",     "pmu",	 "value",
 					      "unit",	 "coverage", "together", "threshold",
 					      "spread",	 "runs",     "reason",	 "reason_code",
-					      "low",	 "high" };
+					      "low",	 "high",     "path" };
 
 /* All zeros is null. */
 struct cell {
 	enum {
 		CELL_IS_TEXT,
 		CELL_IS_NUMBER,
-		CELL_IS_TRUTH
+		CELL_IS_TRUTH,
+		CELL_IS_LIST /* in CSV, `text` stands for it */
 	} type;
 	bool truth;
 	const char *text;
 	double number;
+	strings list;
 };
 
 static struct cell text(const char *value)
@@ -73,6 +76,8 @@ static void write_json_cells(struct out *out, const struct cell cells[COLUMNS])
 			json_put_real(&w, columns[column], cell->number);
 		else if (cell->type == CELL_IS_TRUTH)
 			json_put_bool(&w, columns[column], cell->truth);
+		else if (cell->type == CELL_IS_LIST)
+			json_put_texts(&w, columns[column], cell->list);
 		else
 			json_put_text(&w, columns[column], cell->text);
 	}
@@ -98,10 +103,10 @@ static void write_csv_cells(struct out *out, const struct cell cells[COLUMNS])
 
 static void write_cells(struct renderer *r, const struct cell cells[COLUMNS])
 {
-	if (r->options.format == FORMAT_JSON)
-		write_json_cells(r->out, cells);
-	else
+	if (r->options.format == FORMAT_CSV)
 		write_csv_cells(r->out, cells);
+	else
+		write_json_cells(r->out, cells);
 }
 
 static void set_reason(struct renderer *r, struct cell cells[COLUMNS], const struct reason *reason)
@@ -153,6 +158,42 @@ static void write_row(struct renderer *r, const struct result_row *row)
 	write_cells(r, cells);
 }
 
+/* It has no name, so that a program which finds a metric by its name still finds one row. */
+void render_finding(struct renderer *r, const struct results *results, size_t bucket,
+		    const struct finding *finding)
+{
+	strings path = path_names(r->scratch, finding->path);
+	struct cell cells[COLUMNS] = {
+		[KIND] = text("bottleneck"),
+		[TIME] = number((double)results->time * 1e-9, results->is_interval),
+		[BUCKET] = text(results->buckets.at[bucket].label),
+		[CGROUP] = text(results->buckets.at[bucket].cgroup),
+		[PMU] = text(finding->pmu),
+		[RUNS] = number(results->runs, true),
+		[PATH] = { .type = CELL_IS_LIST,
+			   .list = path,
+			   .text = text_join(r->scratch, path, " > ") },
+	};
+
+	if (path.count) {
+		cells[VALUE] = number(finding->path.at[path.count - 1]->value->value, true);
+		cells[UNIT] = text("%");
+	}
+	set_reason(r, cells, finding->reason);
+	write_cells(r, cells);
+}
+
+static void write_findings(struct renderer *r, const struct results *results)
+{
+	for (size_t bucket = 0; bucket < results->buckets.count; bucket++) {
+		finding_list findings =
+			topdown_findings(r->scratch, topdown_trees(r->scratch, results, bucket));
+
+		EACH(finding, findings)
+			render_finding(r, results, bucket, finding);
+	}
+}
+
 static void write_csv_header(struct out *out)
 {
 	for (enum column column = 0; column < COLUMNS; column++) {
@@ -196,6 +237,8 @@ void render_schema(struct renderer *r, const struct results *results)
 	else if (!r->blocks)
 		write_json_header(r, results);
 	rows_write(r, results, write_row);
+	if (!r->options.no_verdict)
+		write_findings(r, results);
 	if (!results->is_interval)
 		write_time(r, results, "elapsed", results->times.elapsed);
 	if (!results->is_interval && results->times.has_usage) {

@@ -63,7 +63,14 @@ static bool is_shown(const struct renderer *r, const struct shown *shown)
 
 static bool is_in_tree(const struct results *results, const struct output *output)
 {
-	return !results->is_interval && is_topdown_share(output);
+	if (results->is_interval)
+		return false;
+	if (!output->of_time)
+		return is_topdown_share(output);
+	EACH(node, results->graph->outputs) /* the parallelism is at its foot */
+		if (node->of_time && is_topdown_share(node))
+			return true;
+	return false;
 }
 
 static void widen(ptrdiff_t *width, const char *text, size_t most)
@@ -259,6 +266,8 @@ static void write_bucket(struct page *page, size_t bucket)
 		out_raw(r->out, "\n ");
 		out_text(r->out, bucket_title(r->scratch, &results->buckets.at[bucket]));
 	}
+	if (!results->is_interval)
+		render_trees(r, results, bucket, true);
 	for (size_t i = 0; i < r->graph->shown.count; i++) {
 		const struct shown *shown = &r->graph->shown.at[i];
 
@@ -276,7 +285,8 @@ static void write_bucket(struct page *page, size_t bucket)
 
 		if (value->present && value->reason && !is_ratio(output))
 			add_metric_absence(page, output, value->reason);
-		if (!value->present || is_in_tree(results, output) || is_ratio(output))
+		if (!value->present || is_in_tree(results, output) || is_ratio(output) ||
+		    is_minor_default(output, value))
 			continue;
 		if (gap)
 			out_char(r->out, '\n');
@@ -284,7 +294,7 @@ static void write_bucket(struct page *page, size_t bucket)
 		write_metric(page, bucket, output);
 	}
 	if (!results->is_interval)
-		render_tree(r, results, bucket);
+		render_trees(r, results, bucket, false);
 }
 
 static void write_causes(struct page *page, const char *label, reason_list causes)

@@ -4,6 +4,9 @@
 #include "base/text.h"
 #include "render/rows.h"
 
+/* In percent. The default set leaves out causes with less of the time than this. */
+#define LEAST_SHOWN 0.5
+
 enum {
 	NAME_WIDTH = 40,
 	SHARE_WIDTH = 7,
@@ -96,19 +99,18 @@ void render_advice(struct out *out, const struct entry *entry)
 
 static void write_verdict(struct renderer *r, const struct topdown *tree, bool briefly)
 {
-	const char *path;
+	strings path = path_names(r->scratch, topdown_path(r->scratch, tree));
 
 	if (tree->verdict)
-		out_paragraph(r->out, "\n No bottleneck is named: ", 3,
-			      reason_text(r->scratch, tree->verdict));
-	if (!tree->bottleneck)
+		out_paragraph(r->out,
+			      tree->is_under_time ? "\n No pipeline bottleneck is named: "
+						  : "\n No bottleneck is named: ",
+			      3, reason_text(r->scratch, tree->verdict));
+	if (!tree->bottleneck || tree->goes_on)
 		return;
-	path = tree->bottleneck->output->metric->name;
-	for (const struct node *node = tree->bottleneck->parent; node; node = node->parent)
-		path = arena_printf(r->scratch, "%s > %s", node->output->metric->name, path);
 	out_char(r->out, '\n');
 	text_colour(r, COLOUR_BOLD);
-	out_paragraph(r->out, " Bottleneck: ", 3, path);
+	out_paragraph(r->out, " Bottleneck: ", 3, text_join(r->scratch, path, " > "));
 	text_colour(r, COLOUR_OFF);
 	if (tree->open_below)
 		out_paragraph(
@@ -133,7 +135,35 @@ static const char *key_to_marks(const struct topdown *tree)
 	return over ? " (* is over its threshold)" : "";
 }
 
-void render_tree(struct renderer *r, const struct results *results, size_t bucket)
+bool is_minor_default(const struct output *output, const struct metric_value *value)
+{
+	return output->of_time && output->by_default && output->level > 1 && !value_caveat(value) &&
+	       value->value < LEAST_SHOWN;
+}
+
+/* The metrics that go with the tree of the time, but are no shares of it. */
+static void write_parallelism(struct renderer *r, const struct results *results, size_t bucket)
+{
+	char room[NUMBER_ROOM];
+
+	EACH(output, results->graph->outputs) {
+		const struct metric_value *value = results_value(results, bucket, output);
+
+		if (!output->of_time || is_topdown_share(output) || !value->present)
+			continue;
+		out_spaces(r->out, 1 + INDENT);
+		out_column(r->out, metric_title(r->scratch, output->metric), NAME_WIDTH);
+		out_column(r->out,
+			   value->reason ? "n/a" : format_fixed(room, value->value, 2, false),
+			   -SHARE_WIDTH);
+		out_char(r->out, ' ');
+		out_text(r->out, output->metric->unit);
+		text_trust(r, value);
+		out_char(r->out, '\n');
+	}
+}
+
+void render_trees(struct renderer *r, const struct results *results, size_t bucket, bool of_time)
 {
 	topdown_list trees = topdown_trees(r->scratch, results, bucket);
 
@@ -141,13 +171,18 @@ void render_tree(struct renderer *r, const struct results *results, size_t bucke
 		tree_rows rows = layout_tree(r->scratch, tree);
 		bool has_margins = false;
 
+		if (tree->of_time != of_time)
+			continue;
 		EACH(node, tree->nodes)
 			has_margins |= (*node)->value->bounds.known;
 		out_raw(r->out, "\n ");
 		out_text(r->out, tree_title(r->scratch, trees, tree));
 		out_printf(r->out, "%s\n", key_to_marks(tree));
 		EACH(row, rows)
-			write_row(r, row, has_margins);
+			if (!is_minor_default(row->node->output, row->node->value))
+				write_row(r, row, has_margins);
+		if (of_time)
+			write_parallelism(r, results, bucket);
 		if (!r->options.no_verdict)
 			write_verdict(r, tree, results->buckets.count > 1);
 	}

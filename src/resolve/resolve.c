@@ -115,6 +115,7 @@ static bool add_output(struct resolver *r, const struct context *context, struct
 	struct output output = { .metric = metric,
 				 .core = context->core,
 				 .by_default = by_default,
+				 .of_time = resolve_is_of_time(entry),
 				 .level = resolve_level(r->catalog, entry) };
 
 	output.inputs = mark_needed(r, metric->expr, NEED_VALUE);
@@ -375,7 +376,7 @@ static int software_metrics_first(const void *a, const void *b)
 	return COMPARE(default_rank(a), default_rank(b));
 }
 
-/* Of the top-down tree, the default set has the first level only. */
+/* Of the pipeline's tree, the default set has the first level only. */
 static bool add_default_group(struct resolver *r, const char *group, struct error *error)
 {
 	entries members = group_members(r, group);
@@ -383,7 +384,7 @@ static bool add_default_group(struct resolver *r, const char *group, struct erro
 	size_t shown = graph->shown.count, outputs = graph->outputs.count;
 
 	EACH(entry, members)
-		if (resolve_level(r->catalog, *entry) < 2 &&
+		if ((resolve_is_of_time(*entry) || resolve_level(r->catalog, *entry) < 2) &&
 		    !add_entry(r, *entry, NULL, true, error))
 			return false;
 	if (graph->shown.count > shown)

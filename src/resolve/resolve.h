@@ -6,6 +6,8 @@
 #include "resolve/graph.h"
 
 #define MAX_REFERENCE_DEPTH 500
+/* The group of the whole tree of elapsed time, which stands above the pipeline's. */
+#define TIME_GROUP "TopdownL0"
 
 /* One -e option, with the --filter and -G options that follow it. */
 struct event_option {
@@ -75,6 +77,9 @@ const struct expr *resolve_parse(struct catalog *catalog, const char *formula, s
 const char *resolve_parent(struct catalog *catalog, const struct entry *entry);
 /* The names from the top of the tree down to the entry. */
 strings resolve_path(struct catalog *catalog, const struct entry *entry);
+/* Whether an entry is in the tree of elapsed time, or stands beside it. */
+bool resolve_is_of_time(const struct entry *entry);
+/* In its own tree, from 1; 0 if it is in none. */
 int resolve_level(struct catalog *catalog, const struct entry *entry);
 /* The canonical name of a legacy cache event, such as LLC-load-misses for l2-read-miss; or NULL. */
 const char *cache_event_name(struct arena *arena, const char *name);

@@ -48,10 +48,17 @@ strings resolve_path(struct catalog *catalog, const struct entry *entry)
 	return path;
 }
 
+bool resolve_is_of_time(const struct entry *entry)
+{
+	return list_has_name(entry->field[FIELD_GROUPS], TIME_GROUP);
+}
+
 int resolve_level(struct catalog *catalog, const struct entry *entry)
 {
 	char topdown[] = "TopdownL0", pipeline[] = "PipelineL0";
 
+	if (resolve_is_of_time(entry))
+		return (int)resolve_path(catalog, entry).count;
 	for (int level = 1; level <= MAX_LEVEL; level++) {
 		topdown[sizeof(topdown) - 2] = pipeline[sizeof(pipeline) - 2] = (char)('0' + level);
 		if (list_has_name(entry->field[FIELD_GROUPS], topdown) ||

@@ -103,7 +103,7 @@ static bool divides_slots(const struct output *output)
 
 static bool in_one_tree(const struct output *a, const struct output *b)
 {
-	return same(a->metric->pmu, b->metric->pmu) &&
+	return a->of_time == b->of_time && same(a->metric->pmu, b->metric->pmu) &&
 	       same(a->metric->modifiers, b->metric->modifiers);
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "result/invariants.h"
+#include "result/time_verdict.h"
 
 /* In points. */
 #define CLOSE_CALL 2.0
@@ -22,6 +23,8 @@ bool is_topdown_share(const struct output *output)
 
 bool is_useful_work(const struct output *output)
 {
+	if (output->of_time)
+		return same_name(output->metric->name, "running");
 	return output->level == 1 && name_ends_with(output->metric->name, "retiring");
 }
 
@@ -218,14 +221,16 @@ static void judge(struct arena *arena, const struct results *results, size_t buc
 
 static bool belongs_to(const struct topdown *tree, const struct output *output)
 {
-	return same(output->metric->pmu, tree->pmu) &&
+	return output->of_time == tree->of_time && same(output->metric->pmu, tree->pmu) &&
 	       same(output->metric->modifiers, tree->modifiers);
 }
 
 static struct topdown tree_of(struct arena *arena, const struct results *results, size_t bucket,
 			      const struct output *first)
 {
-	struct topdown tree = { .pmu = first->metric->pmu, .modifiers = first->metric->modifiers };
+	struct topdown tree = { .pmu = first->metric->pmu,
+				.modifiers = first->metric->modifiers,
+				.of_time = first->of_time };
 	node_list all = { 0 };
 
 	EACH(output, results->graph->outputs) {
@@ -248,8 +253,18 @@ static struct topdown tree_of(struct arena *arena, const struct results *results
 			!(*node)->parent && (*node)->output->level > all.at[0]->output->level;
 		PUSH(arena, tree.nodes, *node);
 	}
-	judge(arena, results, bucket, &tree);
+	if (tree.of_time)
+		judge_time(arena, results, bucket, &tree);
+	else
+		judge(arena, results, bucket, &tree);
 	return tree;
+}
+
+static int time_first(const void *a, const void *b)
+{
+	const struct topdown *x = a, *y = b;
+
+	return COMPARE(y->of_time, x->of_time);
 }
 
 topdown_list topdown_trees(struct arena *arena, const struct results *results, size_t bucket)
@@ -266,5 +281,50 @@ topdown_list topdown_trees(struct arena *arena, const struct results *results, s
 		if (!has_tree)
 			PUSH(arena, trees, tree_of(arena, results, bucket, output));
 	}
+	SORT(arena, trees, time_first);
+	join_trees(arena, trees);
 	return trees;
+}
+
+static void add_with_ancestors(struct arena *arena, node_path *path, const struct node *node)
+{
+	if (!node)
+		return;
+	add_with_ancestors(arena, path, node->parent);
+	PUSH(arena, *path, node);
+}
+
+node_path topdown_path(struct arena *arena, const struct topdown *tree)
+{
+	node_path path = { 0 };
+
+	if (tree->bottleneck)
+		add_with_ancestors(arena, &path, tree->above);
+	add_with_ancestors(arena, &path, tree->bottleneck);
+	return path;
+}
+
+finding_list topdown_findings(struct arena *arena, topdown_list trees)
+{
+	finding_list findings = { 0 };
+
+	EACH(tree, trees) {
+		bool has_own_say = tree->bottleneck || (tree->verdict && !tree->is_under_time);
+
+		if (has_own_say && !tree->goes_on)
+			PUSH(arena, findings,
+			     { .pmu = tree->pmu,
+			       .path = topdown_path(arena, tree),
+			       .reason = tree->verdict });
+	}
+	return findings;
+}
+
+strings path_names(struct arena *arena, node_path path)
+{
+	strings names = { 0 };
+
+	EACH(node, path)
+		PUSH(arena, names, (*node)->output->metric->name);
+	return names;
 }

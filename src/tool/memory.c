@@ -91,14 +91,16 @@ static bool is_rollup(uint64_t code)
 }
 
 /* As far as our own smaps_rollup shows. */
-static bool is_offered(struct proc proc, uint64_t code)
+static const struct reason *lack(const struct tool_group *group, uint64_t code)
 {
 	const char *own;
 
 	if (!is_rollup(code) || code == FIRST_ROLLUP + USS)
-		return true;
-	own = proc_read(proc, "self/smaps_rollup");
-	return !own || strstr(own, rollup_lines[code - FIRST_ROLLUP]);
+		return NULL;
+	own = proc_read(group->proc, "self/smaps_rollup");
+	if (!own || strstr(own, rollup_lines[code - FIRST_ROLLUP]))
+		return NULL;
+	return reason_of(REASON_NOT_SUPPORTED);
 }
 
 static void *open_memory(struct tool_group *group)
@@ -311,7 +313,7 @@ const struct provider memory_provider = {
 	.places = TOOL_EACH_PROCESS,
 	.is_level = true,
 	.refusal = refusal,
-	.is_offered = is_offered,
+	.lack = lack,
 	.open = open_memory,
 	.enable = enable,
 	.poll = poll_families,

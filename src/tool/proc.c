@@ -22,7 +22,9 @@ enum {
 	STAT_SYSTEM,
 	STAT_REAPED_USER,
 	STAT_REAPED_SYSTEM,
-	STAT_BORN = 22
+	STAT_THREADS = 20,
+	STAT_BORN = 22,
+	STAT_CPU = 39
 };
 
 const char *proc_read(struct proc proc, const char *format, ...)
@@ -62,20 +64,27 @@ bool proc_task_stat(struct proc proc, pid_t pid, pid_t tid, struct task_stat *st
 {
 	const char *text = tid ? proc_read(proc, "%d/task/%d/stat", pid, tid)
 			       : proc_read(proc, "%d/stat", pid);
-	uint64_t field[STAT_BORN + 1] = { 0 };
+	uint64_t field[STAT_CPU + 1] = { 0 };
+	char state = 0;
 
 	if (!text)
 		return false;
 	text = strrchr(text, ')'); /* the name before it may hold anything */
-	for (int i = STAT_STATE; text && i <= STAT_BORN; i++) {
+	for (int i = STAT_STATE; text && i <= STAT_CPU; i++) {
 		text = strchr(text + 1, ' ');
+		if (text && i == STAT_STATE)
+			state = text[1];
 		if (text)
 			scan_u64(text + 1, &field[i]); /* those that matter are never negative */
 	}
 	if (!text)
 		return false;
 	*stat = (struct task_stat){
+		.state = state,
 		.parent = (pid_t)field[STAT_PARENT],
+		.threads = (unsigned)field[STAT_THREADS],
+		.cpu = (unsigned)field[STAT_CPU],
+		.major_faults = field[STAT_MAJOR_FAULTS],
 		.born = field[STAT_BORN],
 		.own.times.user = from_ticks(field[STAT_USER]),
 		.own.times.system = from_ticks(field[STAT_SYSTEM]),

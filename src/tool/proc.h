@@ -15,7 +15,10 @@ struct usage {
 };
 
 struct task_stat {
+	char state; /* as ps shows it */
 	pid_t parent;
+	unsigned threads, cpu; /* of its process; where it last ran */
+	uint64_t major_faults;
 	uint64_t born;	     /* with the pid, this tells one process from any other */
 	struct usage own;    /* to a tick */
 	struct usage reaped; /* by the process's children that it has waited for, and theirs */
@@ -58,4 +61,21 @@ static inline struct usage usage_excess(struct usage a, struct usage b)
 	a.times.system = excess(a.times.system, b.times.system);
 	a.faults = excess(a.faults, b.faults);
 	return a;
+}
+
+/* What a counter of the kernel's has gained while counting was on. */
+struct flow {
+	uint64_t last, total;
+	bool known;
+};
+
+/* `counting` says whether it was on since the reading before. Returns the gain. */
+static inline uint64_t flow_take(struct flow *flow, uint64_t now, bool counting)
+{
+	uint64_t gain = counting && flow->known ? excess(now, flow->last) : 0;
+
+	flow->total += gain;
+	flow->last = now;
+	flow->known = true;
+	return gain;
 }

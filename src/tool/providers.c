@@ -1,12 +1,18 @@
 #include "tool/tool.h"
 
-#define PROVIDERS(ROW)         \
-	ROW(duration_provider) \
-	ROW(cpu_time_provider) \
-	ROW(constant_provider) \
-	ROW(bpf_runs_provider) \
-	ROW(network_provider)  \
-	ROW(memory_provider)
+#define PROVIDERS(ROW)                 \
+	ROW(duration_provider)         \
+	ROW(cpu_time_provider)         \
+	ROW(constant_provider)         \
+	ROW(bpf_runs_provider)         \
+	ROW(network_provider)          \
+	ROW(memory_provider)           \
+	ROW(resource_provider)         \
+	ROW(pressure_provider)         \
+	ROW(cgroup_memory_provider)    \
+	ROW(cgroup_quota_provider)     \
+	ROW(cgroup_throttled_provider) \
+	ROW(wall_time_provider)
 
 #define DECLARE(name) extern const struct provider name;
 #define ADDRESS(name) &(name),

@@ -21,6 +21,7 @@ enum {
 enum tool_places {
 	TOOL_ONCE,
 	TOOL_EACH_PROCESS,	/* once, if the target is CPUs */
+	TOOL_EACH_THREAD,	/* the same */
 	TOOL_EACH_THREAD_OR_CPU /* but a cgroup is not split by CPU */
 };
 
@@ -55,12 +56,16 @@ struct tool_group {
 	/* What open() may ask for. */
 	uint64_t poll_period; /* nanoseconds between calls of poll() */
 	VEC(int) wait_fds;    /* poll() is also called when one has new input */
+
+	/* When look() is wanted next, by system_now(); 0 for never. Any call may change it. */
+	uint64_t look_at;
 };
 
 /* How far one site's values can be trusted. All zeros says that they are right. */
 struct tool_outcome {
 	bool absent;
 	const struct reason *why; /* they are absent; or, if they are not, only partly right */
+	bool is_of_all;		  /* its words say what it is about, so it names no events */
 };
 
 struct code_range {
@@ -79,13 +84,15 @@ struct provider {
 
 	/* Why an event has no meaning for a target, or NULL. */
 	const struct reason *(*refusal)(uint64_t code, const struct target *target);
-	/* Whether this kernel has the event. */
-	bool (*is_offered)(struct proc proc, uint64_t code);
+	/* Why this kernel cannot give the event, or NULL. */
+	const struct reason *(*lack)(const struct tool_group *group, uint64_t code);
 	/* Returns the provider's state. Without this function, the group stands for it. */
 	void *(*open)(struct tool_group *group);
 	/* Counting is about to start or stop; the group's `on` still has its old value. */
 	void (*enable)(void *state, bool on);
 	void (*poll)(void *state);
+	/* At the time that it asked for; and when a workload has ended, before it is reaped. */
+	void (*look)(void *state);
 	/* Called once before the sites are read. */
 	void (*update)(void *state);
 	/* Fill one value for each of the group's codes. */

@@ -2,3 +2,6 @@
 executable('workload', 'workload.c',
            dependencies: dependency('threads'),
            override_options: ['b_sanitize=none', 'b_coverage=false'])
+executable('waits', 'waits.c',
+           dependencies: dependency('threads'),
+           override_options: ['b_sanitize=none', 'b_coverage=false'])

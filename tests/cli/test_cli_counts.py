@@ -88,7 +88,7 @@ def test_without_a_pmu_the_default_set_says_why_in_one_line(hw, without_pmu):
     assert text.count("no hardware counters") == 1 and "not supported" not in text
 
 
-@pytest.mark.parametrize("request_", ["-M TopdownL1", "--topdown", "-e cycles", "--drill"])
+@pytest.mark.parametrize("request_", ["-M TopdownL1", "--topdown", "-e cycles"])
 def test_without_a_pmu_the_workload_is_not_started_in_vain(hw, without_pmu, request_):
     message = hw("stat", request_, "touch started", status=1).stderr
     assert "exposes no hardware counters" in message and "What works" in message

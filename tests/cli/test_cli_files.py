@@ -8,8 +8,8 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from cli_harness import (NOBODY, PATIENCE, json_lines, metric, topdown_share, wait_until,
-                         write_table)
+from cli_harness import (NOBODY, PATIENCE, always_running, json_lines, metric, topdown_share,
+                         wait_until, write_table)
 
 EARLIER = "an earlier result\n" * 1000
 # Each writes to the file {out}, and runs {command}.
@@ -24,7 +24,7 @@ SAVERS = [line for line in WRITERS if "--save" in line or "record" in line]
 @pytest.fixture(autouse=True)
 def files():
     Path("old").write_text(EARLIER)
-    write_table(Path("tree.json"), topdown_share("tma_top", 90))
+    write_table(Path("tree.json"), topdown_share("tma_top", 90), *always_running())
 
 
 @pytest.fixture

@@ -9,7 +9,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from cli_harness import PATIENCE, topdown_share, write_table
+from cli_harness import PATIENCE, always_running, topdown_share, write_table
 
 ESCAPE = re.compile(r"\033\[[0-9;]*[A-Za-z]")
 LEVELS = "-M TopdownL1,TopdownL2,TopdownL3"
@@ -25,7 +25,7 @@ def shares(tmp_path, monkeypatch):
                     topdown_share("fetch", 8, "front", 2), topdown_share("core", 15, "back", 2),
                     topdown_share("memory", 45, "back", 2),
                     topdown_share("dram", 40, "memory", 3) | {"SampleEvent": "major-faults"},
-                    topdown_share("divider", 3, "core", 3))
+                    topdown_share("divider", 3, "core", 3), *always_running())
 
     monkeypatch.setenv("PERF_CPUID", "Invented-1-1-0")
     monkeypatch.setenv("HWMETRIC_EVENTS_PATH", str(tmp_path / "tree.json"))

@@ -11,7 +11,8 @@ import time
 from pathlib import Path
 
 import pytest
-from cli_harness import PATIENCE, Rows, json_lines, topdown_share, wait_until, write_table
+from cli_harness import (PATIENCE, Rows, always_running, json_lines, topdown_share, wait_until,
+                         write_table)
 
 CTRL_C, CTRL_BACKSLASH = b"\x03", b"\x1c"
 # Logs each signal, and after the first takes half a second to save its state.
@@ -41,7 +42,7 @@ def files():
     Path("careful").write_text(CAREFUL)
     Path("careful").chmod(0o755)
     write_table(Path("tree.json"), topdown_share("tma_top", 90),
-                topdown_share("tma_below", 80, "tma_top", 2))
+                topdown_share("tma_below", 80, "tma_top", 2), *always_running())
 
 
 def log():

@@ -42,7 +42,7 @@ def test_the_other_core_type_is_left_out_without_a_word(lab, options, pmu):
     assert {event["pmu"] for event in run.opened} == {pmu}
     assert ({"cpu_core", "cpu_atom"} - {pmu}).pop() not in run.said
     assert run.raw == run.output and {row["kind"] for row in run.rows} <= {
-        "header", "metric", "event", "time"}
+        "header", "metric", "event", "time", "bottleneck"}
 
 
 def test_the_tsc_of_one_core_type(lab):

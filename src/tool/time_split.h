@@ -1,0 +1,85 @@
+/*
+ * The division of elapsed time among its causes. This part is arithmetic, and reads nothing.
+ *
+ * Each moment is shared equally by the threads that have work to do: those that are runnable, or
+ * wait for the disk or a mutex. If there is none, it goes to those with the next best claim
+ * (blocking.h). So the shares add up to the elapsed time, however many threads there are.
+ *
+ * To know that for every moment would take a record of each context switch, which slows a program
+ * that makes many. Looks at random times cost far less, but a hundred of them are good only to 5
+ * points. So they decide as little as possible:
+ *
+ * - How long the threads were on a CPU, and how long they were runnable, is known exactly.
+ * - The looks say what a second of that is worth in elapsed time: one, if a thread works alone, and
+ * a quarter if four do. For most programs that hardly varies, so few looks are enough. It is worked
+ *   out for each slice of a few looks, since programs have serial and parallel phases.
+ * - The rest of the elapsed time is blocked, and the looks divide it among the causes.
+ *
+ * Say that in 1 s four threads were runnable for 2.4 s and ran for 0.6, and the looks found either
+ * all four runnable or all asleep. Then running is 0.15 s, waiting for a CPU 0.45 and sleeping 0.4.
+ */
+#pragma once
+
+#include "tool/blocking.h"
+
+/* The tool events are in this order. All are nanoseconds. */
+enum time_part {
+	TIME_ELAPSED,
+	TIME_RUNNING,
+	TIME_USER,
+	TIME_KERNEL,
+	TIME_WAITING,
+	TIME_QUEUED,
+	TIME_THROTTLED,
+	TIME_STOLEN,
+	TIME_BLOCKED,
+	TIME_FIRST_CAUSE, /* plus an enum blocking_cause */
+	/* These two are summed over the threads, so they can be more than the elapsed time. */
+	TIME_ON_CPUS = TIME_FIRST_CAUSE + BLOCKING_CAUSES,
+	TIME_RUNNABLE,
+	TIME_PARTS
+};
+
+/* What the threads were doing at one look. */
+struct look {
+	unsigned runnable;
+	unsigned cpus;			 /* that the runnable ones were spread over */
+	enum claim claim;		 /* the strongest of the others' */
+	double weights[BLOCKING_CAUSES]; /* of the threads with that claim */
+};
+
+/* What a stretch of time needs beside the looks. */
+struct stretch_facts {
+	uint64_t elapsed;
+	uint64_t throttled;  /* summed over the CPUs */
+	double stolen_share; /* of the time on a CPU */
+	double kernel_share; /* of all the running so far */
+};
+
+struct time_split {
+	uint64_t parts[TIME_PARTS]; /* up to the last stretch that was ended */
+
+	/* Private. Times are nanoseconds. */
+	struct {
+		double runnable, elapsed; /* of the runnable threads by the looks; their part */
+	} slice;
+	struct {
+		double on_cpus, runnable;     /* summed over the threads */
+		double running, with_waiting; /* their parts of the elapsed time */
+		double seen_runnable, seen_blocked[BLOCKING_CAUSES]; /* the same, by the looks */
+		double time_with_cpus, cpu_time; /* for the mean number of CPUs */
+	} stretch;
+	double worth;	   /* of a runnable thread's time, in the last slice that showed it */
+	double lag, ahead; /* how far the exact figures may be behind; how much was advanced */
+};
+
+void look_add_blocked(struct look *look, struct blocking blocking, uint64_t cpu_time);
+/* The look stands for the `span` since the one before. */
+void split_take_look(struct time_split *split, const struct look *look, uint64_t span);
+/* With the threads' exact times in that slice. */
+void split_end_slice(struct time_split *split, uint64_t on_cpus, uint64_t runnable);
+/* Adds to the parts. */
+void split_end_stretch(struct time_split *split, struct stretch_facts facts);
+/* Add running time to the parts, of which `kernel_share` is due to the kernel over the whole run.
+ */
+void parts_add_running(uint64_t *parts, uint64_t running, double kernel_share);
