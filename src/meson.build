@@ -28,6 +28,9 @@ engine_sources = files(
   'measure/control.c', 'measure/drill.c', 'measure/measure.c', 'measure/notes.c', 'measure/run.c',
   'measure/input.c', 'measure/relay.c', 'measure/access.c', 'measure/parts.c',
   'measure/refusal.c', 'measure/wait.c', 'measure/watch.c',
+  'machine/tasks.c', 'plan/threads.c', 'result/newcomers.c', 'measure/roster.c',
+  'count/attach.c', 'count/holds.c', 'count/marks.c', 'count/stock.c',
+  'count/census.c', 'count/exits.c', 'count/shadow.c', 'count/thread_log.c', 'count/thread_times.c',
   'inspect/audit.c', 'inspect/listing.c', 'inspect/inspector.c',
 )
 

@@ -60,10 +60,12 @@ hwmetric - turn hardware counters into answers
 	with a run for each level.
 
 *-a*, *-C* _cpus_, *-p* _pids_, *-t* _tids_, *-G* _cgroups_, *-b* _program_
-	Count these rather than the command.
+	Count these rather than the command. *-p* takes every thread, and all that
+	they go on to start; with *--children*, also the descendants that exist.
 
 *-A*, *--per-core*, *--per-socket*, *--per-thread*, ...
-	Split the counts.
+	Split the counts. With *--per-thread*, each thread of a command or of *-p* has
+	a row, those that have ended included.
 
 *-I* _ms_, *-r* _runs_, *--timeout* _ms_, *-D* _ms_
 	Print at intervals, repeat, stop early, or start late.

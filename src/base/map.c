@@ -1,6 +1,8 @@
 #include "base/map.h"
 
 #include <assert.h>
+#include <inttypes.h>
+#include <stdio.h>
 
 #include "base/text.h"
 
@@ -51,4 +53,17 @@ bool map_add(struct arena *arena, struct map *map, const char *key)
 		return false;
 	map_put(arena, map, key, key);
 	return true;
+}
+
+void *id_map_get(const struct id_map *map, uint64_t id)
+{
+	char key[2 * sizeof(id) + 1];
+
+	snprintf(key, sizeof(key), "%" PRIx64, id);
+	return map_get(&map->by_text, key);
+}
+
+void id_map_put(struct arena *arena, struct id_map *map, uint64_t id, const void *value)
+{
+	map_put(arena, &map->by_text, arena_printf(arena, "%" PRIx64, id), value);
 }

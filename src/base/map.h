@@ -18,3 +18,11 @@ void *map_get(const struct map *map, const char *key);
 void map_put(struct arena *arena, struct map *map, const char *key, const void *value);
 /* Use the map as a set. Returns whether `key`, which is borrowed, was new. */
 bool map_add(struct arena *arena, struct map *map, const char *key);
+
+/* The same, from numbers. */
+struct id_map {
+	struct map by_text;
+};
+
+void *id_map_get(const struct id_map *map, uint64_t id);
+void id_map_put(struct arena *arena, struct id_map *map, uint64_t id, const void *value);

@@ -96,6 +96,8 @@ REASON(FILE_UNREADABLE, "unreadable", "its file could not be read, or the proces
 REASON(UNREADABLE, "unreadable", "the kernel would not give its count")
 REASON(NO_LATENCY_SAMPLES, "no_latency",
        "there are no samples of its retirement latency, and the table gives none")
+REASON(NOT_APART, "thread_not_apart",
+       "the thread's own count is known only when it ends, and no word of that has come")
 REASON(PASS_SKIPPED, "pass_skipped", "its pass was not run")
 REASON(STRAY_PASS, "stray_pass",
        "its pass ran on other core types than the rest; keep the command to one type with taskset")
@@ -147,6 +149,9 @@ REASON(DIFFERENT_CPUS, "different_cpus",
 REASON(WHOLE_SOCKET, "whole_socket",
        "it is the socket's, or that of all that its PMU serves, and not this {text}'s alone; "
        "use --per-socket")
+REASON(THREAD_START, "thread_start",
+       "what a new thread did before it had counters of its own is missing, or in another row")
+REASON(THREAD_SHARED, "thread_shared", "may include threads or processes that this thread started")
 
 /* Notes on a value. */
 REASON(FALLBACK, "fallback", "from its fallback formula")
@@ -220,6 +225,11 @@ REASON(INPUT_USED_UP, "input_used_up",
        "redirect it from a file")
 REASON(CHILDREN_LEFT_OUT, "children_left_out",
        "children that were started before counting began are left out; --children counts them too")
+REASON(THREADS_MISSED, "threads_missed",
+       "the target made threads faster than they could be followed, so some may be left out or "
+       "counted for only some events")
+REASON(THREADS_UNHEARD, "threads_missed",
+       "the kernel's word of new threads was refused or lost, so some may lack a name or a row")
 REASON(DESCENDANTS_RUNNING, "descendants_running",
        "descendants of the command were still running when it ended; what they did after that is "
        "not counted")

@@ -14,8 +14,11 @@ struct count_request {
 	bool start_on_exec; /* the workload's counters start by themselves */
 	bool sample_latency;
 	enum latency_mode latency_mode;
-	bool no_user_read; /* use read(2) even where rdpmc would do */
-	bool per_thread;   /* each thread needs a reading of its own */
+	bool no_user_read;	  /* use read(2) even where rdpmc would do */
+	bool per_thread;	  /* each thread needs a reading of its own */
+	bool reads_running_tasks; /* and not only once a command has ended */
+	bool hears_exits;	  /* set by counters_attach(): see census.c */
+	struct stock *stock;	  /* events that are open already; may be NULL */
 	struct notes *notes;
 };
 
@@ -32,6 +35,13 @@ struct open_failure {
 /* Counters start disabled, and are closed with the arena. NULL on failure. */
 struct counters *counters_open(struct arena *arena, const struct count_request *request,
 			       struct open_failure *failure);
+/*
+ * The same, but running processes are taken with all the threads that they have by then. Any that
+ * are new follow the request's own, in a wider target and plan: see counters_request().
+ */
+struct counters *counters_attach(struct arena *arena, const struct count_request *request,
+				 struct open_failure *failure);
+const struct count_request *counters_request(const struct counters *counters);
 /* Try each group on each of its CPUs. Returns one not in `known` where a group did not run, or -1.
  */
 int counters_verify(struct counters *counters, cpuset known);
@@ -54,6 +64,19 @@ void counters_set_usage(struct counters *counters, const struct rusage *usage);
 bool counters_read_in_user_space(const struct counters *counters);
 /* Fill the cells of this pass's groups. */
 void counters_read(struct counters *counters, uint64_t *cells);
+
+/* With `per_thread`, a thread that was born to the target. */
+struct born_thread {
+	struct thread thread;
+	size_t birth;	       /* from 0, in the order in which they are first listed */
+	const uint64_t *cells; /* by plan_for_one_thread() */
+	bool is_final;	       /* it has ended, and will not be listed again */
+};
+
+typedef VEC(struct born_thread) born_list;
+
+/* As of the last read, and borrowed until the next. */
+born_list counters_born(const struct counters *counters);
 
 /* Open an event by itself, and close it again. Returns 0 or the errno. */
 int event_try(const struct event *event, const struct target *target, struct site site);

@@ -1,6 +1,7 @@
 #include <errno.h>
 #include <sys/epoll.h>
 
+#include "count/census.h"
 #include "count/escapes.h"
 #include "count/source.h"
 
@@ -87,7 +88,18 @@ struct counters *counters_open(struct arena *arena, const struct count_request *
 			return NULL;
 	}
 	counters->escapes = escapes_open(counters);
+	counters->census = census_open(counters);
 	return counters;
+}
+
+const struct count_request *counters_request(const struct counters *counters)
+{
+	return &counters->request;
+}
+
+born_list counters_born(const struct counters *counters)
+{
+	return census_born(counters->census);
 }
 
 int counters_verify(struct counters *counters, cpuset known)
@@ -109,16 +121,21 @@ void counters_enable(struct counters *counters, bool on)
 {
 	if (on == counters->on)
 		return;
-	if (on)
+	census_poll(counters->census);
+	if (on) {
 		counters->since = system_now();
-	else
+	} else {
 		escapes_switch(counters->escapes);
+		census_switch(counters->census, on);
+	}
 	for (size_t i = 0; i < LENGTH(sources); i++)
 		if (counters->state[sources[i].source])
 			sources[i].ops->enable(counters->state[sources[i].source], on);
 	counters->before = counters_time_enabled(counters);
-	if (on)
+	if (on) {
+		census_switch(counters->census, on);
 		escapes_switch(counters->escapes);
+	}
 	counters->on = on;
 	counters->started = true;
 }
@@ -165,6 +182,7 @@ void counters_poll(struct counters *counters)
 
 	if (counters->wait_fd >= 0)
 		epoll_wait(counters->wait_fd, ready, LENGTH(ready), 0);
+	census_poll(counters->census);
 	escapes_look(counters->escapes);
 	for (size_t i = 0; i < LENGTH(sources); i++)
 		if (counters->state[sources[i].source] && sources[i].ops->poll)
@@ -205,8 +223,10 @@ bool counters_read_in_user_space(const struct counters *counters)
 void counters_read(struct counters *counters, uint64_t *cells)
 {
 	escapes_look(counters->escapes);
+	census_poll(counters->census);
 	for (size_t i = 0; i < LENGTH(sources); i++)
 		if (counters->state[sources[i].source])
 			sources[i].ops->read(counters->state[sources[i].source], cells);
 	escapes_tell(counters->escapes, cells);
+	census_read(counters->census, cells);
 }

@@ -4,6 +4,7 @@
 #include <sched.h>
 #include <string.h>
 
+#include "count/stock.h"
 #include "count/user_read.h"
 
 /*
@@ -23,11 +24,42 @@ struct lone_reading {
 	uint64_t count, enabled, running, value;
 };
 
-void instance_close(struct instance *instance)
+struct instance instance_new(struct arena *arena, const struct group *group, size_t site,
+			     struct reading *buffer)
 {
-	/* The members of a closed leader would each go on the counters alone, so it goes last. */
+	return (struct instance){ .group = group,
+				  .site = site,
+				  .cgroup_fd = -1,
+				  .cpu = group->sites.at[site].cpu,
+				  .fds = NEW_ARRAY(arena, int, group->members.count),
+				  .timer = -1,
+				  .last = reading_new(arena, group),
+				  .zero = reading_new(arena, group),
+				  .buffer = buffer };
+}
+
+bool group_is_free(const struct group *group)
+{
+	EACH(event, group->members)
+		if ((*event)->encoding.type != PERF_TYPE_SOFTWARE &&
+		    (*event)->encoding.type != PERF_TYPE_TRACEPOINT)
+			return false;
+	return true;
+}
+
+/* The members of a closed leader would each go on the counters alone, so it goes last. */
+static void close_members(struct instance *instance)
+{
 	while (instance->opened)
 		system_close_event(instance->fds[--instance->opened]);
+}
+
+void instance_close(struct instance *instance)
+{
+	close_members(instance);
+	EACH(copy, instance->copies)
+		close_members(copy);
+	instance->copies.count = 0;
 	if (instance->timer >= 0)
 		system_close_event(instance->timer);
 	instance->timer = -1;
@@ -41,12 +73,13 @@ static int open_at_site(const struct instance *instance, const struct count_requ
 	attr->disabled = leader < 0;
 	attr->enable_on_exec = leader < 0 && request->start_on_exec;
 	attr->inherit = site.thread >= 0 && request->target->inherit;
+	attr->inherit_stat = attr->inherit && request->hears_exits;
 	if (site.cgroup >= 0)
 		return system_open_event(attr, instance->cgroup_fd, site.cpu, leader,
 					 PERF_FLAG_PID_CGROUP);
 	if (site.thread >= 0)
-		return system_open_event(attr, request->target->threads.at[site.thread].tid,
-					 site.cpu, leader, 0);
+		return stock_open(request->stock, attr, &request->target->threads.at[site.thread],
+				  instance->cpu, leader);
 	return system_open_event(attr, -1, site.cpu, leader, 0);
 }
 
@@ -120,13 +153,20 @@ static bool lost_race(const struct instance *instance, int cause)
 	return instance->opened && (cause == EINVAL || cause == ENODEV);
 }
 
+/* A group from the stock is known to be whole in every task that has it. */
+static bool may_race(const struct instance *instance, const struct count_request *request)
+{
+	const struct target *target = request->target;
+
+	if (target->kind != TARGET_THREADS || instance->group->members.count == 1)
+		return false;
+	return !stock_has(request->stock, target->threads.at[instance_site(instance).thread].tid);
+}
+
 static bool build_group(struct instance *instance, const struct count_request *request,
 			struct open_failure *failure)
 {
-	bool may_race =
-		request->target->kind == TARGET_THREADS && instance->group->members.count > 1;
-
-	for (int tries_left = may_race ? BUILD_TRIES : 0;; tries_left--) {
+	for (int tries_left = may_race(instance, request) ? BUILD_TRIES : 0;; tries_left--) {
 		bool opened = open_members(instance, request, failure);
 		bool try_again = tries_left > 0;
 
@@ -140,18 +180,53 @@ static bool build_group(struct instance *instance, const struct count_request *r
 	}
 }
 
+static bool build_copies(struct instance *instance, const struct counters *counters,
+			 struct open_failure *failure)
+{
+	const struct pmu *pmu = instance->group->members.at[0]->pmu;
+	cpuset online = machine_online(counters->request.machine);
+
+	EACH(cpu, online) {
+		struct instance copy;
+
+		if (pmu && pmu->kind == PMU_CORE && pmu->cpus.count && !cpuset_has(pmu->cpus, *cpu))
+			continue;
+		copy = instance_new(counters->arena, instance->group, instance->site,
+				    instance->buffer);
+		copy.cpu = *cpu;
+		PUSH(counters->arena, instance->copies, copy);
+		if (!build_group(&instance->copies.at[instance->copies.count - 1],
+				 &counters->request, failure)) {
+			instance_close(instance);
+			return false;
+		}
+	}
+	return true;
+}
+
 bool instance_open(struct instance *instance, const struct counters *counters,
 		   struct open_failure *failure)
 {
 	const struct count_request *request = &counters->request;
+	bool by_cpu = request->hears_exits && instance->cpu < 0;
 
-	if (!build_group(instance, request, failure))
+	if (by_cpu ? !build_copies(instance, counters, failure)
+		   : !build_group(instance, request, failure))
 		return false;
-	if (group_needs_timer(request->plan, instance->group))
+	if (group_needs_timer(request->plan, instance->group) ||
+	    (by_cpu && !group_is_free(instance->group)))
 		instance->timer = open_timer(instance, request);
 	else if (request->target->kind == TARGET_SELF && !request->no_user_read)
 		instance->pages = user_read_map(counters->arena, instance->group, instance->fds);
 	return true;
+}
+
+static void control_leaders(const struct instance *instance, unsigned long request)
+{
+	if (instance->opened)
+		system_control_event(instance->fds[0], request, NULL);
+	EACH(copy, instance->copies)
+		system_control_event(copy->fds[0], request, NULL);
 }
 
 /* A timer runs within its group's time, so that the skew between them is not taken for a loss. */
@@ -161,8 +236,7 @@ void instance_switch(const struct instance *instance, bool on)
 
 	if (instance->timer >= 0 && !on)
 		system_control_event(instance->timer, request, NULL);
-	if (instance->opened)
-		system_control_event(instance->fds[0], request, NULL);
+	control_leaders(instance, request);
 	if (instance->timer >= 0 && on)
 		system_control_event(instance->timer, request, NULL);
 }
@@ -198,7 +272,7 @@ static void keep_reading(struct instance *instance)
 		instance->state = READING_GOOD;
 }
 
-static void read_group(struct instance *instance)
+static void read_leader(struct instance *instance)
 {
 	bool failed_before = instance->state == READING_UNREADABLE;
 	ssize_t got = read_patiently(instance, failed_before ? BRIEF_PATIENCE : FORK_PATIENCE);
@@ -214,6 +288,27 @@ static void read_group(struct instance *instance)
 	}
 }
 
+/* Kernels differ in a copy's time enabled while its task is on other CPUs, so that is not used. */
+static void read_copies(struct instance *instance)
+{
+	memset(instance->last, 0, reading_bytes(instance->group));
+	instance->state = READING_GOOD;
+	EACH(copy, instance->copies) {
+		read_leader(copy);
+		reading_add(instance->group, instance->last, copy->last);
+		instance->state = MAX(instance->state, copy->state);
+	}
+	instance->last->enabled = instance->last->running;
+}
+
+static void read_group(struct instance *instance)
+{
+	if (instance->copies.count)
+		read_copies(instance);
+	else
+		read_leader(instance);
+}
+
 /*
  * An evicted group reads as empty until it is enabled again. If it is evicted again at once, its
  * last reading stands for the whole time, which the timer tells.
@@ -226,10 +321,10 @@ static void read_timed(struct instance *instance, bool on)
 		timer.enabled = 0;
 	read_group(instance);
 	if (instance->state == READING_STARVED) {
-		system_control_event(instance->fds[0], PERF_EVENT_IOC_ENABLE, NULL);
+		control_leaders(instance, PERF_EVENT_IOC_ENABLE);
 		read_group(instance);
 		if (!on)
-			system_control_event(instance->fds[0], PERF_EVENT_IOC_DISABLE, NULL);
+			control_leaders(instance, PERF_EVENT_IOC_DISABLE);
 	}
 	instance->last->enabled = MAX(instance->last->enabled, timer.enabled);
 	if (instance->state == READING_STARVED && instance->last->running > instance->zero->running)
@@ -240,15 +335,15 @@ void instance_read(struct instance *instance, bool on)
 {
 	if (instance->timer >= 0)
 		read_timed(instance, on);
-	else if (instance->opened)
+	else if (instance_is_open(instance))
 		read_group(instance);
 }
 
 /* A copy that was evicted in a child does not show in a read, so all are enabled anew. */
 void instance_revive(struct instance *instance)
 {
-	if (!instance->opened)
+	if (!instance_is_open(instance))
 		return;
-	system_control_event(instance->fds[0], PERF_EVENT_IOC_ENABLE, NULL);
+	control_leaders(instance, PERF_EVENT_IOC_ENABLE);
 	instance_read(instance, true);
 }

@@ -4,10 +4,16 @@
 #include "count/source.h"
 #include "plan/reading.h"
 
+typedef VEC(struct instance) instance_list;
+
 struct instance {
 	const struct group *group;
 	size_t site;   /* among the group's */
 	int cgroup_fd; /* of the site's cgroup, if it has one */
+	int cpu;       /* the site's, unless this is a copy */
+	/* A thread's group can be opened once for each CPU. It then has these, and no descriptors.
+	 */
+	instance_list copies;
 	int *fds;
 	size_t opened;
 	int timer;		  /* a software event that keeps the time enabled for it, or -1 */
@@ -21,10 +27,25 @@ struct instance {
 	uint64_t reported_time; /* enabled, when it was last reported */
 };
 
+/* Those of the perf source, whose state may be NULL. */
+instance_list perf_instances(void *state);
+
+/* It is closed. `buffer` must be large enough for the group. */
+struct instance instance_new(struct arena *arena, const struct group *group, size_t site,
+			     struct reading *buffer);
+
 static inline struct site instance_site(const struct instance *instance)
 {
 	return instance->group->sites.at[instance->site];
 }
+
+static inline bool instance_is_open(const struct instance *instance)
+{
+	return instance->opened || instance->copies.count;
+}
+
+/* Whether it needs no counter, and so never has to take turns. */
+bool group_is_free(const struct group *group);
 
 /* On failure it is left closed. */
 bool instance_open(struct instance *instance, const struct counters *counters,

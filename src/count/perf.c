@@ -28,7 +28,7 @@ struct watched_cgroup {
 
 struct perf {
 	struct counters *counters;
-	VEC(struct instance) instances;
+	instance_list instances;
 	struct watched_cgroup *cgroups;
 	uint64_t read_at, polled_at; /* by the time enabled */
 	uint64_t topdown_period;     /* 0 if no group has topdown events */
@@ -117,16 +117,11 @@ static void add_instances(struct perf *perf, const struct group *group, struct r
 
 	for (size_t site = 0; site < group->sites.count; site++) {
 		int cgroup = group->sites.at[site].cgroup;
+		struct instance instance = instance_new(arena, group, site, buffer);
 
-		PUSH(arena, perf->instances,
-		     { .group = group,
-		       .site = site,
-		       .cgroup_fd = cgroup >= 0 ? perf->cgroups[cgroup].fd : -1,
-		       .fds = NEW_ARRAY(arena, int, group->members.count),
-		       .timer = -1,
-		       .last = reading_new(arena, group),
-		       .zero = reading_new(arena, group),
-		       .buffer = buffer });
+		if (cgroup >= 0)
+			instance.cgroup_fd = perf->cgroups[cgroup].fd;
+		PUSH(arena, perf->instances, instance);
 	}
 	if (has_fractions(group))
 		perf->topdown_period = QUICK_POLL;
@@ -161,6 +156,13 @@ static void *open_groups(struct counters *counters, group_refs groups, struct op
 	/* A CPU's groups are then read close together in time. */
 	SORT(arena, perf->instances, by_cpu);
 	return perf;
+}
+
+instance_list perf_instances(void *state)
+{
+	const struct perf *perf = state;
+
+	return perf ? perf->instances : (instance_list){ 0 };
 }
 
 /* What a trial counted is not part of the measurement. Returns whether the group ran. */

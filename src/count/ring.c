@@ -2,7 +2,10 @@
 
 #include <string.h>
 #include <sys/mman.h>
+#include <time.h>
 #include <unistd.h>
+
+#include "tool/clock.h"
 
 static void unmap(void *mapped)
 {
@@ -39,7 +42,7 @@ void ring_drain(const struct ring *ring, void (*take)(void *, const struct perf_
 	uint64_t head = __atomic_load_n(&ring->page->data_head, __ATOMIC_ACQUIRE);
 	union {
 		struct perf_event_header header;
-		uint64_t words[32];
+		uint64_t words[RING_RECORD_MAX / sizeof(uint64_t)];
 	} record;
 
 	for (uint64_t tail = ring->page->data_tail; head - tail >= sizeof(record.header);
@@ -52,6 +55,51 @@ void ring_drain(const struct ring *ring, void (*take)(void *, const struct perf_
 		take(context, &record.header);
 	}
 	__atomic_store_n(&ring->page->data_tail, head, __ATOMIC_RELEASE);
+}
+
+/* The kernel tells of a loss only with the next record that fits, and there may be none. */
+bool ring_drain_whole(const struct ring *ring,
+		      void (*take)(void *, const struct perf_event_header *), void *context)
+{
+	uint64_t tail = ring->page->data_tail;
+
+	ring_drain(ring, take, context);
+	return __atomic_load_n(&ring->page->data_head, __ATOMIC_ACQUIRE) - tail <
+	       ring->size - RING_RECORD_MAX;
+}
+
+bool ring_redirect(int fd, int ring_fd)
+{
+	return !system_control_event(fd, PERF_EVENT_IOC_SET_OUTPUT, (void *)(intptr_t)ring_fd);
+}
+
+struct perf_event_attr ring_attribute(void)
+{
+	struct perf_event_attr attr = software_attribute(PERF_COUNT_SW_DUMMY);
+
+	attr.disabled = false;
+	attr.use_clockid = true;
+	attr.clockid = CLOCK_MONOTONIC;
+	return attr;
+}
+
+bool cpu_rings_open(struct arena *arena, cpuset cpus, size_t pages, bool at_once,
+		    cpu_ring_list *rings)
+{
+	struct perf_event_attr attr = ring_attribute();
+
+	attr.disabled = true;
+	attr.watermark = at_once;
+	attr.wakeup_watermark = at_once;
+	EACH(cpu, cpus) {
+		struct cpu_ring each = { .cpu = *cpu,
+					 .fd = open_owned_event(arena, &attr, 0, *cpu, 0) };
+
+		if (each.fd < 0 || !ring_map(arena, each.fd, pages, &each.ring))
+			return false;
+		PUSH(arena, *rings, each);
+	}
+	return true;
 }
 
 void latencies_take(void *latencies, const struct perf_event_header *record)

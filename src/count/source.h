@@ -16,6 +16,7 @@ struct counters {
 	uint64_t poll_period;
 	int wait_fd;		 /* an epoll set, or -1 */
 	struct escapes *escapes; /* may be NULL */
+	struct census *census;	 /* may be NULL */
 	struct rusage usage;
 };
 

@@ -43,6 +43,7 @@ static struct open_group *describe_group(const struct tools *tools, const struct
 		.proc = tools->proc,
 		.machine = request->machine,
 		.target = request->target,
+		.stock = request->stock,
 		.per_thread = request->per_thread,
 		.start_on_exec = request->start_on_exec,
 	};

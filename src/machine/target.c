@@ -171,6 +171,7 @@ static bool find_threads(struct arena *arena, struct machine *machine,
 	strings everyone = { 0 };
 
 	target->kind = TARGET_THREADS;
+	target->with_children = request->children;
 	target->every_task = !request->pids && !request->tids;
 	if (target->every_task)
 		file_list(arena, search.procfs, &everyone);

@@ -18,8 +18,10 @@ struct thread {
 	pid_t tid, pid;
 	const char *name;
 	bool with_process; /* its whole process is counted, with the threads yet to come */
+	bool inherits;	   /* it has the events of another of the target's, and needs none */
 };
 
+typedef VEC(struct thread) thread_list;
 typedef VEC(pid_t) pid_list;
 
 struct cgroup {
@@ -32,7 +34,8 @@ struct target {
 	bool all_cpus;	 /* -a was given, or implied */
 	bool every_task; /* the threads are all those of the machine */
 	bool inherit;
-	VEC(struct thread) threads;
+	bool with_children; /* the descendants that the threads have already are taken too */
+	thread_list threads;
 	VEC(struct cgroup) cgroups;
 	const char *bpf_program;
 	size_t children_left_out; /* that the threads had already, and that are not among them */

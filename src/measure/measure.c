@@ -5,6 +5,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "measure/measurement.h"
+#include "measure/roster.h"
 
 /* CPUs on which a group did not run join the trials one by one; past this many, all do. */
 enum {
@@ -199,7 +200,7 @@ static struct counters *try_to_open(struct measurement *m, struct arena *arena, 
 
 	request.pass = pass;
 	request.start_on_exec = start_on_exec;
-	return counters_open(arena, &request, failure);
+	return counters_attach(arena, &request, failure);
 }
 
 /* Plan again until the counters open, and run on every CPU. */
@@ -246,6 +247,8 @@ static bool settle(struct measurement *m, bool start_on_exec, struct error *erro
 	m->opened_at = parts_clock(m);
 	m->first->counting = counting;
 	m->first->counters = counters;
+	if (m->target.kind == TARGET_THREADS || m->request.target.every_thread)
+		m->roster = roster_new(m);
 	return true;
 }
 
@@ -257,6 +260,8 @@ bool measure_open_pass(struct measurement *m, unsigned pass, bool start_on_exec,
 	if (!m->aggregator)
 		return settle(m, start_on_exec, error);
 	assert(m->first && !m->first->counters);
+	if (m->roster)
+		roster_start_pass(m->roster, pass);
 	m->first->counters = try_to_open(m, m->first->counting, pass, start_on_exec, &failure);
 	if (m->first->counters)
 		return true;

@@ -31,6 +31,7 @@ struct measurement {
 
 	struct aggregator *aggregator; /* NULL until then */
 	struct part *first;
+	struct roster *roster; /* of the first part; NULL unless it is of threads */
 	VEC(struct part *) parts;
 	bool on;
 	uint64_t lag;	    /* spent in reading, starting and stopping since the last snapshot */

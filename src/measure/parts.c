@@ -1,7 +1,16 @@
 /* The counters of an open measurement: a part for each target, all summed in one table. */
 #include "base/text.h"
 #include "measure/measurement.h"
+#include "measure/roster.h"
 #include "plan/reading.h"
+
+static bool reads_running_tasks(const struct measurement *m)
+{
+	const struct measure_request *request = &m->request;
+
+	return m->target.kind != TARGET_WORKLOAD || request->timing.interval ||
+	       request->timing.timeout || request->control;
+}
 
 /* A lag is given in these steps, so that recordings need not store the usual, tiny one. */
 #define LAG_STEP (5 * MILLISECOND)
@@ -16,6 +25,7 @@ struct count_request part_request(struct measurement *m, const struct plan *plan
 				       .latency_mode = m->request.selection.latency_mode,
 				       .no_user_read = m->request.no_user_read,
 				       .per_thread = m->request.target.every_thread,
+				       .reads_running_tasks = reads_running_tasks(m),
 				       .notes = &m->notes };
 }
 
@@ -97,6 +107,7 @@ void measure_remove(struct measurement *m, struct part *part)
 	}
 	arena_free(part->counting); /* its plan stays, as the pattern of the others */
 	m->first = NULL;
+	m->roster = NULL;
 }
 
 void measure_close(struct measurement *m)
@@ -134,8 +145,12 @@ void parts_read(struct measurement *m)
 {
 	uint64_t start = parts_clock(m);
 
-	EACH(part, m->parts)
-		counters_read((*part)->counters, (*part)->cells);
+	EACH(part, m->parts) {
+		if (*part == m->first && m->roster)
+			roster_read(m->roster, (*part)->counters, (*part)->cells);
+		else
+			counters_read((*part)->counters, (*part)->cells);
+	}
 	m->lag += parts_clock(m) - start;
 }
 
@@ -146,6 +161,8 @@ void parts_report(struct measurement *m, struct snapshot *snapshot)
 	m->lag = 0;
 	EACH(part, m->parts)
 		aggregator_take(m->aggregator, (*part)->feed, (*part)->cells);
+	if (m->roster)
+		snapshot->newcomers = roster_report(m->roster, snapshot->cells);
 	aggregator_end_stretch(m->aggregator, snapshot);
 }
 
@@ -163,6 +180,8 @@ void measure_restart(struct measurement *m)
 	parts_read(m);
 	EACH(part, m->parts)
 		feed_zero((*part)->feed, (*part)->cells);
+	if (m->roster)
+		roster_zero(m->roster, m->first->cells);
 }
 
 bool measure_read_in_user_space(const struct measurement *m)

@@ -1,6 +1,7 @@
 /* The loops of a run: repeats, passes and intervals, and the wait for whatever ends them. */
 #include "measure/run.h"
 
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -72,15 +73,16 @@ static bool is_alive(struct run *run, const struct thread *thread)
 	struct arena *scratch = run->m->scratch;
 	const char *folder = arena_printf(scratch, "%s/%d", run->m->machine->procfs,
 					  thread->with_process ? thread->pid : thread->tid);
-	const char *stat = file_read(scratch, file_join(scratch, folder, "stat"), 4096, NULL);
-	const char *state = stat ? strrchr(stat, ')') : NULL;
+	const char *line = file_read(scratch, file_join(scratch, folder, "stat"), 4096, NULL);
+	const char *state = line ? strrchr(line, ')') : NULL;
 	bool alive = state && !starts_with(state, ") Z") && !starts_with(state, ") X");
-	strings threads;
+	struct stat threads;
 
-	/* A process's first thread can end before the rest. */
+	/* A process's first thread can end before the rest. The folder has two links, and one for
+	 * each. */
 	if (state && !alive && thread->with_process &&
-	    file_list(scratch, file_join(scratch, folder, "task"), &threads))
-		alive = threads.count > 1;
+	    !stat(file_join(scratch, folder, "task"), &threads))
+		alive = threads.st_nlink > 3;
 	arena_reset(scratch);
 	return alive;
 }

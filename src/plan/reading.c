@@ -7,6 +7,14 @@ struct reading *reading_new(struct arena *arena, const struct group *group)
 	return arena_alloc(arena, 1, reading_bytes(group));
 }
 
+void reading_add(const struct group *group, struct reading *sum, const struct reading *more)
+{
+	sum->enabled += more->enabled;
+	sum->running += more->running;
+	for (size_t i = 0; i < group->members.count; i++)
+		sum->values[i] += more->values[i];
+}
+
 void readings_lay_out(struct plan *plan)
 {
 	plan->cells = 0;

@@ -19,6 +19,12 @@ enum reading_state {
 	READING_UNREADABLE,
 	READING_NO_SAMPLES, /* of a latency that the table does not give either */
 	READING_SKIPPED,    /* its pass was not reached */
+	READING_NONE,	    /* the group is not counted for this thread */
+	/* Of one thread among those that inherit. It can only go down this list. */
+	READING_NOT_APART, /* its own count is not known */
+	READING_LATE,	   /* a new thread's first moments are missing, or in its root's */
+	READING_CAUGHT_UP, /* it has ended, and what was missing has been added */
+	READING_SHARED,	   /* it may include its descendants' */
 	READING_STATE_COUNT,
 };
 
@@ -48,6 +54,7 @@ static inline size_t reading_bytes(const struct group *group)
 
 /* Room for one reading, which is also how the kernel gives a group with both its times. */
 struct reading *reading_new(struct arena *arena, const struct group *group);
+void reading_add(const struct group *group, struct reading *sum, const struct reading *more);
 
 /* Set each group's offset, and the plan's number of cells. */
 void readings_lay_out(struct plan *plan);

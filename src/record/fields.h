@@ -1,4 +1,4 @@
-/* The header's booleans, by the names under which they are stored. */
+/* The header's booleans and needs, by the names under which they are stored. */
 #pragma once
 
 #include "record/record.h"
@@ -15,6 +15,7 @@ static const struct {
 	STORED("intervals", has_intervals),
 	STORED("repeats", has_repeats),
 	STORED("summary", has_summary),
+	STORED("sections", has_sections),
 	STORED("all_cpus", target.all_cpus),
 	STORED("inherit", target.inherit),
 	STORED("sample_latency", selection.sample_latency),
@@ -27,4 +28,19 @@ static const struct {
 	STORED("no_sharing", refusals.no_sharing),
 	STORED("no_scale", result.no_scale),
 	STORED("time_scaling", result.time_scaling),
+};
+
+/* --per-thread can find threads at any time, and an attach can find some after the plan is made. */
+static inline bool may_have_newcomers(const struct header *header)
+{
+	return bucket_kind_of(header->result.bucket_kind)->basis == BUCKETS_OF_THREADS ||
+	       header->target.kind == TARGET_THREADS;
+}
+
+/* What a reader must know of, since it would give wrong numbers if it passed that over. */
+static const struct {
+	const char *name;
+	bool (*applies)(const struct header *header);
+} stored_needs[] = {
+	{ "newcomers", may_have_newcomers },
 };

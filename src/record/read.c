@@ -6,6 +6,7 @@
 #include "base/json.h"
 #include "base/text.h"
 #include "plan/reading.h"
+#include "plan/threads.h"
 #include "record/fields.h"
 
 #define MAGIC "{\"format\":\"" RECORDING_FORMAT "\""
@@ -109,6 +110,13 @@ static void read_catalog(struct reader *r, json_t *root)
 	}
 }
 
+static struct thread read_thread(struct reader *r, json_t *object)
+{
+	return (struct thread){ .tid = number_below(r, object, "tid", INT_MAX),
+				.pid = number_below(r, object, "pid", INT_MAX),
+				.name = needed_text(r, object, "name") };
+}
+
 static void read_target(struct reader *r, json_t *root)
 {
 	struct target *target = &r->header->target;
@@ -121,10 +129,7 @@ static void read_target(struct reader *r, json_t *root)
 	if (!cpuset_parse(r->arena, needed_text(r, root, "cpus"), &target->cpus))
 		r->fault = "cpus";
 	json_array_foreach(json_object_get(root, "threads"), i, thread)
-		PUSH(r->arena, target->threads,
-		     { number_below(r, thread, "tid", INT_MAX),
-		       number_below(r, thread, "pid", INT_MAX), needed_text(r, thread, "name"),
-		       false });
+		PUSH(r->arena, target->threads, read_thread(r, thread));
 	EACH(name, cgroups)
 		PUSH(r->arena, target->cgroups, { *name, *name });
 }
@@ -289,6 +294,32 @@ static json_t *next_line(struct recording *recording, struct arena *arena)
 			  : NULL;
 }
 
+static bool is_known_need(const char *name)
+{
+	for (size_t i = 0; i < LENGTH(stored_needs); i++)
+		if (same(stored_needs[i].name, name))
+			return true;
+	return false;
+}
+
+static bool check_version(struct reader *r, json_t *root, struct error *error)
+{
+	long long version = json_integer_value(json_object_get(root, "version"));
+	strings needs = texts_of(r, root, "needs");
+
+	if (version < 1 || version > RECORDING_VERSION)
+		return FAIL(
+			error, ERROR_FAILED,
+			"the recording has format version %lld; this hwmetric reads versions 1 to %d",
+			version, RECORDING_VERSION);
+	EACH(need, needs)
+		if (!r->fault && !is_known_need(*need))
+			return FAIL(error, ERROR_FAILED,
+				    "the recording has \"%s\", which needs a later hwmetric",
+				    *need);
+	return true;
+}
+
 static bool read_header(struct recording *recording, struct error *error)
 {
 	struct reader r = { recording->arena, &recording->header, NULL };
@@ -303,11 +334,8 @@ static bool read_header(struct recording *recording, struct error *error)
 	if (!same(text_of(root, "format"), RECORDING_FORMAT))
 		return FAIL(error, ERROR_FAILED,
 			    "this is not a recording; 'hwmetric stat --save FILE' makes one");
-	if (json_integer_value(json_object_get(root, "version")) != RECORDING_VERSION)
-		return FAIL(error, ERROR_FAILED,
-			    "the recording has format version %lld; this hwmetric reads version %d",
-			    (long long)json_integer_value(json_object_get(root, "version")),
-			    RECORDING_VERSION);
+	if (!check_version(&r, root, error))
+		return false;
 	read_catalog(&r, root);
 	read_target(&r, root);
 	read_request(&r, root);
@@ -336,12 +364,14 @@ struct recording *recording_open(struct arena *arena, const char *path, struct e
 	}
 	recording->scratch = arena_child(arena);
 	recording->cells = readings_new(arena, recording->header.plan);
+	if (!target_has_cpus(&recording->header.target) && recording->header.plan->groups.count)
+		recording->one_thread = plan_for_one_thread(arena, recording->header.plan);
 	return recording;
 }
 
-static bool read_cells(struct recording *recording, json_t *list)
+static bool read_cells(const struct plan *plan, json_t *object, uint64_t *cells)
 {
-	const struct plan *plan = recording->header.plan;
+	json_t *list = json_object_get(object, "cells");
 	json_t *cell;
 	size_t i;
 
@@ -350,28 +380,65 @@ static bool read_cells(struct recording *recording, json_t *list)
 	json_array_foreach(list, i, cell) {
 		if (!json_is_integer(cell) || json_integer_value(cell) < 0)
 			return false;
-		recording->cells[i] = (uint64_t)json_integer_value(cell);
+		cells[i] = (uint64_t)json_integer_value(cell);
 	}
-	return readings_are_valid(plan, recording->cells);
+	return readings_are_valid(plan, cells);
+}
+
+static bool read_newcomers(const struct recording *recording, json_t *list, newcomer_list *all)
+{
+	struct reader r = { .arena = recording->scratch };
+	long long least = 0;
+	json_t *object;
+	size_t i;
+
+	if (list && (!json_is_array(list) || !recording->one_thread))
+		return false;
+	json_array_foreach(list, i, object) {
+		uint64_t *cells = readings_new(r.arena, recording->one_thread);
+		int number = checked_number(&r, json_object_get(object, "number"), least, INT_MAX,
+					    "number");
+
+		PUSH(r.arena, *all,
+		     { .number = (uint64_t)number,
+		       .thread = read_thread(&r, object),
+		       .cells = cells });
+		if (r.fault || !read_cells(recording->one_thread, object, cells))
+			return false;
+		least = number + 1;
+	}
+	return true;
+}
+
+/* Returns whether the line is a note or a section. A section that is not known is passed over. */
+static bool take_aside(struct recording *recording, json_t *line)
+{
+	const char *note = text_of(line, "note");
+
+	if (text_of(line, "section"))
+		return true;
+	if (note)
+		notes_add(&recording->header.notes,
+			  recorded(recording->scratch, note, json_object_get(line, "code")));
+	return note;
 }
 
 bool recording_next(struct recording *recording, struct snapshot *snapshot)
 {
+	newcomer_list newcomers = { 0 };
 	json_t *line;
 
 	do {
 		arena_reset(recording->scratch);
 		line = next_line(recording, recording->scratch);
-		if (text_of(line, "note"))
-			notes_add(&recording->header.notes,
-				  recorded(recording->scratch, text_of(line, "note"),
-					   json_object_get(line, "code")));
-	} while (text_of(line, "note"));
+	} while (take_aside(recording, line));
 	recording->complete = json_is_true(json_object_get(line, "complete"));
-	if (!read_cells(recording, json_object_get(line, "cells")))
+	if (!read_cells(recording->header.plan, line, recording->cells) ||
+	    !read_newcomers(recording, json_object_get(line, "newcomers"), &newcomers))
 		return false;
 	*snapshot = (struct snapshot){
 		.cells = recording->cells,
+		.newcomers = newcomers,
 		.time = (uint64_t)json_integer_value(json_object_get(line, "time")),
 		.lag = (uint64_t)json_integer_value(json_object_get(line, "lag")),
 		.status = (int)json_integer_value(json_object_get(line, "status")),

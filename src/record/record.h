@@ -9,7 +9,8 @@
 #include "result/aggregator.h"
 
 #define RECORDING_FORMAT "hwmetric-recording"
-#define RECORDING_VERSION 1
+/* Version 2 can grow, by sections and needs. A recording with neither is written as version 1. */
+#define RECORDING_VERSION 2
 
 /* All that is needed to turn the snapshots into results again, on any machine. */
 struct header {
@@ -21,6 +22,7 @@ struct header {
 	struct plan *plan;
 	struct result_options result;
 	bool has_intervals, has_repeats, has_summary;
+	bool has_sections; /* lines that a reader may pass over will follow */
 	struct notes notes;
 };
 
@@ -39,7 +41,8 @@ struct recording {
 	struct header header;
 	struct map keys; /* of the events that the run knew */
 	uint64_t *cells;
-	bool complete; /* its last line has been read */
+	const struct plan *one_thread; /* for newcomers; NULL if there can be none */
+	bool complete;		       /* its last line has been read */
 };
 
 /* Reads the header. The file is closed with the arena. */

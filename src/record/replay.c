@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "base/wording.h"
+#include "result/newcomers.h"
 
 /* Today's tables lie under the recorded definitions, and the user's drop-ins over them. */
 static struct catalog *widen_catalog(struct arena *arena, const struct catalog *recorded,
@@ -133,6 +134,9 @@ struct replay *replay_new(struct arena *arena, struct recording *recording,
 		return NULL;
 	replay->feed =
 		aggregator_add_feed(replay->aggregator, arena, header->plan, &header->target);
+	if (recording->one_thread)
+		replay->newcomers = newcomer_feeds_new(arena, replay->aggregator, header->plan,
+						       &header->target);
 	return replay;
 }
 
@@ -141,6 +145,8 @@ bool replay_next(struct replay *replay, struct snapshot *snapshot)
 	if (!recording_next(replay->recording, snapshot))
 		return false;
 	aggregator_take(replay->aggregator, replay->feed, snapshot->cells);
+	if (replay->newcomers)
+		newcomer_feeds_take(replay->newcomers, snapshot->newcomers);
 	aggregator_end_stretch(replay->aggregator, snapshot);
 	return true;
 }

@@ -17,7 +17,8 @@ struct replay {
 	struct graph *graph;
 	struct aggregator *aggregator;
 	struct feed *feed;
-	strings warnings; /* about the tables */
+	struct newcomer_feeds *newcomers; /* may be NULL */
+	strings warnings;		  /* about the tables */
 };
 
 struct replay *replay_new(struct arena *arena, struct recording *recording,

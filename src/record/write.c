@@ -1,6 +1,7 @@
 #include "base/json_writer.h"
 #include "base/text.h"
 #include "base/wording.h"
+#include "plan/threads.h"
 #include "record/fields.h"
 #include "tool/tool.h"
 
@@ -177,6 +178,18 @@ static void write_group(struct json_writer *w, const struct group *group, bool s
 	json_close(w);
 }
 
+static void write_version(struct arena *arena, struct json_writer *w, const struct header *header)
+{
+	strings needs = { 0 };
+
+	for (size_t i = 0; i < LENGTH(stored_needs); i++)
+		if (stored_needs[i].applies(header))
+			PUSH(arena, needs, stored_needs[i].name);
+	json_put_int(w, "version", needs.count || header->has_sections ? RECORDING_VERSION : 1);
+	if (needs.count)
+		json_put_texts(w, "needs", needs);
+}
+
 void record_header(struct arena *arena, struct out *out, const struct header *header,
 		   const struct graph *graph)
 {
@@ -185,7 +198,7 @@ void record_header(struct arena *arena, struct out *out, const struct header *he
 
 	json_open_object(&w, NULL);
 	put_text(&w, "format", RECORDING_FORMAT);
-	json_put_int(&w, "version", RECORDING_VERSION);
+	write_version(arena, &w, header);
 	put_text(&w, "title", header->title);
 	json_put_texts(&w, "notes", reason_texts(arena, header->notes.all));
 	json_open_array(&w, "note_codes");
@@ -209,6 +222,31 @@ void record_header(struct arena *arena, struct out *out, const struct header *he
 	json_close(&w);
 }
 
+static void write_cells(struct json_writer *w, const uint64_t *cells, size_t count)
+{
+	json_open_array(w, "cells");
+	for (size_t i = 0; i < count; i++)
+		json_put_u64(w, NULL, MIN(cells[i], INT64_MAX));
+	json_close(w);
+}
+
+static void write_newcomers(struct json_writer *w, const struct plan *plan, newcomer_list newcomers)
+{
+	size_t cells = cells_of_one_thread(plan);
+
+	json_open_array(w, "newcomers");
+	EACH(newcomer, newcomers) {
+		json_open_object(w, NULL);
+		json_put_u64(w, "number", newcomer->number);
+		json_put_int(w, "tid", newcomer->thread.tid);
+		json_put_int(w, "pid", newcomer->thread.pid);
+		put_text(w, "name", newcomer->thread.name);
+		write_cells(w, newcomer->cells, cells);
+		json_close(w);
+	}
+	json_close(w);
+}
+
 void record_snapshot(struct out *out, const struct plan *plan, const struct snapshot *snapshot)
 {
 	struct json_writer w = { .out = out };
@@ -224,10 +262,9 @@ void record_snapshot(struct out *out, const struct plan *plan, const struct snap
 	}
 	if (snapshot->status)
 		json_put_int(&w, "status", snapshot->status);
-	json_open_array(&w, "cells");
-	for (size_t i = 0; i < plan->cells; i++)
-		json_put_u64(&w, NULL, MIN(snapshot->cells[i], INT64_MAX));
-	json_close(&w);
+	write_cells(&w, snapshot->cells, plan->cells);
+	if (snapshot->newcomers.count)
+		write_newcomers(&w, plan, snapshot->newcomers);
 	json_close(&w);
 }
 

@@ -133,6 +133,20 @@ void aggregator_remove_feed(struct aggregator *a, struct feed *feed)
 	a->feeds.count = kept;
 }
 
+void aggregator_relabel(struct aggregator *a, const struct feed *feed)
+{
+	struct bucket_request request = { .arena = a->scratch,
+					  .machine = a->request.machine,
+					  .target = feed->request.target };
+	struct site site = feed->request.plan->groups.at[0].sites.at[0];
+	struct bucket bucket = bucket_of_site(a->results.kind, &request, site);
+	struct row *row = feed->rows[0][0];
+
+	if (bucket.label)
+		row->bucket.label = arena_printf(row->arena, "%s", bucket.label);
+	arena_reset(a->scratch);
+}
+
 /* Results always have a bucket, even if nothing was counted anywhere. */
 static row_list rows_to_show(struct aggregator *a)
 {

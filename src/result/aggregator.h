@@ -7,10 +7,20 @@
 
 #include "result/results.h"
 
+/* A thread that the target did not have at first, with readings by plan_for_one_thread(). */
+struct newcomer {
+	uint64_t number; /* the same in each snapshot that has it */
+	struct thread thread;
+	const uint64_t *cells;
+};
+
+typedef VEC(struct newcomer) newcomer_list;
+
 /* The moment at which all the feeds were read. */
 struct snapshot {
-	const uint64_t *cells; /* of the measurement's first target */
-	uint64_t time;	       /* nanoseconds since the run started */
+	const uint64_t *cells;	 /* of the measurement's first target */
+	newcomer_list newcomers; /* to that target, in the order of their numbers */
+	uint64_t time;		 /* nanoseconds since the run started */
 	uint64_t lag; /* by how much reading, starting and stopping may have blurred that */
 	bool ends_run;
 	struct run_times times; /* if it ends the run */
@@ -28,6 +38,8 @@ struct feed *aggregator_add_feed(struct aggregator *aggregator, struct arena *ar
 				 const struct plan *plan, const struct target *target);
 /* What it gave stays, unless the options say to forget it. Its arena may then be freed. */
 void aggregator_remove_feed(struct aggregator *aggregator, struct feed *feed);
+/* A thread of the feed's target has a new name. */
+void aggregator_relabel(struct aggregator *aggregator, const struct feed *feed);
 
 /* `cells` is borrowed until the stretch ends. */
 void aggregator_take(struct aggregator *aggregator, struct feed *feed, const uint64_t *cells);

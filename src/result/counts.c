@@ -83,11 +83,15 @@ static const struct reason *why_no_value(struct count_former *f, const struct ev
 		return reason_of(REASON_NO_LATENCY_SAMPLES);
 	case READING_SKIPPED:
 		return reason_of(REASON_PASS_SKIPPED);
+	case READING_NOT_APART:
+		return reason_of(REASON_NOT_APART);
 	case CAUSE_STRAY_PASS:
 		return reason_of(REASON_STRAY_PASS);
 	default:
 		break;
 	}
+	if (estimate->doubt == READING_LATE && !estimate->enabled)
+		return reason_of(REASON_THREAD_START);
 	if (estimate->covered)
 		return reason_of(REASON_PMU_SILENT);
 	if (estimate->enabled)
@@ -106,7 +110,7 @@ static enum count_state state_of(const struct count_former *f, const struct even
 		return f->silent[event->index] ? COUNT_NOT_COUNTED : COUNT_GOOD;
 	if (estimate->enabled || estimate->cause || is_unplaced(estimate))
 		return COUNT_NOT_COUNTED;
-	return COUNT_IDLE;
+	return estimate->doubt == READING_LATE ? COUNT_NOT_COUNTED : COUNT_IDLE;
 }
 
 static struct observation observation_of(const struct row *row, const struct event *event,
@@ -160,6 +164,9 @@ static void add_event(struct count_former *f, const struct event *event, const s
 		count->state = state;
 		count->reason = state == COUNT_GOOD ? NULL : why_no_value(f, event, estimate);
 	}
+	if (state == COUNT_GOOD && estimate->doubt)
+		count->doubt = reason_of(estimate->doubt == READING_SHARED ? REASON_THREAD_SHARED
+									   : REASON_THREAD_START);
 	if (state == COUNT_GOOD && is_unplaced(estimate))
 		count->doubt = with_number(f, REASON_CORE_TYPE_UNKNOWN,
 					   (int)(100 * estimate->unplaced / estimate->whole));

@@ -52,8 +52,13 @@ struct pool {
 	double turns;
 	struct disagreement disagreement;
 	unsigned usable;
-	int cause;
+	int cause, doubt;
 };
+
+static bool leaves_doubt(int state)
+{
+	return state == READING_LATE || state == READING_CAUGHT_UP || state == READING_SHARED;
+}
 
 static struct pool pool_copies(const struct estimator *e, const struct event *event, size_t site,
 			       const uint64_t *growth, const uint64_t *now)
@@ -70,6 +75,12 @@ static struct pool pool_copies(const struct estimator *e, const struct event *ev
 		/* A pass that never came to this core type saw all that there was to see on it. */
 		bool never_came = group->part_time && !scaling->enabled && plan->passes > 1;
 
+		if (leaves_doubt(cause)) {
+			/* A thread's start concerns only the stretch in which the state came. */
+			if (cause == READING_SHARED || gain->state)
+				pool.doubt = cause;
+			cause = READING_GOOD;
+		}
 		if (cause)
 			pool.cause = cause;
 		if (cause_spoils(cause))
@@ -107,6 +118,7 @@ static void add_pool(struct estimate *sum, struct pool pool, struct site site, b
 	uint64_t enabled = pool.enabled / MAX(pool.usable, 1);
 
 	sum->readings++;
+	sum->doubt = MAX(sum->doubt, pool.doubt);
 	add_cause(sum, pool.cause, site.cpu);
 	sum->enabled += enabled;
 	sum->whole += pool.whole / MAX(pool.usable, 1);
@@ -136,9 +148,14 @@ void estimator_add(const struct estimator *e, const uint64_t *growth, const uint
 		if (!copies->count)
 			continue;
 		sites = e->request->plan->groups.at[copies->at[0].group].sites;
-		for (size_t site = 0; site < sites.count; site++)
-			add_pool(&estimates_at(context, copies->at[0].group, site)[event->index],
-				 pool_copies(e, event, site, growth, now), sites.at[site], as_read);
+		for (size_t site = 0; site < sites.count; site++) {
+			struct pool pool = pool_copies(e, event, site, growth, now);
+
+			if (pool.cause != READING_NONE)
+				add_pool(&estimates_at(context, copies->at[0].group,
+						       site)[event->index],
+					 pool, sites.at[site], as_read);
+		}
 	}
 }
 
@@ -150,7 +167,10 @@ void estimate_extend(struct estimate *sum, const struct estimate *later, bool is
 
 	if (!later->readings) /* its target is gone */
 		return;
-	if (sum->cause == READING_UNREADABLE || (sum->cause == CAUSE_NEVER_RAN && is_whole))
+	if (later->doubt)
+		sum->doubt = later->doubt == READING_CAUGHT_UP ? READING_GOOD : later->doubt;
+	if (sum->cause == READING_UNREADABLE || sum->cause == READING_NOT_APART ||
+	    (sum->cause == CAUSE_NEVER_RAN && is_whole))
 		sum->cause = READING_GOOD;
 	if (later->cause != CAUSE_NEVER_RAN || !was_whole)
 		add_cause(sum, later->cause, later->cpu);

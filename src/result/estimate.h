@@ -32,6 +32,7 @@ struct estimate {
 	uint64_t unplaced; /* the part of that for which it is not known on which */
 	unsigned readings;
 	int cause, cpu; /* of the worst shortfall; READING_GOOD if there is none */
+	int doubt;	/* a state that leaves the value in doubt, or READING_GOOD */
 };
 
 /* One place where an event is counted. */

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "count/ring.h"
+#include "count/stock.h"
 #include "tool/clock.h"
 
 enum {
@@ -34,7 +35,7 @@ static void open_tap(struct tool_group *group, struct births *births, const stru
 	attr.disabled = false;
 	attr.inherit = true;
 	attr.task = true;
-	fd = open_owned_event(group->arena, &attr, thread->tid, cpu, 0);
+	fd = keep_if_spare(group->arena, stock_open(group->stock, &attr, thread, cpu, -1));
 	if (fd < 0 || !ring_map(group->arena, fd, RING_PAGES, &tap.ring))
 		return;
 	PUSH(group->arena, births->taps, tap);

@@ -1,9 +1,11 @@
 #include "tool/clock.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <unistd.h>
 
-/* Descriptors that clocks leave free, since /proc still has to be read. */
+#include "count/stock.h"
+
 enum {
 	SPARE_DESCRIPTORS = 16
 };
@@ -28,22 +30,32 @@ static void close_event(void *fd)
 	system_close_event((int)(intptr_t)fd);
 }
 
-int open_owned_event(struct arena *arena, const struct perf_event_attr *attr, pid_t pid, int cpu,
-		     unsigned long flags)
+bool leaves_spare_descriptors(int fd)
 {
-	int fd = system_open_event(attr, pid, cpu, -1, flags);
+	return fd + SPARE_DESCRIPTORS <= getdtablesize();
+}
 
+int keep_if_spare(struct arena *arena, int fd)
+{
 	if (fd < 0)
 		return -1;
-	if (fd + SPARE_DESCRIPTORS > getdtablesize()) {
+	if (!leaves_spare_descriptors(fd)) {
 		system_close_event(fd);
+		errno = EMFILE;
 		return -1;
 	}
 	arena_defer(arena, close_event, (void *)(intptr_t)fd);
 	return fd;
 }
 
-static struct task_clock open_for_thread(const struct tool_group *group, pid_t tid)
+int open_owned_event(struct arena *arena, const struct perf_event_attr *attr, pid_t pid, int cpu,
+		     unsigned long flags)
+{
+	return keep_if_spare(arena, system_open_event(attr, pid, cpu, -1, flags));
+}
+
+static struct task_clock open_for_thread(const struct tool_group *group,
+					 const struct thread *thread)
 {
 	struct perf_event_attr attr = software_attribute(PERF_COUNT_SW_TASK_CLOCK);
 	struct task_clock clock = { 0 };
@@ -51,7 +63,7 @@ static struct task_clock open_for_thread(const struct tool_group *group, pid_t t
 
 	attr.inherit = group->target->inherit;
 	attr.enable_on_exec = group->start_on_exec;
-	fd = open_owned_event(group->arena, &attr, tid, -1, 0);
+	fd = keep_if_spare(group->arena, stock_open(group->stock, &attr, thread, -1, -1));
 	if (fd >= 0)
 		PUSH(group->arena, clock.fds, fd);
 	return clock;
@@ -80,7 +92,7 @@ struct task_clock task_clock_open(const struct tool_group *group, struct tool_si
 {
 	if (site.cgroup)
 		return open_for_cgroup(group, site.cgroup->path);
-	return open_for_thread(group, site.thread->tid);
+	return open_for_thread(group, site.thread);
 }
 
 void task_clock_enable(const struct task_clock *clock, bool on)

@@ -21,3 +21,7 @@ struct perf_event_attr software_attribute(uint64_t config);
 /* Returns a descriptor that is closed with the arena, or -1. */
 int open_owned_event(struct arena *arena, const struct perf_event_attr *attr, pid_t pid, int cpu,
 		     unsigned long flags);
+/* The same, for an event that is open already. `fd` may be negative. */
+int keep_if_spare(struct arena *arena, int fd);
+/* Whether a new descriptor leaves enough free, since /proc still has to be read. */
+bool leaves_spare_descriptors(int fd);

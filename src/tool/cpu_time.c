@@ -10,6 +10,8 @@
  * user_time is 85.6 ms and system_time 21.4. Neither ever goes back, so what later evidence
  * corrects is made up for from the time that follows.
  */
+#include "tool/cpu_time.h"
+
 #include <assert.h>
 
 #include "base/text.h"
@@ -187,7 +189,7 @@ static bool read_own_times(const struct tool_group *group, struct tool_site site
 
 	if (site.cgroup)
 		return read_cgroup(group->proc, site.cgroup, times);
-	if (!site.thread)
+	if (!site.thread || site.thread->inherits) /* then it is on another's clock */
 		return false;
 	if (group->target->kind == TARGET_SELF) {
 		if (getrusage(RUSAGE_THREAD, &usage))
@@ -207,15 +209,20 @@ static uint64_t share_of(uint64_t time, uint64_t part, uint64_t whole)
 }
 
 /* With no evidence yet it is user time, as it is for the kernel. */
+void cpu_times_extend(struct cpu_times *split, struct cpu_times evidence, uint64_t time)
+{
+	uint64_t total = cpu_total(*split) + time, seen = cpu_total(evidence);
+	uint64_t due = seen ? share_of(total, evidence.system, seen) : 0;
+	uint64_t system = MIN(excess(due, split->system), time);
+
+	split->system += system;
+	split->user += time - system;
+	assert(cpu_total(*split) == total);
+}
+
 static void split_time(struct account *account, uint64_t time)
 {
-	uint64_t total = cpu_total(account->split) + time, evidence = cpu_total(account->evidence);
-	uint64_t due = evidence ? share_of(total, account->evidence.system, evidence) : 0;
-	uint64_t system = MIN(excess(due, account->split.system), time);
-
-	account->split.system += system;
-	account->split.user += time - system;
-	assert(cpu_total(account->split) == total);
+	cpu_times_extend(&account->split, account->evidence, time);
 }
 
 /* Split a clock's new time, and say if the evidence is too thin for that. */

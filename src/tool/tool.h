@@ -43,6 +43,7 @@ struct tool_group {
 	struct proc proc;    /* its arena is reset after each call of the provider */
 	struct machine *machine;
 	const struct target *target;
+	struct stock *stock; /* through which a thread's events are opened; see count/stock.h */
 	VEC(uint64_t) codes;
 	VEC(struct tool_site) sites;
 	bool per_thread;    /* threads are shown apart */

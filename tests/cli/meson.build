@@ -5,3 +5,6 @@ executable('workload', 'workload.c',
 executable('waits', 'waits.c',
            dependencies: dependency('threads'),
            override_options: ['b_sanitize=none', 'b_coverage=false'])
+executable('threads', 'threads.c',
+           dependencies: dependency('threads'),
+           override_options: ['b_sanitize=none', 'b_coverage=false'])

@@ -69,6 +69,25 @@ def test_version_1_stays_readable(tool, form, expected):
     assert (done.stdout, done.stderr) == ((KEPT / expected).read_text(), "")
 
 
+def test_unknown_keys_and_sections_are_passed_over(tool):
+    header, *rest = json_lines((KEPT / "version-1.jsonl").read_text())
+    section = {"section": "moods", "note": "not one", "cells": [1], "complete": True}
+    lines = [header | {"version": 2, "mood": {"of": [1]}}]
+    for line in rest:
+        lines += [section, line | {"mood": 1}]
+    Path("saved").write_text("".join(json.dumps(line) + "\n" for line in lines))
+    done = tool("report saved --format=csv")
+    assert (done.stdout, done.stderr) == ((KEPT / "version-1.csv").read_text(), "")
+
+
+@pytest.mark.parametrize("options, version, needs", [("", 1, None),
+                                                     ("--per-thread", 2, ["newcomers"])])
+def test_the_oldest_version_that_will_do_is_written(hw, options, version, needs):
+    hw("stat --save saved -e faults", options, "true")
+    header = json_lines(Path("saved").read_text())[0]
+    assert (header["version"], header.get("needs")) == (version, needs)
+
+
 def test_a_cut_at_any_byte_loses_no_whole_interval(tool):
     data = (KEPT / "version-1.jsonl").read_bytes()
     whole = tool.report(KEPT / "version-1.jsonl").values("cpu-clock")
@@ -110,6 +129,8 @@ def test_a_disk_that_fills_up_keeps_every_whole_interval(after_mounting, hw):
 
 @pytest.mark.parametrize("change, message", [
     ({"version": 99}, "the recording has format version 99; this hwmetric reads version"),
+    ({"version": 2, "needs": ["newcomers", "moods"]}, 'has "moods", which needs a later hwmetric'),
+    ({"version": 2, "needs": [7]}, "the recording's header is damaged"),
     ({"groups": 7}, "the recording's header is damaged"),
     ({"format": "other"}, "this is not a recording")])
 def test_a_file_that_cannot_be_read_is_told_why(tool, change, message):

@@ -15,12 +15,6 @@ from tree_runs import GETPPID, run_case
 MS = 10**6
 TICK = 10**9 // os.sysconf("SC_CLK_TCK")
 
-# What hwmetric is known to get wrong: a part of the names of the tests that fail, and the cases.
-KNOWN_FAULTS = {
-    "a command's threads share one row":
-        ("have_rows", lambda case: case.target == "command" and case.buckets == "--per-thread"),
-}
-
 
 def seeds():
     first, _, last = os.environ.get("HWMETRIC_TREE_SEEDS", "0-39").partition("-")
@@ -37,13 +31,6 @@ def outcome(case, programs, tree_cgroup, tmp_path_factory):
     if case.target == "cgroup" and not tree_cgroup:
         pytest.skip("needs a version 2 cgroup that can be written and counted")
     return run_case(case, programs, tmp_path_factory.mktemp("tree"), tree_cgroup)
-
-
-@pytest.fixture(autouse=True)
-def expect_known_faults(request, case):
-    for fault, (name, applies) in KNOWN_FAULTS.items():
-        if name in request.function.__name__ and applies(case):
-            request.applymarker(pytest.mark.xfail(reason=fault, strict=False))
 
 
 @pytest.fixture(autouse=True)
