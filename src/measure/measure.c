@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "measure/measurement.h"
 #include "measure/roster.h"
+#include "tool/tool.h"
 
 /* CPUs on which a group did not run join the trials one by one; past this many, all do. */
 enum {
@@ -158,7 +159,7 @@ static bool fail_for_descriptors(struct measurement *m, struct error *error)
 		(plan_descriptors(m->plan) + m->target.cgroups.count) * (m->parts.count + 1);
 	struct rlimit limit = { 0 };
 
-	needed += SPARE_DESCRIPTORS;
+	needed += SPARE_DESCRIPTORS + TOOL_SPARE_DESCRIPTORS;
 	getrlimit(RLIMIT_NOFILE, &limit);
 	return FAIL(
 		error, ERROR_FAILED,

@@ -77,6 +77,19 @@ static family_list sort_into_families(struct arena *arena, const struct plan_req
 	return families;
 }
 
+static size_t tool_descriptors(const struct family_plan *family, site_list sites)
+{
+	const struct provider *provider;
+
+	if (family->source != SOURCE_TOOL)
+		return 0;
+	provider = provider_of(family->first->encoding.config[0]);
+	if (!provider->descriptors)
+		return 0;
+	return provider->descriptors(family->request->machine, family->request->target,
+				     sites.count);
+}
+
 /* A family that needs fewer passes than another starts over, so that each pass has some of it. */
 static void add_to_pass(struct plan *plan, const struct family_plan *family, site_list sites,
 			unsigned pass)
@@ -91,6 +104,7 @@ static void add_to_pass(struct plan *plan, const struct family_plan *family, sit
 		placed.sites = sites;
 		placed.pass = pass;
 		placed.family = first;
+		placed.tool_descriptors = tool_descriptors(family, sites);
 		placed.part_time = family_is_part_time(family);
 		PUSH(family->arena, plan->groups, placed);
 	}
@@ -177,6 +191,7 @@ size_t plan_descriptors(const struct plan *plan)
 	EACH(group, plan->groups) {
 		if (group > plan->groups.at && group->pass != group[-1].pass)
 			count = 0;
+		count += group->tool_descriptors;
 		if (group->source != SOURCE_TOOL && group->source != SOURCE_LATENCY)
 			count += group->sites.count *
 				 (group->members.count + group_needs_timer(plan, group));

@@ -34,7 +34,8 @@ struct group {
 	size_t clock;	 /* the member that the others are scaled by, or NO_INDEX */
 	bool pinned, written;
 	bool part_time; /* a task is on its CPUs only part of the time, which is no multiplexing */
-	size_t offset;	/* of its readings among the cells */
+	size_t tool_descriptors; /* those that its provider keeps open */
+	size_t offset;		 /* of its readings among the cells */
 };
 
 struct plan {

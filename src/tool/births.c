@@ -42,13 +42,20 @@ static void open_tap(struct tool_group *group, struct births *births, const stru
 	PUSH(group->arena, group->wait_fds, fd);
 }
 
+size_t births_descriptors(struct machine *machine, const struct target *target)
+{
+	size_t events = target->threads.count * machine_online(machine).count;
+
+	return target->inherit && events <= MAX_EVENTS ? events : 0;
+}
+
 struct births *births_open(struct tool_group *group)
 {
 	struct births *births = NEW(group->arena, struct births);
 	const struct target *target = group->target;
 	cpuset cpus = machine_online(group->machine);
 
-	if (!target->inherit || target->threads.count * cpus.count > MAX_EVENTS)
+	if (!births_descriptors(group->machine, target))
 		return births;
 	/* An inherited event can be mapped only if it is bound to a CPU. */
 	EACH(thread, target->threads)

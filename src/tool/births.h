@@ -6,6 +6,7 @@
 
 #include "tool/process_tree.h"
 
+size_t births_descriptors(struct machine *machine, const struct target *target);
 /* Adds its descriptors to the group's. Where the kernel refuses, it tells of no births. */
 struct births *births_open(struct tool_group *group);
 /* Add to the process tree those that were born since the last call. */

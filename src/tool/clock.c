@@ -6,10 +6,6 @@
 
 #include "count/stock.h"
 
-enum {
-	SPARE_DESCRIPTORS = 16
-};
-
 struct perf_event_attr software_attribute(uint64_t config)
 {
 	/* A clock counts time in the kernel even so. */
@@ -32,7 +28,7 @@ static void close_event(void *fd)
 
 bool leaves_spare_descriptors(int fd)
 {
-	return fd + SPARE_DESCRIPTORS <= getdtablesize();
+	return fd + TOOL_SPARE_DESCRIPTORS <= getdtablesize();
 }
 
 int keep_if_spare(struct arena *arena, int fd)

@@ -76,14 +76,25 @@ static bool counts_all_cpus(const struct tool_group *group)
 	return group->target->cpus.count == machine_online(group->machine).count;
 }
 
+/* Those of the clocks. */
+static size_t descriptors(struct machine *machine, const struct target *target, size_t sites)
+{
+	size_t of_cgroups = sites * target->cpus.count;
+
+	if (!target_has_cpus(target))
+		return sites;
+	if (!target->cgroups.count)
+		return 0;
+	if (of_cgroups > MAX_CGROUP_CLOCKS && target->cpus.count == machine_online(machine).count)
+		return 0;
+	return of_cgroups;
+}
+
 static bool needs_clock(const struct tool_group *group, struct tool_site site)
 {
 	if (site.thread)
 		return true;
-	if (!site.cgroup)
-		return false;
-	return !counts_all_cpus(group) ||
-	       group->sites.count * group->target->cpus.count <= MAX_CGROUP_CLOCKS;
+	return site.cgroup && descriptors(group->machine, group->target, group->sites.count);
 }
 
 /* Whether the target is all of its process tree, and needs no value for each thread. */
@@ -397,6 +408,7 @@ const struct provider cpu_time_provider = {
 	.places = TOOL_EACH_THREAD_OR_CPU,
 	.is_time = true,
 	.refusal = refusal,
+	.descriptors = descriptors,
 	.open = open_times,
 	.enable = enable,
 	.poll = poll_evidence,

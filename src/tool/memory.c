@@ -103,6 +103,12 @@ static const struct reason *lack(const struct tool_group *group, uint64_t code)
 	return reason_of(REASON_NOT_SUPPORTED);
 }
 
+static size_t descriptors(struct machine *machine, const struct target *target, size_t sites)
+{
+	(void)sites;
+	return target_has_cpus(target) ? 0 : births_descriptors(machine, target);
+}
+
 static void *open_memory(struct tool_group *group)
 {
 	struct memory *memory = NEW(group->arena, struct memory);
@@ -314,6 +320,7 @@ const struct provider memory_provider = {
 	.is_level = true,
 	.refusal = refusal,
 	.lack = lack,
+	.descriptors = descriptors,
 	.open = open_memory,
 	.enable = enable,
 	.poll = poll_families,

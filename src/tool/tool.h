@@ -17,6 +17,11 @@ enum {
 	TOOL_SYSTEM_TIME = 3
 };
 
+/* Descriptors that providers leave free, since /proc still has to be read. */
+enum {
+	TOOL_SPARE_DESCRIPTORS = 16
+};
+
 /* Where a provider's events have a reading. Each cgroup of a target always has its own. */
 enum tool_places {
 	TOOL_ONCE,
@@ -87,6 +92,8 @@ struct provider {
 	const struct reason *(*refusal)(uint64_t code, const struct target *target);
 	/* Why this kernel cannot give the event, or NULL. */
 	const struct reason *(*lack)(const struct tool_group *group, uint64_t code);
+	/* How many descriptors open() keeps, for so many sites. */
+	size_t (*descriptors)(struct machine *machine, const struct target *target, size_t sites);
 	/* Returns the provider's state. Without this function, the group stands for it. */
 	void *(*open)(struct tool_group *group);
 	/* Counting is about to start or stop; the group's `on` still has its old value. */

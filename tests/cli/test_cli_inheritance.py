@@ -1,5 +1,6 @@
 """The workload starts as it would have without hwmetric."""
 
+import json
 import os
 import re
 import signal
@@ -69,3 +70,30 @@ def test_past_the_hard_limit_the_number_that_is_named_is_enough(hw):
     assert "the limit is 32" in message and not os.path.exists("started")
     enough = re.search(r"'(ulimit -n \d+)'", message)[1]
     assert hw.after(enough).stat("-e", MANY, "true").value("e39") > 0
+
+
+def assert_descriptors_are_as_planned(hw, options, watchers=1):
+    """`watchers` count nothing: one event tells whether descendants outlive a command."""
+    planned = json.loads(hw("stat --dry-run -j -o /dev/stdout", options, "true").stdout)
+    held = hw("stat", options, "sh -c 'ls -l /proc/$PPID/fd'").stdout
+    assert planned["descriptors"] == held.count("[perf_event]") - watchers > 0
+
+
+@pytest.mark.parametrize("options, watchers", [
+    ("-e user_time,system_time", 1), ("-e memory_rss", 1),
+    ("-i -e cs,memory_rss,user_time,duration_time", 0)])
+def test_a_plan_counts_the_descriptors_of_tool_events(hw, options, watchers):
+    assert_descriptors_are_as_planned(hw, options, watchers)
+
+
+def test_a_plan_counts_those_of_cpus_and_cgroups(system_wide, cgroup):
+    names = ",".join(cgroup(name).name for name in "ab")
+    for options in "-e cs,user_time,memory_rss", f"-e cs,user_time --for-each-cgroup {names}":
+        assert_descriptors_are_as_planned(system_wide, f"-a {options}", watchers=0)
+
+
+def test_the_limit_that_is_named_leaves_room_for_tool_events(hw):
+    options = f"-e {MANY},user_time,memory_rss"
+    message = hw.after("ulimit -n 32")("stat", options, "true", status=1).stderr
+    enough = re.search(r"'(ulimit -n \d+)'", message)[1]
+    assert_descriptors_are_as_planned(hw.after(enough), options)
