@@ -100,6 +100,14 @@ void causes_add(struct arena *arena, reason_list *causes, const char *name,
 		strings_add_once(arena, &cause->names, name);
 }
 
+bool reasons_have_code(reason_list reasons, const struct reason *reason)
+{
+	EACH(other, reasons)
+		if (same(reason_code_name(*other), reason_code_name(reason)))
+			return true;
+	return false;
+}
+
 void notes_add(struct notes *notes, const struct reason *note)
 {
 	EACH(known, notes->all)

@@ -42,6 +42,8 @@ bool reasons_equal(const struct reason *a, const struct reason *b);
 bool reasons_alike(const struct reason *a, const struct reason *b);
 /* The code that programs see; NULL for NULL. */
 const char *reason_code_name(const struct reason *reason);
+/* Whether one of them has that code of `reason`, which is all that a recording keeps. */
+bool reasons_have_code(reason_list reasons, const struct reason *reason);
 
 /* Add to `causes` one reason for each cause, with the names of all that it is the cause of. */
 void causes_add(struct arena *arena, reason_list *causes, const char *name,

@@ -130,20 +130,10 @@ static bool leaves_out_guests(const struct measurement *m)
 
 static void note_values(struct measurement *m)
 {
-	reason_list causes = { 0 };
+	reason_list notes = graph_notes(m->arena, m->graph);
 
-	EACH(output, m->graph->outputs)
-		if (output->metric->note && !metric_refusal(output->metric))
-			causes_add(m->arena, &causes, output->metric->name, output->metric->note);
-	EACH(shown, m->graph->shown) {
-		const struct tally *tally = shown->tally;
-
-		if (shown->asked && !tally->refusal && tally->doubt &&
-		    tally->doubt->code == REASON_FRACTIONS)
-			causes_add(m->arena, &causes, tally->name, tally->doubt);
-	}
-	EACH(cause, causes)
-		notes_add(&m->notes, *cause);
+	EACH(note, notes)
+		notes_add(&m->notes, *note);
 }
 
 void measure_explain_plan(struct measurement *m)

@@ -88,6 +88,27 @@ static void leave_out_time(strings *groups)
 	groups->count = kept;
 }
 
+/* Metrics that are chosen now bring their own notes, which replace those of the same kind. */
+static void note_chosen_metrics(struct notes *notes, reason_list fresh)
+{
+	reason_list recorded = notes->all;
+
+	notes->all = (reason_list){ 0 };
+	EACH(note, recorded)
+		if (!reasons_have_code(fresh, *note))
+			PUSH(notes->arena, notes->all, *note);
+	EACH(note, fresh)
+		notes_add(notes, *note);
+}
+
+/* The run noted its own formulas, but an early release did not know that the fractions mislead. */
+static void note_recorded_metrics(struct notes *notes, reason_list fresh)
+{
+	EACH(note, fresh)
+		if ((*note)->code == REASON_FRACTIONS && !reasons_have_code(notes->all, *note))
+			notes_add(notes, *note);
+}
+
 struct replay *replay_new(struct arena *arena, struct recording *recording,
 			  const struct replay_request *request, struct error *error)
 {
@@ -122,6 +143,10 @@ struct replay *replay_new(struct arena *arena, struct recording *recording,
 	if (!replay->graph ||
 	    (request->metrics.count && !check_measurable(arena, replay->graph, error)))
 		return NULL;
+	if (request->metrics.count)
+		note_chosen_metrics(&header->notes, graph_notes(arena, replay->graph));
+	else
+		note_recorded_metrics(&header->notes, graph_notes(arena, replay->graph));
 	bind_members(arena, header->plan, replay->graph);
 	summing = (struct result_request){ .graph = replay->graph,
 					   .plan = header->plan,

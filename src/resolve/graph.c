@@ -83,3 +83,20 @@ const char *metric_full_name(struct arena *arena, const struct metric *metric)
 		return title;
 	return arena_printf(arena, "%s [%s]", title, metric->pmu);
 }
+
+reason_list graph_notes(struct arena *arena, const struct graph *graph)
+{
+	reason_list causes = { 0 };
+
+	EACH(output, graph->outputs)
+		if (output->metric->note && !metric_refusal(output->metric))
+			causes_add(arena, &causes, output->metric->name, output->metric->note);
+	EACH(shown, graph->shown) {
+		const struct tally *tally = shown->tally;
+
+		if (shown->asked && !tally->refusal && tally->doubt &&
+		    tally->doubt->code == REASON_FRACTIONS)
+			causes_add(arena, &causes, tally->name, tally->doubt);
+	}
+	return causes;
+}

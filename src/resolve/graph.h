@@ -169,6 +169,8 @@ const char *event_encoding(struct arena *arena, const struct event *event);
 const char *metric_title(struct arena *arena, const struct metric *metric);
 /* With its core type too, on a hybrid CPU. */
 const char *metric_full_name(struct arena *arena, const struct metric *metric);
+/* The notes of what was asked for, one for each cause. */
+reason_list graph_notes(struct arena *arena, const struct graph *graph);
 /* Why a metric has no value whatever is counted, or NULL. */
 static inline const struct reason *metric_refusal(const struct metric *metric)
 {

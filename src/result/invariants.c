@@ -254,19 +254,9 @@ static void check_split(const struct invariants *v, struct span span, struct cou
 }
 
 /* The source holds the kernel's accounts against the time that was counted (count/escapes.c). */
-static bool lost_tasks(const struct notes *notes)
-{
-	const char *code = reason_code_name(reason_of(REASON_SET_UID_DESCENDANT));
-
-	EACH(note, notes->all)
-		if (same(reason_code_name(*note), code)) /* a recording keeps only the code */
-			return true;
-	return false;
-}
-
 static void check_completeness(const struct invariants *v, struct count *counts)
 {
-	bool lost = lost_tasks(v->request->notes);
+	bool lost = reasons_have_code(v->request->notes->all, reason_of(REASON_SET_UID_DESCENDANT));
 
 	EACH(tally, v->graph->tallies) {
 		struct count *count = &counts[(*tally)->index];
@@ -289,7 +279,7 @@ void invariants_check_counts(const struct invariants *v, struct span span, struc
 /* If one of them is impossible by itself, that explains their sum, and the rest may be right. */
 static void check_siblings(const struct siblings *siblings, struct metric_value *values)
 {
-	bool is_top = siblings->parent == NO_INDEX, explained = false;
+	bool is_top = siblings->parent == NO_INDEX, explained = false, is_complete;
 	double whole = is_top ? 100 : values[siblings->parent].value, sum = 0;
 	size_t parts = 0;
 
@@ -309,9 +299,9 @@ static void check_siblings(const struct siblings *siblings, struct metric_value 
 	}
 	if (explained)
 		return;
-	/* Only of level 1 is it known how many parts make the whole. */
-	if (sum > whole + SUM_SLACK ||
-	    (is_top && parts >= LEVEL_1_PARTS && sum < whole - SUM_SLACK))
+	/* Only of level 1 is it known how many parts make the whole, and some CPUs have a fifth. */
+	is_complete = is_top && parts >= LEVEL_1_PARTS && parts == siblings->nodes.count;
+	if (sum > whole + SUM_SLACK || (is_complete && sum < whole - SUM_SLACK))
 		EACH(node, siblings->nodes)
 			doubt_value(&values[*node],
 				    reason_of(is_top ? REASON_LEVEL_1_SUM : REASON_CHILDREN_SUM));

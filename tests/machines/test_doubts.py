@@ -63,6 +63,14 @@ def test_level_1_that_does_not_add_up(lab):
     assert doubts(run) == dict.fromkeys(run.metrics(), "bad_sum")
 
 
+def test_level_1_may_fall_short_by_a_node_that_has_no_value(lab):
+    contended = ZEN_4.but(threads=2).with_pmu("cpu", refused={0x1000060a0: errno.ENOENT},
+                                              rates=of_slots({0x100001ea0: 10}))
+    run = lab.stat(contended, "-M TopdownL1")
+    assert run.metrics()["smt_contention"] is None and doubts(run) == {}
+    assert sum(filter(None, run.metrics().values())) == approx(70)
+
+
 def test_each_tree_adds_up_by_itself(lab):
     assert doubts(lab.stat(ZEN_4, "-M TopdownL1:u,TopdownL1:k")) == {}
 
@@ -170,6 +178,16 @@ def test_a_sockets_count_is_not_passed_off_as_a_smaller_buckets(lab, buckets):
     lab.stat(CLUSTERED, f"{BANDWIDTH} --save run.hwm")
     report = lab.run(ZEN_4, f"report --format json {buckets} run.hwm")
     assert report.select("memory_bandwidth_read") == rows
+
+
+@pytest.mark.parametrize("form, mark", [
+    ("", r"event=5/ +\(in doubt\)"), ("-x,", r"(?m)^# in doubt: .* of N0"),
+    ("-j", '"counter-doubt" ?: "whole_socket"'), ("--format json", '"whole_socket"'),
+    ("--format csv", ",whole_socket"), ("--html /dev/stdout", "In doubt: ")])
+def test_a_count_in_doubt_is_marked_in_every_format(lab, form, mark):
+    lab.stat(CLUSTERED, "-a -e uncore_imc/event=5/ --save run.hwm")
+    assert re.search(mark, lab.run(ZEN_4, f"report --per-node run.hwm {form}").raw)
+    assert not re.search(mark, lab.run(ZEN_4, f"report --per-socket run.hwm {form}").raw)
 
 
 @pytest.mark.parametrize("machine, buckets", [

@@ -65,3 +65,29 @@ def test_the_manual_lists_every_code(root):
     table = (root / "src/base/reason_table.h").read_text()
     listed = set(re.findall(r"`(\w+)`", (root / "docs/reasons.md").read_text()))
     assert set(re.findall(r'^REASON\(\w+, "(\w+)"', table, re.M)) - listed == set()
+
+
+def note_codes(run):
+    return [row["reason_code"] for row in run.rows if row["kind"] == "note"]
+
+
+@pytest.mark.parametrize("formula, code", [
+    ({"MetricExpr": "nosuch if has_event(nosuch) else 0"}, "not_measured"),
+    ({"MetricExpr": "nosuch@event@", "FallbackExpr": "cycles"}, "fallback")])
+def test_a_metric_that_is_chosen_for_a_report_has_its_note(lab, formula, code):
+    lab.stat(ZEN_4, "-e cycles --save run.hwm")
+    table = lab.table({"MetricName": "inner", **formula},
+                      {"MetricName": "outer", "MetricExpr": "2 * inner"})
+    report = f"report run.hwm {table} -M outer"
+    assert note_codes(lab.run(ZEN_4, f"{report} --format json")) == [code]
+    for form in "", "-x,", "--format csv", "--html /dev/stdout":
+        assert "outer: " in lab.run(ZEN_4, f"{report} {form}").said
+
+
+@pytest.mark.parametrize("choice", ["", "-M TopdownL1"])
+@pytest.mark.parametrize("program", ["hwmetric-fake", "hwmetric-reworded"])
+def test_a_report_gives_no_note_twice(lab, program, choice):
+    live = lab.stat(SAPPHIRE_RAPIDS_GUEST, "-M TopdownL1 --save run.hwm")
+    lab.program = lab.program.with_name(program)
+    report = lab.run(ZEN_4, f"report --format json run.hwm {choice}")
+    assert note_codes(report) == note_codes(live) and "fallback" in note_codes(live)
