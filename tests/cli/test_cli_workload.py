@@ -228,6 +228,14 @@ def test_with_no_workload_a_closed_pipe_ends_the_run(hw, pipe):
     hw(f"stat -I 1 -e faults -p {os.getpid()}", stderr=pipe[1], status=1)
 
 
+@pytest.mark.parametrize("options", ["", "-x,", "-j", "--metric-only", "--save saved"])
+def test_counting_the_machine_ends_when_its_reader_leaves(system_wide, options):
+    with system_wide.start("stat -a -I 10", options) as process:
+        assert process.stderr.readline()
+        process.stderr.close()
+        assert process.wait(PATIENCE) == 1
+
+
 def test_a_failed_recording_starts_no_more_runs(hw):
     assert hw("stat -r 5 --save /dev/full echo run", status=1).stdout == "run\n"
 

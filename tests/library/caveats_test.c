@@ -54,6 +54,7 @@ static const struct {
 	{ .metric = "kilofaults" },
 	{ .metric = "constant_here", .code = "not_measured" },
 	{ .metric = "falls_back", .code = "fallback" },
+	{ .metric = "builds_on_it", .code = "fallback" },
 	{ .metric = "impossible_share", .code = "out_of_range", .is_doubt = true },
 };
 
@@ -112,6 +113,10 @@ static void the_callers_counts_are_checked_too(void **state)
 		hwmetric_evaluate(METRICS("impossible_node"), counts, 1, keep_value, &value, NULL),
 		0);
 	assert_true(value.in_doubt);
+	assert_int_equal(
+		hwmetric_evaluate(METRICS("builds_on_it"), counts, 1, keep_value, &value, NULL), 0);
+	assert_true(value.value == 20 && value.note_code);
+	assert_string_equal(value.note_code, "fallback");
 }
 
 static void assert_child_passed(pid_t child)

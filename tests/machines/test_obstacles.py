@@ -160,6 +160,17 @@ def test_doctor_finds_a_pmu_that_reads_only_zeros(lab, machine, pmu):
     assert said.count("This PMU does not count") == 1 and f"of {pmu} read zero" in said
 
 
+@pytest.mark.parametrize("options", ["", "-a", "-a -A", "-r 2", "--passes"])
+@pytest.mark.parametrize("machine", [SAPPHIRE_RAPIDS, SKYLAKE_X, ZEN_4, NEOVERSE_N2],
+                         ids=lambda machine: machine.cpuid)
+def test_stat_says_the_same_of_it(lab, machine, options):
+    pmu = machine.pmus[0].name
+    silent = silenced(machine, pmu).but(read_takes=0).with_pmu(pmu, other_rate=0)
+    rows = lab.stat(silent, f"-M TopdownL1 {options}", lasting(100)).rows
+    assert {(row["value"], row["reason_code"]) for row in rows if row["kind"] == "metric"} == {
+        (None, "pmu_silent")}
+
+
 @pytest.mark.parametrize("machine", [ZEN_4, ALDER_LAKE, NEOVERSE_N2, SAPPHIRE_RAPIDS])
 def test_doctor_finds_no_fault_with_a_pmu_that_counts(lab, machine):
     assert "does not count" not in lab.run(machine.but(read_takes=5), "doctor").said
