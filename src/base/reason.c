@@ -73,11 +73,13 @@ const char *reason_code_name(const struct reason *reason)
 	if (reason->code == REASON_RECORDED && reason->detail)
 		return reason->detail;
 	switch (reason->code) {
+		/* NOLINTBEGIN(bugprone-branch-clone): variants share a code */
 #define REASON(name, code, wording) \
 	case REASON_##name:         \
 		return code;
-#include "base/reason_table.h" /* NOLINT(bugprone-branch-clone): variants share a code */
+#include "base/reason_table.h"
 #undef REASON
+		/* NOLINTEND(bugprone-branch-clone) */
 	default:
 		return NULL;
 	}

@@ -62,11 +62,16 @@ struct task_times {
 	uint64_t random;
 };
 
+size_t time_of_tasks_clocks(size_t threads)
+{
+	return threads > MAX_CLOCKS ? 0 : threads;
+}
+
 static void open_clocks(struct task_times *t)
 {
 	const struct tool_group *group = t->group;
 
-	if (tasks_are_apart(group) || group->sites.count > MAX_CLOCKS)
+	if (tasks_are_apart(group) || !time_of_tasks_clocks(group->sites.count))
 		return;
 	EACH(site, group->sites) {
 		struct task_clock clock = task_clock_open(group, *site);

@@ -92,7 +92,7 @@ struct provider {
 	const struct reason *(*refusal)(uint64_t code, const struct target *target);
 	/* Why this kernel cannot give the event, or NULL. */
 	const struct reason *(*lack)(const struct tool_group *group, uint64_t code);
-	/* How many descriptors open() keeps, for so many sites. */
+	/* The most descriptors that open() keeps, for so many sites. */
 	size_t (*descriptors)(struct machine *machine, const struct target *target, size_t sites);
 	/* Returns the provider's state. Without this function, the group stands for it. */
 	void *(*open)(struct tool_group *group);

@@ -50,6 +50,12 @@ static const struct reason *lack(const struct tool_group *group, uint64_t code)
 	return pressure_lack(group->proc);
 }
 
+static size_t descriptors(struct machine *machine, const struct target *target, size_t sites)
+{
+	(void)machine;
+	return target_has_cpus(target) ? 0 : time_of_tasks_clocks(sites);
+}
+
 static void *open_wall_time(struct tool_group *group)
 {
 	struct wall_time *w = NEW(group->arena, struct wall_time);
@@ -99,6 +105,7 @@ const struct provider wall_time_provider = {
 	.is_time = true,
 	.refusal = refusal,
 	.lack = lack,
+	.descriptors = descriptors,
 	.open = open_wall_time,
 	.enable = enable,
 	.look = look,

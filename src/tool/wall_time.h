@@ -13,3 +13,5 @@ struct time_source {
 };
 
 extern const struct time_source time_of_tasks, time_of_cpus;
+/* The most clocks that time_of_tasks keeps for so many threads. */
+size_t time_of_tasks_clocks(size_t threads);

@@ -80,7 +80,7 @@ def assert_descriptors_are_as_planned(hw, options, watchers=1):
 
 
 @pytest.mark.parametrize("options, watchers", [
-    ("-e user_time,system_time", 1), ("-e memory_rss", 1),
+    ("-e user_time,system_time", 1), ("-e memory_rss", 1), ("-e wall_user_time", 1),
     ("-i -e cs,memory_rss,user_time,duration_time", 0)])
 def test_a_plan_counts_the_descriptors_of_tool_events(hw, options, watchers):
     assert_descriptors_are_as_planned(hw, options, watchers)
