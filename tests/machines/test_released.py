@@ -13,6 +13,7 @@ from pytest import approx
 
 RELEASED = Path(__file__).parent / "released"
 NAMES = sorted(path.stem for path in RELEASED.glob("*.jsonl"))
+KINDS = {"event", "metric", "time", "note"}  # of the rows that it had
 # The caveats that it failed to give.
 NEW_CAVEATS = {
     "by-cpu": {"whole_core"},
@@ -56,7 +57,7 @@ def test_the_report_is_the_same(lab, name):
     now = list(csv.DictReader(report(lab, name).output.splitlines()))
     assert {row["reason_code"] for row in now} >= NEW_CAVEATS.get(name, set())
     now = [as_released(row, name, then[0]) for row in now
-           if not (row["kind"] == "note" and is_new(row, name))]
+           if row["kind"] in KINDS and not (row["kind"] == "note" and is_new(row, name))]
     assert [comparable(row, name) for row in now] == [
         approx(comparable(row, name), rel=1e-7) for row in then]
 
