@@ -6,7 +6,7 @@ _hwmetric() {
 	local command=${COMP_WORDS[1]} before='' choices=''
 
 	if ((COMP_CWORD == 1)); then
-		choices='stat list explain report compare doctor test --help --version'
+		choices='stat profile list explain report compare doctor test --help --version'
 	elif [[ " ${COMP_WORDS[*]:0:COMP_CWORD} " == *' -- '* ]]; then
 		[[ $previous == -- ]] && mapfile -t COMPREPLY < <(compgen -c -- "$word")
 		return
@@ -16,6 +16,8 @@ _hwmetric() {
 		choices=$("$program" list --raw-dump metric metricgroup 2>/dev/null)
 	elif [[ $previous == -e || $previous == --event ]]; then
 		choices=$("$program" list --raw-dump hw cache sw pmu 2>/dev/null)
+	elif [[ $previous == --by ]]; then
+		choices='function line file module thread process'
 	elif [[ $command == list ]]; then
 		choices='hw cache sw tool pmu tracepoint metric metricgroup'
 	fi

@@ -31,6 +31,8 @@ engine_sources = files(
   'machine/tasks.c', 'plan/threads.c', 'result/newcomers.c', 'measure/roster.c',
   'count/attach.c', 'count/holds.c', 'count/marks.c', 'count/stock.c',
   'count/census.c', 'count/exits.c', 'count/shadow.c', 'count/thread_log.c', 'count/thread_times.c',
+  'measure/sampling.c', 'resolve/sampled.c',
+  'sample/merge.c', 'sample/rate.c', 'sample/records.c', 'sample/sampler.c', 'sample/spread.c',
   'inspect/audit.c', 'inspect/listing.c', 'inspect/inspector.c',
 )
 
@@ -59,6 +61,8 @@ cli_sources += files('cli/compare_options.c', 'cli/compare_sides.c')
 # Linked together, so that the other commands page none of it in.
 subdir('selftest')
 cli_sources += selftest_sources
+
+subdir('profile')
 
 subdir('tool')
 engine_sources += tool_sources

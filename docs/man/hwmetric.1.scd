@@ -7,6 +7,7 @@ hwmetric - turn hardware counters into answers
 # SYNOPSIS
 
 *hwmetric stat* [_options_] [-- _command_...]++
+*hwmetric profile* [_options_] [-- _command_...]++
 *hwmetric list* [_options_] [_selector_|_glob_]...++
 *hwmetric explain* [_options_] _metric_...++
 *hwmetric report* [_options_] [_recording_]++
@@ -21,6 +22,10 @@ hwmetric - turn hardware counters into answers
 *stat*
 	Count while a command runs, or until Ctrl-C, and print metrics and counts
 	to standard error. It takes the options of *perf stat*.
+
+*profile*
+	Sample while a command runs, or until Ctrl-C, and print the same metrics for
+	each function, with the hot lines of those that lose the most.
 
 *list*
 	Show events, metrics and groups, and mark those that cannot be measured
@@ -127,6 +132,24 @@ the counts are those of *stat*. Commands beside a recording are measured as it w
 *--format*=text|markdown|csv|json, *-o* _file_
 	The form of the output, and its file.
 
+# THE MAIN OPTIONS OF PROFILE
+
+It takes *-M*, *-e*, the targets but *-b*, *--timeout*, *-D* and the formats of
+*stat*.
+
+*--by* function|line|file|module|thread|process
+	What to sum the samples over.
+
+*--limit* _n_
+	Only the first _n_ buckets.
+
+*-F* _hz_, *-c* _n_
+	Samples a second of the time and of each hardware event; or one sample for
+	every _n_ events.
+
+*-g*, *--format*=folded
+	Take call chains by frame pointer; print them for flame-graph tools.
+
 # ENVIRONMENT
 
 *HWMETRIC_EVENTS_PATH*
@@ -160,6 +183,7 @@ conflicting options or a bad table, and 129 for a bad option or event.
 
 ```
 hwmetric stat -M TopdownL1,TopdownL2 -- ./app
+hwmetric profile -M Cache --by line -- ./app
 hwmetric stat -a -I 1000 -M Summary --per-socket
 hwmetric compare -M Summary './old input' './new input'
 hwmetric compare --fail-if 'instructions>2%' base.hwm './app'

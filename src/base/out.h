@@ -50,7 +50,7 @@ void out_spaces(struct out *out, ptrdiff_t count);
 
 #define NUMBER_ROOM 400
 
-/* Returns `room`, filled with `value` to at most nine decimals. */
+/* Returns `value` to at most nine decimals, as text that lies somewhere in `room`. */
 const char *format_fixed(char room[NUMBER_ROOM], double value, int decimals, bool grouped);
 void out_fixed(struct out *out, double value, int decimals);
 void out_u64(struct out *out, uint64_t value);

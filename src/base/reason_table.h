@@ -292,6 +292,42 @@ REASON(OUT_OF_TIME, "limit_reached",
 REASON(OUT_OF_RUNS, "limit_reached",
        "still undecided after {number} runs of each command; --max-runs allows more")
 
+/* Of profiles. */
+REASON(NOT_OF_CODE, "not_sampled",
+       "belongs to no function or line, as it does not happen at an instruction; "
+       "'hwmetric stat' measures it")
+REASON(FRACTIONS_NOT_SAMPLED, "not_sampled",
+       "cannot be sampled, as topdown events are fractions that never overflow; the tma_ metrics "
+       "use general counters instead")
+REASON(SIBLING_NOT_SAMPLED, "not_sampled",
+       "counts the sibling thread too, whose work would be charged to the wrong code")
+REASON(ONLY_COUNTS, "not_sampled",
+       "can be counted here but not sampled, as its PMU gives no interrupts")
+REASON(FEW_SAMPLES, "few_samples", "too few samples; run for longer, or raise -F")
+REASON(MISSED_TURNS, "few_samples", "this code hardly ran while its group had the counters")
+REASON(NEVER_SAMPLED, "no_samples",
+       "was counted but gave no samples, as happens under some hypervisors")
+REASON(MANY_LOST, "samples_lost",
+       "many samples were lost, and they may have been unlike those that were kept")
+REASON(SAMPLES_LOST, "samples_lost",
+       "{number} samples ({other:1}%) were lost for lack of room, and the others stand in for them; "
+       "lower -F, or raise -c")
+REASON(THROTTLED, "throttled",
+       "the kernel throttled sampling {number} times, so what ran then is under-counted; lower -F, "
+       "or raise -c")
+REASON(FREQUENCY_LOWERED, "frequency_lowered",
+       "taking {number} samples a second, as kernel.perf_event_max_sample_rate allows no more")
+REASON(UNSEEN, "unsampled",
+       "{number}% of {text} is in no sample and no bucket, as happens when threads are shorter "
+       "than a period")
+REASON(UNSEEN_IN_KERNEL, "unsampled",
+       "a further {number}% of all the CPU time is in no sample, most likely as it was spent in the "
+       "kernel")
+REASON(THREADS_MERGED, "profile_limit",
+       "past the first {number} threads, those of one name share a bucket")
+REASON(CALLERS_DROPPED, "profile_limit",
+       "{number} samples lack their callers, as there were too many different call chains")
+
 /* As a recording has it: the words, and the code in `detail` if it was stored. */
 REASON(RECORDED, "recorded", "{text}")
 /* clang-format on */

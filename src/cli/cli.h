@@ -5,6 +5,7 @@
 #include "program/request_options.h"
 
 int command_stat(struct program *program, int argc, char **argv);
+int command_profile(struct program *program, int argc, char **argv);
 int command_report(struct program *program, int argc, char **argv);
 int command_compare(struct program *program, int argc, char **argv);
 int command_list(struct program *program, int argc, char **argv);

@@ -7,6 +7,8 @@ static const struct {
 } commands[] = {
 	{ "stat", "run a command, or watch the machine, and print metrics and counts",
 	  command_stat },
+	{ "profile", "give the same metrics for each function or line, from samples",
+	  command_profile },
 	{ "list", "show the events, metrics and groups", command_list },
 	{ "explain", "show what a metric means and how it is worked out", command_explain },
 	{ "report", "print a recording again, or make a page of it", command_report },

@@ -15,6 +15,8 @@ struct stat_options {
 /* False if the command is over, with `status` set. */
 bool stat_options_parse(struct program *program, int argc, char **argv,
 			struct stat_options *options, int *status);
+/* The argument of --delay, which may be NULL. */
+bool stat_read_delay(const char *text, uint64_t *delay, struct error *error);
 /* Such as "'ls -l'" or "'system wide'". */
 const char *stat_title(struct arena *arena, const struct measure_request *request);
 int stat_drill(struct program *program, struct stat_options *options,

@@ -150,16 +150,23 @@ static const char *conflict_of(const struct stat_options *o)
 	return NULL;
 }
 
+bool stat_read_delay(const char *text, uint64_t *delay, struct error *error)
+{
+	uint64_t ms = 0;
+
+	if (text && !same(text, "-1") && (!parse_u64(text, &ms) || ms > INT32_MAX))
+		return FAIL(error, ERROR_USAGE, "--delay takes milliseconds or -1, not '%s'", text);
+	*delay = same(text, "-1") ? START_DISABLED : ms * MILLISECOND;
+	return true;
+}
+
 static bool read_values(struct stat_options *o, struct error *error)
 {
 	struct measure_request *request = &o->asked.request;
 	const char *mode = or_else(o->latency_mode, "mean");
-	uint64_t delay = 0;
 
-	if (o->delay && !same(o->delay, "-1") &&
-	    (!parse_u64(o->delay, &delay) || delay > INT32_MAX))
-		return FAIL(error, ERROR_USAGE, "--delay takes milliseconds or -1, not '%s'",
-			    o->delay);
+	if (!stat_read_delay(o->delay, &request->timing.delay, error))
+		return false;
 	if (!list_has_name("mean;min;max", mode))
 		return FAIL(error, ERROR_USAGE, "--tpebs-mode takes mean, min or max, not '%s'",
 			    mode);
@@ -168,7 +175,6 @@ static bool read_values(struct stat_options *o, struct error *error)
 		request->selection.latency_mode = LATENCY_MIN;
 	if (same_name(mode, "max"))
 		request->selection.latency_mode = LATENCY_MAX;
-	request->timing.delay = same(o->delay, "-1") ? START_DISABLED : delay * MILLISECOND;
 	request->timing.interval = o->interval * MILLISECOND;
 	request->timing.timeout = o->timeout * MILLISECOND;
 	return true;

@@ -19,6 +19,7 @@ struct count_request {
 	bool reads_running_tasks; /* and not only once a command has ended */
 	bool hears_exits;	  /* set by counters_attach(): see census.c */
 	struct stock *stock;	  /* events that are open already; may be NULL */
+	struct sampler *sampler;  /* takes the events' samples; NULL if they are only counted */
 	struct notes *notes;
 };
 

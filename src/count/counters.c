@@ -4,6 +4,7 @@
 #include "count/census.h"
 #include "count/escapes.h"
 #include "count/source.h"
+#include "sample/spread.h"
 
 /* In the order of reading: tools come last, so that their time covers the others'. */
 static const struct {
@@ -19,7 +20,10 @@ static const struct {
 
 enum {
 	CONFIG3_WORD = 16,
-	CONFIG4_WORD = 17
+	CONFIG4_WORD = 17,
+	/* A trial asks for samples, since the kernel may refuse those, but ends before the first.
+	 */
+	TRIAL_PERIOD = 1 << 30,
 };
 
 union attribute attribute_of(const struct event *event)
@@ -42,6 +46,8 @@ union attribute attribute_of(const struct event *event)
 	a.attr.exclude_guest = !!(event->encoding.flags & EXCLUDE_GUEST);
 	a.attr.exclude_host = !!(event->encoding.flags & EXCLUDE_HOST);
 	a.attr.exclude_idle = !!(event->encoding.flags & EXCLUDE_IDLE);
+	a.attr.sample_period = event->use.sampled ? TRIAL_PERIOD : 0;
+	a.attr.precise_ip = event->use.precision;
 	return a;
 }
 
@@ -76,11 +82,18 @@ struct counters *counters_open(struct arena *arena, const struct count_request *
 	failure->event = NULL;
 	failure->lack = NULL;
 	failure->cannot_share = false;
+	counters->plan = request->plan;
+	if (request->sampler) {
+		counters->spread = spread_open(counters, failure);
+		if (!counters->spread)
+			return NULL;
+		counters->plan = spread_plan(counters->spread);
+	}
 	for (size_t i = 0; i < LENGTH(sources); i++) {
 		enum source source = sources[i].source;
 		group_refs groups = { 0 };
 
-		EACH(group, request->plan->groups)
+		EACH(group, counters->plan->groups)
 			if (group->source == source && group->pass == request->pass)
 				PUSH(arena, groups, group);
 		if (groups.count &&
@@ -122,6 +135,8 @@ void counters_enable(struct counters *counters, bool on)
 	if (on == counters->on)
 		return;
 	census_poll(counters->census);
+	if (on && counters->spread)
+		sampler_start(counters->request.sampler);
 	if (on) {
 		counters->since = system_now();
 	} else {
@@ -183,6 +198,8 @@ void counters_poll(struct counters *counters)
 	if (counters->wait_fd >= 0)
 		epoll_wait(counters->wait_fd, ready, LENGTH(ready), 0);
 	census_poll(counters->census);
+	if (counters->spread)
+		sampler_drain(counters->request.sampler);
 	escapes_look(counters->escapes);
 	for (size_t i = 0; i < LENGTH(sources); i++)
 		if (counters->state[sources[i].source] && sources[i].ops->poll)
@@ -222,11 +239,15 @@ bool counters_read_in_user_space(const struct counters *counters)
 
 void counters_read(struct counters *counters, uint64_t *cells)
 {
+	uint64_t *opened = counters->spread ? spread_cells(counters->spread) : cells;
+
 	escapes_look(counters->escapes);
 	census_poll(counters->census);
 	for (size_t i = 0; i < LENGTH(sources); i++)
 		if (counters->state[sources[i].source])
-			sources[i].ops->read(counters->state[sources[i].source], cells);
+			sources[i].ops->read(counters->state[sources[i].source], opened);
+	if (counters->spread)
+		spread_gather(counters->spread, cells);
 	escapes_tell(counters->escapes, cells);
 	census_read(counters->census, cells);
 }

@@ -6,6 +6,7 @@
 
 #include "count/stock.h"
 #include "count/user_read.h"
+#include "sample/sampler.h"
 
 /*
  * If a running target forks while its group is being built, a member is refused, or the child keeps
@@ -104,6 +105,8 @@ static bool open_member(struct instance *instance, const struct count_request *r
 	a.attr.exclusive = leads && event->encoding.flags & EVENT_EXCLUSIVE;
 	if (request->target->kind == TARGET_SELF)
 		user_read_request(event, &a.attr);
+	if (request->sampler)
+		sampler_prepare(request->sampler, event, &a.attr);
 	fd = open_at_site(instance, request, &a.attr, leads ? -1 : instance->fds[0]);
 	if (fd < 0)
 		return false;
@@ -204,6 +207,23 @@ static bool build_copies(struct instance *instance, const struct counters *count
 	return true;
 }
 
+static bool attach_to_sampler(const struct instance *instance, const struct counters *counters,
+			      struct open_failure *failure)
+{
+	struct site site = instance_site(instance);
+	struct stream stream = { .group = (unsigned)(instance->group - counters->plan->groups.at),
+				 .cgroup = site.cgroup };
+
+	for (; stream.member < instance->opened; stream.member++) {
+		const struct event *event = instance->group->members.at[stream.member];
+
+		if (!sampler_attach(counters->request.sampler, event, stream,
+				    instance->fds[stream.member], site.cpu))
+			return refuse_event(failure, event, site);
+	}
+	return true;
+}
+
 bool instance_open(struct instance *instance, const struct counters *counters,
 		   struct open_failure *failure)
 {
@@ -213,7 +233,11 @@ bool instance_open(struct instance *instance, const struct counters *counters,
 	if (by_cpu ? !build_copies(instance, counters, failure)
 		   : !build_group(instance, request, failure))
 		return false;
-	if (group_needs_timer(request->plan, instance->group) ||
+	if (request->sampler && !attach_to_sampler(instance, counters, failure)) {
+		instance_close(instance);
+		return false;
+	}
+	if (group_needs_timer(counters->plan, instance->group) ||
 	    (by_cpu && !group_is_free(instance->group)))
 		instance->timer = open_timer(instance, request);
 	else if (request->target->kind == TARGET_SELF && !request->no_user_read)

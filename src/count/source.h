@@ -9,6 +9,8 @@ typedef VEC(const struct group *) group_refs;
 struct counters {
 	struct arena *arena;
 	struct count_request request;
+	const struct plan *plan; /* as it is opened: the request's, unless that is sampled */
+	struct spread *spread;	 /* NULL unless it is */
 	void *state[SOURCE_COUNT];
 	bool on, started, ended;
 	bool read_in_user_space; /* the last time */

@@ -135,10 +135,14 @@ struct measurement *measure_new(struct arena *arena, const struct measure_reques
 		return NULL;
 	if (request->first_cgroup_only)
 		m->target.cgroups.count = MIN(m->target.cgroups.count, 1);
-	if (m->target.kind == TARGET_WORKLOAD && request->command)
+	if (m->target.kind == TARGET_WORKLOAD && request->command && m->target.threads.count)
 		m->target.threads.at[0].name = file_name(request->command[0]);
 	m->refusals.exclude_guest = !request->cpu_model && guests_own_counters(m->machine);
-	return plan_request(m, error) ? m : NULL;
+	if (!plan_request(m, error))
+		return NULL;
+	if (request->selection.sampled && !sampling_prepare(m, error))
+		return NULL;
+	return m;
 }
 
 struct setup measure_setup(const struct measurement *m)
@@ -159,6 +163,9 @@ static bool fail_for_descriptors(struct measurement *m, struct error *error)
 		(plan_descriptors(m->plan) + m->target.cgroups.count) * (m->parts.count + 1);
 	struct rlimit limit = { 0 };
 
+	/* A sampled thread has its events, and one that tracks it, on every CPU. */
+	if (m->sampler && !target_has_cpus(&m->target))
+		needed = (needed + m->target.threads.count + 1) * sampler_cpus(m->sampler).count;
 	needed += SPARE_DESCRIPTORS + TOOL_SPARE_DESCRIPTORS;
 	getrlimit(RLIMIT_NOFILE, &limit);
 	return FAIL(

@@ -9,6 +9,7 @@
 #include "count/count.h"
 #include "resolve/resolve.h"
 #include "result/aggregator.h"
+#include "sample/sampler.h"
 
 #define NEVER UINT64_MAX
 #define START_DISABLED UINT64_MAX
@@ -29,6 +30,9 @@ struct measure_request {
 	struct plan_options plan;
 	struct result_options result;
 	struct timing timing;
+	/* These two are for a selection that is sampled. */
+	struct sampling sampling;
+	struct sample_sink sink;
 	char *const *command;	/* may be NULL */
 	const char *pre, *post; /* shell commands around each run; may be NULL */
 	const char *pre_option; /* what messages call `pre`; NULL for --pre */
@@ -79,6 +83,14 @@ bool measure_read_in_user_space(const struct measurement *m);
 /* Results are borrowed until the next call on the measurement. */
 const struct results *measure_interval(struct measurement *m);
 const struct results *measure_total(struct measurement *m);
+
+/* For a profile. Each is NULL until the measurement is first opened. */
+struct sampler *measure_sampler(const struct measurement *m);
+struct aggregator *measure_aggregator(const struct measurement *m);
+/* While it is open: its target, with any threads that were found on attaching. */
+const struct target *measure_opened_target(const struct measurement *m);
+/* More can be added to these. */
+struct notes *measure_notes(struct measurement *m);
 
 /* A part is a target with counters of its own. Adding or removing one does not disturb the rest. */
 struct part;

@@ -29,6 +29,7 @@ struct measurement {
 	struct graph *graph;
 	struct plan *plan;
 
+	struct sampler *sampler;       /* NULL unless the selection is sampled */
 	struct aggregator *aggregator; /* NULL until then */
 	struct part *first;
 	struct roster *roster; /* of the first part; NULL unless it is of threads */
@@ -60,6 +61,9 @@ uint64_t parts_clock(const struct measurement *m);
 /* The two halves of measure_read(). Passes are read one by one, and make one snapshot. */
 void parts_read(struct measurement *m);
 void parts_report(struct measurement *m, struct snapshot *snapshot);
+
+/* sampling.c */
+bool sampling_prepare(struct measurement *m, struct error *error);
 
 /* wait.c */
 void polls_restart(struct measurement *m);

@@ -63,6 +63,8 @@ bool check_measurable(struct measurement *m, struct error *error)
 		add_refusal(m->arena, &causes, output->metric->name, output->metric);
 	}
 	EACH(shown, graph->shown) {
+		if (shown->tally == graph->time && graph->time_is_implied && !shown->tally->refusal)
+			continue;
 		if (!shown->tally->refusal)
 			return true;
 		causes_add(m->arena, &causes, shown->tally->name, shown->tally->refusal);

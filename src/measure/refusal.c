@@ -67,6 +67,16 @@ static bool opens_without_guest(struct measurement *m, const struct open_failure
 	return !event_try(&host_only, &m->target, failure->site);
 }
 
+static bool opens_without_samples(struct measurement *m, const struct open_failure *failure)
+{
+	struct event counting = *failure->event;
+
+	if (!counting.use.sampled || !event_try(&counting, &m->target, failure->site))
+		return false;
+	counting.use.sampled = false;
+	return !event_try(&counting, &m->target, failure->site);
+}
+
 bool refusal_learn(struct measurement *m, const struct open_failure *failure, struct error *error)
 {
 	const struct event *event = failure->event;
@@ -78,6 +88,10 @@ bool refusal_learn(struct measurement *m, const struct open_failure *failure, st
 	}
 	if (is_denial(cause) && learn_of_access(m, failure))
 		return true;
+	if (event->use.precision && map_add(m->arena, &m->refusals.imprecise, event->key)) {
+		m->vetted = (struct map){ 0 };
+		return true;
+	}
 	if (opens_without_guest(m, failure)) {
 		m->refusals.exclude_guest = true;
 		return true;
@@ -85,7 +99,10 @@ bool refusal_learn(struct measurement *m, const struct open_failure *failure, st
 	errno = cause;
 	if (cause == EMFILE || cause == ENFILE || cause == ENOMEM || event->index == NO_INDEX)
 		return FAIL(error, ERROR_FAILED, "cannot open %s: %m", event->name);
-	if ((cause == EINVAL || cause == E2BIG) && !event_try(event, &m->target, failure->site))
+	if (opens_without_samples(m, failure))
+		map_put(m->arena, &m->refusals.refused, event->key, reason_of(REASON_ONLY_COUNTS));
+	else if ((cause == EINVAL || cause == E2BIG) &&
+		 !event_try(event, &m->target, failure->site))
 		map_put(m->arena, &m->refusals.refused, event->identity,
 			reason_of(REASON_GROUP_TOO_LARGE));
 	else
@@ -94,13 +111,13 @@ bool refusal_learn(struct measurement *m, const struct open_failure *failure, st
 	return true;
 }
 
-/* Opening a software event can be slow, and planning does not depend on it. */
+/* Opening a software event can be slow, and planning does not depend on it. Sampling does. */
 static bool needs_vetting(const struct measurement *m, const struct event *event)
 {
 	if (!event->use.need || event->pmu->kind == PMU_TOOL ||
 	    event->encoding.flags & EVENT_LATENCY)
 		return false;
-	return event->pmu->kind != PMU_SOFTWARE || event->use.written ||
+	return event->pmu->kind != PMU_SOFTWARE || event->use.written || event->use.sampled ||
 	       source_of(event, &m->target) != SOURCE_PERF;
 }
 

@@ -129,6 +129,8 @@ static void add_bucket_kinds(struct request_options *asked, option_list *options
 					    .call = set_bucket_kind,
 					    .data = kind->id };
 
+		if (!kind->option)
+			continue;
 		PUSH(asked->arena, *options, spec);
 		if (kind->is_one_cpu) /* perf's other name for it */
 			PUSH(asked->arena, *options,

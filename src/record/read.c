@@ -175,7 +175,8 @@ static void read_request(struct reader *r, json_t *root)
 			json_is_true(json_object_get(root, stored_flags[i].name));
 	header->title = needed_text(r, root, "title");
 	header->result.bucket_kind = number_below(r, root, "aggregation", INT_MAX);
-	if (!bucket_kind_of(header->result.bucket_kind))
+	if (!bucket_kind_of(header->result.bucket_kind) ||
+	    !bucket_kind_of(header->result.bucket_kind)->of_site)
 		r->fault = or_else(r->fault, "aggregation");
 	header->result.cache_level = number_below(r, root, "cache_level", INT_MAX);
 	json_array_foreach(json_object_get(root, "events"), i, value)

@@ -68,6 +68,23 @@ const char *event_encoding(struct arena *arena, const struct event *event)
 			    modes_of(encoding));
 }
 
+bool event_is_clock(const struct event *event)
+{
+	uint64_t code = event->encoding.config[0];
+
+	return event->encoding.type == PERF_TYPE_SOFTWARE &&
+	       (code == PERF_COUNT_SW_CPU_CLOCK || code == PERF_COUNT_SW_TASK_CLOCK);
+}
+
+bool event_is_kernel_only(const struct event *event)
+{
+	uint64_t code = event->encoding.config[0];
+
+	return event->encoding.type == PERF_TYPE_SOFTWARE &&
+	       (code == PERF_COUNT_SW_CONTEXT_SWITCHES || code == PERF_COUNT_SW_CPU_MIGRATIONS ||
+		code == PERF_COUNT_SW_CGROUP_SWITCHES);
+}
+
 const char *metric_title(struct arena *arena, const struct metric *metric)
 {
 	if (!metric->modifiers)

@@ -67,8 +67,10 @@ struct use {
 	unsigned scope;	    /* events of different scopes are counted apart; 0 is the common one */
 	bool written, weak; /* the scope is a group that the user wrote; it may be split */
 
-	bool is_level;	/* its latest value counts, not what it grew by */
-	double latency; /* the table's, or negative */
+	bool is_level;	    /* its latest value counts, not what it grew by */
+	bool sampled;	    /* it interrupts, to say where it happens */
+	unsigned precision; /* the precise_ip of its samples */
+	double latency;	    /* the table's, or negative */
 	enum need need;
 	const struct reason *refusal; /* why it cannot be counted */
 };
@@ -159,12 +161,22 @@ struct graph {
 	VEC(struct output) outputs;
 	VEC(struct shown) shown;
 	VEC(struct metric *) dropped; /* members of a default set that cannot be measured */
+
+	/* Of a profile; else NULL. */
+	const struct tally *time; /* on a CPU, which is always sampled */
+	const struct tally
+		*lead;	      /* what buckets are ranked by: the first event named, or the time */
+	bool time_is_implied; /* it was not asked for */
 };
 
 /* Set the key and the identity from the other members. */
 void event_identify(struct arena *arena, struct event *event);
 /* The attribute as PMU and terms, such as "cpu/config=0x3c/u". */
 const char *event_encoding(struct arena *arena, const struct event *event);
+/* Whether it is cpu-clock or task-clock. */
+bool event_is_clock(const struct event *event);
+/* Whether it is a software event that never happens in user mode, such as a context switch. */
+bool event_is_kernel_only(const struct event *event);
 /* Its name with its modifiers. */
 const char *metric_title(struct arena *arena, const struct metric *metric);
 /* With its core type too, on a hybrid CPU. */

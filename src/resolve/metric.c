@@ -79,6 +79,9 @@ static struct metric *replace_refused(const struct candidate *refused, struct ca
 	struct arena *arena = b->r->arena;
 	const char *note = b->entry->field[FIELD_FALLBACK_NOTE];
 
+	/* General counters measure the same as the fractions do, which is worth no note. */
+	if (refused->folded->reason->code == REASON_FRACTIONS_NOT_SAMPLED)
+		return add_metric(b->r, b, other->folded);
 	if (other->is_fallback && note)
 		b->note = NEW_REASON(arena, REASON_FALLBACK_NOTE, .text = note);
 	else if (other->is_fallback)

@@ -1,19 +1,8 @@
 /* Why an event cannot be counted for a request, or may mislead if it is. */
-#include <linux/perf_event.h>
-
 #include "base/text.h"
 #include "machine/uncore.h"
 #include "resolve/resolver.h"
 #include "tool/tool.h"
-
-static bool happens_only_in_kernel(const struct event *event)
-{
-	uint64_t code = event->encoding.config[0];
-
-	return event->encoding.type == PERF_TYPE_SOFTWARE &&
-	       (code == PERF_COUNT_SW_CONTEXT_SWITCHES || code == PERF_COUNT_SW_CPU_MIGRATIONS ||
-		code == PERF_COUNT_SW_CGROUP_SWITCHES);
-}
 
 static bool counts_whole_machine(const struct target *target, const struct event *event)
 {
@@ -30,7 +19,7 @@ static const struct reason *refusal_by_kernel(const struct resolver *r, const st
 	if (uncore_is_elsewhere(r->arena, event->pmu, r->target->cpus))
 		return reason_of(REASON_OTHER_CPUS);
 	if (r->refusals->user_only &&
-	    (!(event->encoding.flags & EXCLUDE_KERNEL) || happens_only_in_kernel(event)))
+	    (!(event->encoding.flags & EXCLUDE_KERNEL) || event_is_kernel_only(event)))
 		return reason_of(REASON_NEEDS_KERNEL_MODE);
 	return NULL;
 }
@@ -42,6 +31,8 @@ const struct reason *event_refusal(const struct resolver *r, const struct event 
 
 	if (!reason)
 		reason = map_get(&refusals->refused, event->key);
+	if (!reason && r->selection->sampled)
+		reason = why_not_sampled(event);
 	if (!reason && event->pmu->kind == PMU_TOOL)
 		reason = tool_refusal(event->encoding.config[0], r->target);
 	else if (!reason)

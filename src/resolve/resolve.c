@@ -376,15 +376,16 @@ static int software_metrics_first(const void *a, const void *b)
 	return COMPARE(default_rank(a), default_rank(b));
 }
 
-/* Of the pipeline's tree, the default set has the first level only. */
+/* Of the pipeline's tree, the default set has the first level only; a profile's has two. */
 static bool add_default_group(struct resolver *r, const char *group, struct error *error)
 {
 	entries members = group_members(r, group);
 	struct graph *graph = r->graph;
 	size_t shown = graph->shown.count, outputs = graph->outputs.count;
+	int deepest = r->selection->sampled ? 2 : 1;
 
 	EACH(entry, members)
-		if ((resolve_is_of_time(*entry) || resolve_level(r->catalog, *entry) < 2) &&
+		if ((resolve_is_of_time(*entry) || resolve_level(r->catalog, *entry) <= deepest) &&
 		    !add_entry(r, *entry, NULL, true, error))
 			return false;
 	if (graph->shown.count > shown)
@@ -406,6 +407,8 @@ static bool add_selection(struct resolver *r, struct error *error)
 	const struct selection *selection = r->selection;
 
 	if (!add_event_options(r, error))
+		return false;
+	if (selection->sampled && !add_time(r, error))
 		return false;
 	EACH(group, selection->default_groups)
 		if (!add_default_group(r, *group, error))

@@ -31,12 +31,14 @@ struct selection {
 	enum topdown_way topdown;
 	bool sample_latency, share_counters;
 	bool no_threshold, no_merge, hybrid_merge, split_instances;
+	bool sampled;	      /* for a profile */
 	bool keep_references; /* to explain formulas */
 };
 
 /* What the kernel, or a recording, has refused so far. */
 struct refusals {
 	struct map refused;	     /* an event's key or identity to the reason */
+	struct map imprecise;	     /* the keys of events that could not be sampled precisely */
 	const struct reason *denied; /* why no event of the kernel's can be opened at all */
 	bool user_only, exclude_guest, no_sharing;
 	const struct map *given; /* if set, names in lower case to values, and nothing is counted */

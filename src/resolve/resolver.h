@@ -65,6 +65,15 @@ bool choose_core(struct resolver *r, const struct entry *entry, struct context *
 /* event_options.c */
 bool add_event_options(struct resolver *r, struct error *error);
 
+/* sampled.c: what differs for a profile. */
+/* NULL if the event can say where it happens. */
+const struct reason *why_not_sampled(const struct event *event);
+/* `modifiers` and `entry` may be NULL. */
+unsigned sampled_precision(const struct resolver *r, const struct event *event,
+			   const struct entry *entry, const char *modifiers);
+/* Call after the -e options. */
+bool add_time(struct resolver *r, struct error *error);
+
 /* encode.c */
 bool modifiers_parse(const char *text, struct modifiers *modifiers);
 /* Fill an event's encoding, and its name if a term gives one, from the terms of `spec`. */

@@ -122,7 +122,7 @@ static void describe_latency(struct tally *tally, struct event *event)
 
 /* The graph has each event once. */
 static struct event *intern_event(struct resolver *r, struct event *event,
-				  const struct entry *entry)
+				  const struct entry *entry, const char *modifiers)
 {
 	struct event *known;
 
@@ -133,6 +133,9 @@ static struct event *intern_event(struct resolver *r, struct event *event,
 	encode_constraints(r, entry, event);
 	event->index = r->graph->events.count;
 	event->use.refusal = event_refusal(r, event);
+	event->use.sampled = r->selection->sampled;
+	if (event->use.sampled)
+		event->use.precision = sampled_precision(r, event, entry, modifiers);
 	known = CLONE(r->arena, event);
 	PUSH(r->arena, r->graph->events, known);
 	map_put(r->arena, &r->events, known->identity, known);
@@ -162,7 +165,7 @@ static void add_event(struct naming *n, struct event *event, const struct defini
 		describe_tool(tally, event);
 	if (event->encoding.flags & EVENT_LATENCY)
 		describe_latency(tally, event);
-	PUSH(r->arena, tally->events, intern_event(r, event, definition->entry));
+	PUSH(r->arena, tally->events, intern_event(r, event, definition->entry, tally->modifiers));
 }
 
 static struct event blank_event(const struct naming *n, struct pmu *pmu)

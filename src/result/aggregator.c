@@ -328,6 +328,23 @@ void aggregator_add_work(struct aggregator *a, const struct feed *feed, struct b
 	extend_run(a, row);
 }
 
+const struct estimate *aggregator_counted(struct aggregator *a, int cgroup)
+{
+	row_list rows = bucket_table_rows(a->table);
+
+	assert(a->results.kind->id == BY_MACHINE);
+	EACH(row, rows)
+		if ((*row)->cgroup_order == (cgroup < 0 ? UINT_MAX : (unsigned)cgroup))
+			return (*row)->run;
+	return NULL;
+}
+
+struct estimate *aggregator_estimates(struct aggregator *a, struct bucket bucket)
+{
+	assert(!a->feeds.count);
+	return bucket_table_row(a->table, bucket, UINT_MAX)->run;
+}
+
 const struct results *aggregator_interval(struct aggregator *a)
 {
 	form_counts(a, true);

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "result/estimate.h"
 #include "result/results.h"
 
 /* A thread that the target did not have at first, with readings by plan_for_one_thread(). */
@@ -52,6 +53,11 @@ void feed_zero(struct feed *feed, const uint64_t *cells);
 /* Add to a bucket's total a piece of work that is no stretch of the run, such as a region. */
 void aggregator_add_work(struct aggregator *aggregator, const struct feed *feed,
 			 struct bucket bucket, const uint64_t *growth);
+
+/* By event: what was counted in a cgroup, or with -1 in none. NULL if nothing was. */
+const struct estimate *aggregator_counted(struct aggregator *aggregator, int cgroup);
+/* For a profile's bucket, in an aggregator with no feeds: estimates by event, to be filled in. */
+struct estimate *aggregator_estimates(struct aggregator *aggregator, struct bucket bucket);
 
 /* Of the last stretch. Results are borrowed until the next call on the aggregator. */
 const struct results *aggregator_interval(struct aggregator *aggregator);

@@ -2,6 +2,8 @@
 
 #include <assert.h>
 
+#include "base/text.h"
+
 static struct bucket numbered(const struct bucket_request *request, const char *prefix, int id)
 {
 	return (struct bucket){ .label = arena_printf(request->arena, "%s%d", prefix, id),
@@ -81,6 +83,47 @@ static struct bucket of_thread(const struct bucket_request *request, struct site
 	};
 }
 
+static const char *in_function(struct arena *arena, const struct sample_origin *origin)
+{
+	(void)arena;
+	return origin->function;
+}
+
+static const char *in_line(struct arena *arena, const struct sample_origin *origin)
+{
+	if (origin->file && origin->line)
+		return arena_printf(arena, "%s:%u", origin->file, origin->line);
+	return arena_printf(arena, "%s:?", origin->function);
+}
+
+static const char *in_file(struct arena *arena, const struct sample_origin *origin)
+{
+	return origin->file ? origin->file : arena_printf(arena, "%s:?", origin->module);
+}
+
+static const char *in_module(struct arena *arena, const struct sample_origin *origin)
+{
+	(void)arena;
+	return origin->module;
+}
+
+static const char *task_label(struct arena *arena, const char *name, pid_t id)
+{
+	if (id < 0)
+		return arena_printf(arena, "%s-others", name);
+	return arena_printf(arena, "%s-%d", name, id);
+}
+
+static const char *in_thread(struct arena *arena, const struct sample_origin *origin)
+{
+	return task_label(arena, origin->thread, origin->tid);
+}
+
+static const char *in_process(struct arena *arena, const struct sample_origin *origin)
+{
+	return task_label(arena, origin->process, origin->pid);
+}
+
 /* clang-format off */
 static const struct bucket_kind kinds[] = {
 	{ .id = 7, .name = "cpu", .of_site = of_cpu, .basis = BUCKETS_OF_CPUS, .fineness = 70,
@@ -103,6 +146,19 @@ static const struct bucket_kind kinds[] = {
 	  .option = "per-thread", .help = "by thread", .rows_by_event = true },
 	{ .id = BY_MACHINE, .name = "machine", .of_site = of_machine,
 	  .option = "per-machine", .help = "all together (the default)" },
+
+	{ .id = BY_FUNCTION, .name = "function", .basis = BUCKETS_OF_SAMPLES,
+	  .label_of_origin = in_function, .origin = ORIGIN_FUNCTION },
+	{ .id = 21, .name = "line", .basis = BUCKETS_OF_SAMPLES,
+	  .label_of_origin = in_line, .origin = ORIGIN_LINE },
+	{ .id = 22, .name = "file", .basis = BUCKETS_OF_SAMPLES,
+	  .label_of_origin = in_file, .origin = ORIGIN_LINE },
+	{ .id = 23, .name = "module", .basis = BUCKETS_OF_SAMPLES,
+	  .label_of_origin = in_module, .origin = ORIGIN_FUNCTION },
+	{ .id = 24, .name = "thread", .basis = BUCKETS_OF_SAMPLES,
+	  .label_of_origin = in_thread, .origin = ORIGIN_THREAD },
+	{ .id = 25, .name = "process", .basis = BUCKETS_OF_SAMPLES,
+	  .label_of_origin = in_process, .origin = ORIGIN_THREAD },
 };
 /* clang-format on */
 
@@ -115,6 +171,14 @@ const struct bucket_kind *bucket_kind_of(int id)
 {
 	for (size_t i = 0; i < LENGTH(kinds); i++)
 		if (kinds[i].id == id)
+			return &kinds[i];
+	return NULL;
+}
+
+const struct bucket_kind *bucket_kind_of_samples(const char *name)
+{
+	for (size_t i = 0; i < LENGTH(kinds); i++)
+		if (kinds[i].basis == BUCKETS_OF_SAMPLES && same_name(kinds[i].name, name))
 			return &kinds[i];
 	return NULL;
 }

@@ -23,6 +23,22 @@ enum bucket_basis {
 	BUCKETS_OF_ANYTHING,
 	BUCKETS_OF_CPUS,
 	BUCKETS_OF_THREADS,
+	BUCKETS_OF_SAMPLES, /* a profile's */
+};
+
+/* Where a sample fell. Only what its kind of bucket asks for is set. */
+struct sample_origin {
+	const char *function, *module;
+	const char *file; /* NULL if it is not known */
+	unsigned line;	  /* 0 if it is not known */
+	pid_t pid, tid;	  /* -1 for many of one name */
+	const char *thread, *process;
+};
+
+enum origin_detail {
+	ORIGIN_FUNCTION,
+	ORIGIN_LINE, /* and the function */
+	ORIGIN_THREAD,
 };
 
 struct bucket_kind {
@@ -34,7 +50,11 @@ struct bucket_kind {
 	bool is_one_cpu;
 	bool is_numbered; /* its first id alone tells it from the others */
 
-	/* The option that asks for it. */
+	/* A kind of a profile has these in place of `of_site`, and is asked for by its name. */
+	enum origin_detail origin;
+	const char *(*label_of_origin)(struct arena *arena, const struct sample_origin *origin);
+
+	/* The option that asks for it; NULL for a kind of a profile. */
 	const char *option, *argument, *help;
 	char letter;
 
@@ -45,13 +65,16 @@ struct bucket_kind {
 };
 
 enum {
-	BY_MACHINE
+	BY_MACHINE,
+	BY_FUNCTION = 20,
 };
 
 /* NULL if there is no such kind. */
 const struct bucket_kind *bucket_kind_of(int id);
 /* In the order of --help. NULL past the last. */
 const struct bucket_kind *bucket_kind_at(size_t index);
+/* The kind of a profile that has this name, or NULL. */
+const struct bucket_kind *bucket_kind_of_samples(const char *name);
 bool bucket_kind_suits(const struct bucket_kind *kind, const struct target *target,
 		       struct error *error);
 /* With the site's cgroup. */

@@ -87,6 +87,12 @@ static const struct reason *why_no_value(struct count_former *f, const struct ev
 		return reason_of(REASON_NOT_APART);
 	case CAUSE_STRAY_PASS:
 		return reason_of(REASON_STRAY_PASS);
+	case CAUSE_FEW_SAMPLES:
+		return reason_of(REASON_FEW_SAMPLES);
+	case CAUSE_NO_SAMPLES:
+		return reason_of(REASON_NEVER_SAMPLED);
+	case CAUSE_MISSED_TURNS:
+		return reason_of(REASON_MISSED_TURNS);
 	default:
 		break;
 	}

@@ -108,6 +108,7 @@ static void add_error(struct estimate *sum, struct pool pool)
 	double squared = value * value * unseen_weight(pool.share);
 
 	sum->seen += pool.count / MAX(pool.share, 1);
+	sum->pooled += pool.count;
 	sum->guess += squared * (TURN_VARIANCE + ODD_TURNS / turns) / turns;
 	sum->proven += squared * pool.disagreement.variance;
 	sum->witnesses = MAX(sum->witnesses, pool.disagreement.groups);
@@ -179,6 +180,7 @@ void estimate_extend(struct estimate *sum, const struct estimate *later, bool is
 	else if (later->covered)
 		sum->value = later->value;
 	sum->seen += later->seen;
+	sum->pooled += later->pooled;
 	sum->variance += later->variance;
 	sum->guess += later->guess;
 	sum->proven += later->proven;

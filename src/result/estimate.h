@@ -17,11 +17,16 @@
 enum {
 	CAUSE_NEVER_RAN = READING_STATE_COUNT,
 	CAUSE_STRAY_PASS,
+	/* Of a profile's bucket. */
+	CAUSE_FEW_SAMPLES,
+	CAUSE_NO_SAMPLES,
+	CAUSE_MISSED_TURNS,
 };
 
 struct estimate {
 	double value;
 	double seen;	    /* the count before it was scaled */
+	double pooled;	    /* the sum of its copies' counts, even if they ran at the same time */
 	double variance;    /* of an error that no other event shares, such as that of sampling */
 	double guess;	    /* the variance from taking turns, if nothing more were known */
 	double proven;	    /* the variance that shows in the groups' disagreement */

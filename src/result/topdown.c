@@ -205,7 +205,7 @@ static void judge(struct arena *arena, const struct results *results, size_t buc
 		tops += !(*node)->parent && !(*node)->apart;
 	if (tops < 2) /* one node alone cannot be ranked */
 		return;
-	if (saw_little_work(results, bucket, tree))
+	if (results->kind->basis != BUCKETS_OF_SAMPLES && saw_little_work(results, bucket, tree))
 		tree->verdict = reason_of(REASON_LITTLE_WORK);
 	else
 		tree->verdict = doubt(arena, tree);

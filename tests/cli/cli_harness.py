@@ -172,12 +172,12 @@ class Hwmetric:
         return json.loads(self("list -j", *arguments).stdout)
 
     @contextlib.contextmanager
-    def session(self, *arguments, form="--format=json", **options):
-        """A `stat` whose counters are open by the time the block starts."""
+    def session(self, *arguments, form="--format=json", command="stat", **options):
+        """A `stat` or `profile` whose counters are open by the time the block starts."""
         control, ack = os.pipe(), os.pipe()
         with contextlib.ExitStack() as stack:
             process = stack.enter_context(self.start(
-                "stat", form, f"--control fd:{control[0]},{ack[1]}", *arguments,
+                command, form, f"--control fd:{control[0]},{ack[1]}", *arguments,
                 pass_fds=(control[0], ack[1]), **options))
             os.close(control[0])
             os.close(ack[1])

@@ -8,3 +8,7 @@ executable('waits', 'waits.c',
 executable('threads', 'threads.c',
            dependencies: dependency('threads'),
            override_options: ['b_sanitize=none', 'b_coverage=false'])
+executable('profiled', 'profiled.c',
+           dependencies: dependency('threads'),
+           c_args: ['-g', '-fno-omit-frame-pointer'],
+           override_options: ['b_sanitize=none', 'b_coverage=false', 'b_lto=false'])

@@ -1,0 +1,92 @@
+#include "cli/profile_view.h"
+
+#include "base/text.h"
+#include "render/profile.h"
+
+#define KIND_NAMES "function, line, file, module, thread or process"
+
+void profile_view_add_options(struct profile_view *view, struct arena *arena, option_list *options)
+{
+	const struct option_spec specs[] = {
+		{ .kind = OPTION_HEADING, .help = "How to sum a profile" },
+		{ "by", 0, OPTION_TEXT, &view->by, "KIND", KIND_NAMES },
+		{ "limit", 0, OPTION_NUMBER, &view->limit, "N",
+		  "only the first N; text has 15 unless given" },
+	};
+
+	OPTIONS_ADD(arena, options, specs);
+}
+
+bool profile_view_check(struct profile_view *view, struct display *display,
+			const struct bucket_kind *usual, struct error *error)
+{
+	view->kind = view->by ? bucket_kind_of_samples(view->by) : usual;
+	if (!view->kind)
+		return FAIL(error, ERROR_USAGE, "--by takes " KIND_NAMES ", not '%s'", view->by);
+	if (display->format && !list_has_name("text;json;csv;folded", display->format))
+		return FAIL(error, ERROR_USAGE,
+			    "--format takes text, json, csv or folded, not '%s'", display->format);
+	view->folded = same_name(display->format, "folded");
+	if (view->folded && (view->by || view->limit))
+		return FAIL(error, ERROR_INVALID,
+			    "--format=folded gives every call chain, and takes no --by or --limit");
+	if (display->summary || display->render.table)
+		return FAIL(error, ERROR_INVALID,
+			    "a profile has no intervals or repeats, so no --summary or --table");
+	/* Like JSON, a file of folded stacks starts with no comment. */
+	if (view->folded)
+		display->format = "json";
+	return display_check(display, error);
+}
+
+static bool show_folded(struct display *display, const struct profile_table *table,
+			struct error *error)
+{
+	struct program *program = display->program;
+
+	render_folded(program->arena, display->output.out, table);
+	if (!destination_flush(&display->output, error))
+		return false;
+	EACH(note, *table->results->notes)
+		program_say(program, "note: ", reason_text(program->arena, *note));
+	return true;
+}
+
+static bool show_text(struct display *display, const struct profile_table *table,
+		      struct collector *collector, struct error *error)
+{
+	hotspot_list hotspots = profile_hotspots(display->program->arena, table);
+
+	EACH(hotspot, hotspots) {
+		const struct profile_function *function = table->rows[hotspot->bucket].function;
+
+		if (collector)
+			collector_add_source(collector,
+					     (size_t)(function - table->profile->functions.at));
+	}
+	render_profile_text(display->renderer, table, hotspots);
+	return destination_flush(&display->output, error);
+}
+
+bool profile_view_show(const struct profile_view *view, struct display *display,
+		       const struct profiled_run *run, struct collector *collector,
+		       struct error *error)
+{
+	bool is_text = display->render.format == FORMAT_TEXT;
+	size_t most = view->limit;
+	struct profile_table table;
+
+	if (display->quiet)
+		return destination_flush(&display->output, error);
+	if (!most && (is_text || view->folded))
+		most = USUAL_PROFILE_ROWS;
+	if (collector && (view->folded || view->kind->origin == ORIGIN_LINE))
+		collector_add_all_lines(collector);
+	table = profile_tabulate(display->program->arena, run, view->kind, most);
+	display_start(display, run->request.graph);
+	if (view->folded)
+		return show_folded(display, &table, error);
+	if (is_text)
+		return show_text(display, &table, collector, error);
+	return display_show(display, table.results, error);
+}

@@ -1,0 +1,23 @@
+/* How a profile is shown: the options and the printing that profile and report share. */
+#pragma once
+
+#include "cli/display.h"
+#include "profile/collector.h"
+#include "profile/table.h"
+
+struct profile_view {
+	const char *by; /* NULL unless it was given */
+	unsigned limit; /* 0 unless it was given */
+
+	const struct bucket_kind *kind;
+	bool folded;
+};
+
+void profile_view_add_options(struct profile_view *view, struct arena *arena, option_list *options);
+/* In place of display_check(). The kind is `usual` unless --by was given. */
+bool profile_view_check(struct profile_view *view, struct display *display,
+			const struct bucket_kind *usual, struct error *error);
+/* The display is open. With a `collector`, the lines that are needed are looked up. */
+bool profile_view_show(const struct profile_view *view, struct display *display,
+		       const struct profiled_run *run, struct collector *collector,
+		       struct error *error);

@@ -1,0 +1,9 @@
+# Linked together, so that the other commands page none of it in.
+cli_sources += files(
+  '../cli/profile.c', '../cli/profile_view.c',
+  '../render/folded.c', '../render/profile_hotspots.c', '../render/profile_text.c',
+  '../render/profile_words.c',
+  'collector.c', 'hotspots.c', 'numbering.c', 'profile.c', 'profiler.c',
+  'table.c', 'tabulator.c', 'threads.c',
+  'weights.c',
+)

@@ -1,0 +1,18 @@
+/* How often each event is sampled. */
+#pragma once
+
+#include "plan/plan.h"
+
+/* What the user asks for. Recordings store it. */
+struct sampling {
+	unsigned frequency; /* samples a second of each clock and hardware event; 0 to choose */
+	unsigned period;    /* of every event but the clocks; 0 to choose */
+	bool call_chains;
+};
+
+/* Events between two samples; 0 if the kernel is to adjust that to the frequency. */
+uint64_t sampling_period(const struct sampling *sampling, const struct event *event);
+/* A frequency at which all the plan's events together cost the workload little. */
+unsigned sampling_usual_frequency(const struct plan *plan);
+/* The most that the kernel allows now. */
+unsigned sampling_top_frequency(struct machine *machine);
