@@ -140,6 +140,9 @@ It takes *-M*, *-e*, the targets but *-b*, *--timeout*, *-D* and the formats of
 *--by* function|line|file|module|thread|process
 	What to sum the samples over.
 
+*--html* _page_
+	Also write a page with a flame graph and annotated source. It implies *-g*.
+
 *--limit* _n_
 	Only the first _n_ buckets.
 

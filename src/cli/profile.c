@@ -11,11 +11,11 @@ struct profile_command {
 	struct request_options asked;
 	struct display display;
 	struct profile_view view;
-	const char *save, *delay;
+	const char *save, *html, *delay;
 	unsigned timeout;
 	bool dry_run;
 
-	struct destination recording;
+	struct destination recording, page;
 };
 
 static bool refuse(const struct option_spec *spec, const char *argument, struct error *error)
@@ -86,6 +86,8 @@ static void add_own_options(struct profile_command *c, option_list *options)
 		  "start after MS milliseconds; with -1, when --control says" },
 		{ "control", 0, OPTION_TEXT, &request->control, "CHANNEL",
 		  "take enable and disable from fd:N[,ACK] or fifo:PATH[,ACK]" },
+		{ "html", 0, OPTION_TEXT, &c->html, "PAGE",
+		  "also write a page with a flame graph and the source; implies -g" },
 		{ "dry-run", 0, OPTION_FLAG, &c->dry_run, NULL, "print the plan and run nothing" },
 	};
 
@@ -122,7 +124,7 @@ static bool finish_options(struct profile_command *c, struct error *error)
 	if (c->save && same(c->save, c->display.path))
 		return FAIL(error, ERROR_INVALID, "--save and -o name the same file");
 	request->timing.timeout = c->timeout * MILLISECOND;
-	request->sampling.call_chains |= c->view.folded;
+	request->sampling.call_chains |= c->view.folded || c->html;
 	c->display.render.title = stat_title(c->asked.arena, request);
 	c->display.render.has_cgroups = request->target.cgroups.count;
 	return request_options_finish(&c->asked, error);
@@ -132,12 +134,22 @@ static struct inputs inputs_at_risk(struct profile_command *c, struct setup setu
 {
 	struct inputs inputs = { .arena = c->program->arena };
 
-	if (!c->display.path && !c->save)
+	if (!c->display.path && !c->save && !c->html)
 		return inputs;
 	inputs_add_tables(&inputs, setup.catalog, setup.request->events_path);
 	if (setup.request->command)
 		inputs_add_workload(&inputs, setup.request->command[0]);
 	return inputs;
+}
+
+static bool open_page(struct profile_command *c, const struct inputs *inputs, struct error *error)
+{
+	if (!open_result_file(&c->page, inputs, c->html, false, error))
+		return false;
+	if (!c->display.quiet && destinations_collide(&c->page, &c->display.output))
+		return FAIL(error, ERROR_INVALID, "--html and the output name the same file, %s",
+			    c->html);
+	return true;
 }
 
 static bool open_outputs(void *context, struct measurement *m, struct error *error)
@@ -151,11 +163,16 @@ static bool open_outputs(void *context, struct measurement *m, struct error *err
 		return FAIL(error, ERROR_INVALID, "--metric-only has no metrics to show; add -M");
 	if (!display_open(&c->display, STDERR_FILENO, &inputs, error))
 		return false;
+	if (c->html && !open_page(c, &inputs, error))
+		return false;
 	if (!c->save)
 		return true;
 	if (!inputs_check(&inputs, c->save, error) ||
 	    !destination_open(&c->recording, c->program->arena, c->save, false, error))
 		return false;
+	if (c->html && destinations_collide(&c->recording, &c->page))
+		return FAIL(error, ERROR_INVALID, "--save and --html name the same file, %s",
+			    c->save);
 	if (!c->display.quiet && destinations_collide(&c->recording, &c->display.output))
 		return FAIL(error, ERROR_INVALID, "--save and the output name the same file, %s",
 			    c->save);
@@ -188,6 +205,9 @@ static int run(struct profile_command *c, struct profiler *profiler, const struc
 	if (!profiler->has_profile)
 		return status;
 	if (!profile_view_show(&c->view, &c->display, &profiler->run, profiler->collector, &error))
+		status = program_fail(c->program, &error);
+	if (c->html && !profile_view_write_page(&c->view, &c->display, &profiler->run,
+						profiler->collector, &c->page, &error))
 		status = program_fail(c->program, &error);
 	return status;
 }

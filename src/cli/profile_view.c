@@ -90,3 +90,23 @@ bool profile_view_show(const struct profile_view *view, struct display *display,
 		return show_text(display, &table, collector, error);
 	return display_show(display, table.results, error);
 }
+
+bool profile_view_write_page(const struct profile_view *view, const struct display *display,
+			     const struct profiled_run *run, struct collector *collector,
+			     struct destination *page, struct error *error)
+{
+	const struct bucket_kind *by_function = bucket_kind_of(BY_FUNCTION);
+	size_t most = view->limit ? view->limit : USUAL_PAGE_ROWS;
+	struct arena *arena = display->program->arena;
+	struct profile_table functions, other;
+
+	functions = profile_tabulate(arena, run, by_function,
+				     view->kind == by_function ? most : USUAL_PAGE_ROWS);
+	if (collector)
+		collector_add_listings(collector, &functions);
+	if (view->kind != by_function)
+		other = profile_tabulate(arena, run, view->kind, most);
+	render_profile_page(renderer_new(arena, page->out, &display->render, run->request.graph),
+			    &functions, view->kind == by_function ? &functions : &other);
+	return destination_flush(page, error);
+}

@@ -21,3 +21,7 @@ bool profile_view_check(struct profile_view *view, struct display *display,
 bool profile_view_show(const struct profile_view *view, struct display *display,
 		       const struct profiled_run *run, struct collector *collector,
 		       struct error *error);
+/* The HTML page, to a destination that is open. The display need not be. */
+bool profile_view_write_page(const struct profile_view *view, const struct display *display,
+			     const struct profiled_run *run, struct collector *collector,
+			     struct destination *page, struct error *error);

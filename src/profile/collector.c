@@ -3,11 +3,14 @@
 #include <assert.h>
 
 #include "base/text.h"
+#include "profile/annotation.h"
 #include "profile/numbering.h"
 #include "profile/threads.h"
 
 /* A module's lack of names is worth a note from this share of the samples up. */
 #define NOTABLE_SHARE 0.01
+/* In bytes. Generated source may be one line. */
+#define LONGEST_LISTED_LINE 1000
 
 struct collector {
 	struct arena *arena;
@@ -289,32 +292,75 @@ void collector_add_all_lines(struct collector *c)
 		add_lines(c, place);
 }
 
+/* Source files, each read once. */
+struct source_files {
+	struct arena *arena;
+	struct map by_path;
+};
+
+/* NULL if it cannot be read. */
+static const char *text_of_line(struct collector *c, struct source_files *files,
+				const struct module *module, const char *file, unsigned line)
+{
+	strings *lines = map_get(&files->by_path, file);
+
+	if (!lines) {
+		lines = NEW(files->arena, strings);
+		*lines = symbols_source(c->symbols, files->arena, module, file);
+		map_put(files->arena, &files->by_path, file, lines);
+	}
+	return line && line <= lines->count ? lines->at[line - 1] : NULL;
+}
+
 void collector_add_source(struct collector *c, size_t function)
 {
-	struct arena *scratch = arena_child(c->arena);
-	struct map files = { 0 };
+	struct source_files files = { .arena = arena_child(c->arena) };
 
 	for (size_t i = 0; i < c->places.count; i++) {
 		struct profile_place *place = &c->profile.places.at[i];
 		const struct source_frame *frame;
-		strings *lines;
+		const char *text;
 
 		if (place->function != function)
 			continue;
 		add_lines(c, i);
 		frame = &place->frames.at[0];
-		if (!frame->file || !frame->line)
+		if (!frame->file)
 			continue;
-		lines = map_get(&files, frame->file);
-		if (!lines) {
-			lines = NEW(scratch, strings);
-			*lines = symbols_source(c->symbols, scratch, c->places.at[i].module,
-						frame->file);
-			map_put(scratch, &files, frame->file, lines);
-		}
-		if (frame->line <= lines->count)
-			place->text = text_trim(c->arena, lines->at[frame->line - 1],
-						strlen(lines->at[frame->line - 1]));
+		text = text_of_line(c, &files, c->places.at[i].module, frame->file, frame->line);
+		if (text)
+			place->text = text_trim(c->arena, text, strlen(text));
 	}
-	arena_free(scratch);
+	arena_free(files.arena);
+}
+
+static void add_listing(struct collector *c, const struct profile_table *table, size_t row)
+{
+	size_t index = (size_t)(table->rows[row].function - c->profile.functions.at), place = 0;
+	struct profile_function *function = &c->profile.functions.at[index];
+	struct source_files files = { .arena = arena_child(c->arena) };
+	struct annotation annotation = annotation_of(files.arena, table, row);
+
+	while (c->profile.places.at[place].function != index)
+		place++;
+	EACH(line, annotation.lines) {
+		struct source_line wanted = line->source;
+		const char *text = text_of_line(c, &files, c->places.at[place].module, wanted.file,
+						wanted.line);
+
+		if (!text || wanted.text)
+			continue;
+		wanted.text = arena_text(c->arena, text, strnlen(text, LONGEST_LISTED_LINE));
+		PUSH(c->arena, function->source, wanted);
+	}
+	arena_free(files.arena);
+}
+
+void collector_add_listings(struct collector *c, const struct profile_table *table)
+{
+	size_t rows = annotated_rows(table);
+
+	collector_add_all_lines(c);
+	for (size_t row = 0; row < rows; row++)
+		add_listing(c, table, row);
 }

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "profile/profile.h"
+#include "profile/table.h"
 
 /* Past this many, a new stack is kept without its callers. */
 #define MAX_STACKS (1 << 18)
@@ -21,3 +21,5 @@ struct profile *collector_finish(struct collector *collector, const struct sampl
 void collector_add_all_lines(struct collector *collector);
 /* Those of one function's samples, with their text. */
 void collector_add_source(struct collector *collector, size_t function);
+/* Those of all places, and the text of what a page shows of the functions of `table`. */
+void collector_add_listings(struct collector *collector, const struct profile_table *table);

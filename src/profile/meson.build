@@ -3,6 +3,8 @@ cli_sources += files(
   '../cli/profile.c', '../cli/profile_view.c',
   '../render/folded.c', '../render/profile_hotspots.c', '../render/profile_text.c',
   '../render/profile_words.c',
+  '../render/page_flame.c', '../render/page_source.c', '../render/page_topdown.c',
+  '../render/profile_page.c', 'annotation.c', 'flame.c',
   'collector.c', 'hotspots.c', 'numbering.c', 'profile.c', 'profiler.c',
   'table.c', 'tabulator.c', 'threads.c',
   'weights.c',

@@ -15,12 +15,19 @@
 
 #define NO_CALLER UINT32_MAX
 
+struct source_line {
+	const char *file;
+	unsigned line;
+	const char *text;
+};
+
 struct profile_function {
 	const char *name;	/* demangled */
 	const char *short_name; /* without parameters and template arguments */
 	const char *module;	/* such as "libc.so.6" or "[kernel]" */
 	bool is_kernel;
-	const char *label; /* the name, and what tells it from others of that name */
+	const char *label;		/* the name, and what tells it from others of that name */
+	VEC(struct source_line) source; /* the lines that its page shows, if they could be read */
 };
 
 /* One instruction, or for a caller one call. */

@@ -133,6 +133,7 @@ static void add_buckets(struct ranking *ranking, struct profile_table *table, si
 			tabulator_add_bucket(tabulator, candidate->label, candidate->cgroup);
 		table->rows[i] =
 			(struct profile_row){ .function = candidate->function,
+					      .cgroup = candidate->cgroup,
 					      .share = share_of(candidate->lead, lead),
 					      .time_share = share_of(candidate->time, time) };
 	}

@@ -34,6 +34,7 @@ const struct results *tabulator_results(struct tabulator *tabulator,
 
 struct profile_row {
 	const struct profile_function *function; /* of its first sample; NULL for a thread's */
+	int cgroup;				 /* among the target's, or -1 */
 	double share;				 /* of the table's lead */
 	double time_share;
 };

@@ -23,7 +23,12 @@ static const char head[] =
 	"figure{margin:0}svg text{font-size:13px;fill:var(--dim)}.axis{fill:none;stroke:var(--line)}"
 	".line{fill:none;stroke-width:2;stroke-linecap:round;stroke-linejoin:round}</style>";
 
-static void element(struct out *out, const char *open, const char *text, const char *close)
+void html_start(struct out *out)
+{
+	out_raw(out, head);
+}
+
+void html_element(struct out *out, const char *open, const char *text, const char *close)
 {
 	out_raw(out, open);
 	out_html(out, text);
@@ -32,13 +37,13 @@ static void element(struct out *out, const char *open, const char *text, const c
 
 static void write_reason(struct renderer *r, const char *open, const struct reason *reason)
 {
-	element(r->out, open, reason_text(r->scratch, reason), "</tr>\n");
+	html_element(r->out, open, reason_text(r->scratch, reason), "</tr>\n");
 }
 
 static void write_margin(struct out *out, const char *margin)
 {
 	if (*margin)
-		element(out, " <span class=dim>", margin, "</span>");
+		html_element(out, " <span class=dim>", margin, "</span>");
 }
 
 /* Ends the row, and gives a doubt the next. */
@@ -65,20 +70,20 @@ static void write_metric(struct renderer *r, const struct output *output,
 
 	out_printf(out, "<tr%s><td style='padding-left:%d.6rem' title='", bad ? " class=bad" : "",
 		   row ? row->depth : 0);
-	element(out, "", or_else(output->metric->entry->field[FIELD_BRIEF], ""), "'>");
+	html_element(out, "", or_else(output->metric->entry->field[FIELD_BRIEF], ""), "'>");
 	out_html(out, node ? output->metric->name : metric_full_name(r->scratch, output->metric));
 	if (value->reason) {
 		write_reason(r, "<td class=n>n/a<td class=dim colspan=2>", value->reason);
 		return;
 	}
-	element(out, "<td class=n>", format_fixed(room, value->value, node ? 1 : 2, true),
-		node ? "%" : "");
+	html_element(out, "<td class=n>", format_fixed(room, value->value, node ? 1 : 2, true),
+		     node ? "%" : "");
 	out_raw(out, value->doubt ? "?" : "");
 	write_margin(out, margin_text(r->scratch, value->bounds, value->value, node ? 1 : 2));
 	if (!node)
-		element(out, "<td>", output->metric->unit, "");
+		html_element(out, "<td>", output->metric->unit, "");
 	else if (value->doubt)
-		element(out, "<td class=doubt>", doubt_mark(value->doubt), "");
+		html_element(out, "<td class=doubt>", doubt_mark(value->doubt), "");
 	else
 		out_printf(out, "<td class=bar><div style='width:%.1f%%'></div>",
 			   MAX(value->value, 0));
@@ -92,27 +97,27 @@ static void write_verdict(struct renderer *r, const struct topdown *tree)
 	const struct metric *metric = tree->bottleneck ? tree->bottleneck->output->metric : NULL;
 
 	if (tree->verdict)
-		element(out,
-			tree->is_under_time ? "<p>No pipeline bottleneck is named: "
-					    : "<p>No bottleneck is named: ",
-			reason_text(r->scratch, tree->verdict), ".</p>\n");
+		html_element(out,
+			     tree->is_under_time ? "<p>No pipeline bottleneck is named: "
+						 : "<p>No bottleneck is named: ",
+			     reason_text(r->scratch, tree->verdict), ".</p>\n");
 	if (!metric || tree->goes_on)
 		return;
-	element(out, "<div class=verdict><p><b>Bottleneck: ", metric->name, ".</b> ");
+	html_element(out, "<div class=verdict><p><b>Bottleneck: ", metric->name, ".</b> ");
 	if (metric->entry->field[FIELD_BRIEF])
-		element(out, "", metric->entry->field[FIELD_BRIEF], ".");
+		html_element(out, "", metric->entry->field[FIELD_BRIEF], ".");
 	if (tree->open_below)
-		element(out, " Below it, ", reason_text(r->scratch, tree->open_below), ".");
+		html_element(out, " Below it, ", reason_text(r->scratch, tree->open_below), ".");
 	if (metric->entry->field[FIELD_ADVICE])
-		element(out, "<p><b>Try:</b> ", metric->entry->field[FIELD_ADVICE], ".");
+		html_element(out, "<p><b>Try:</b> ", metric->entry->field[FIELD_ADVICE], ".");
 	out_raw(out, "</div>\n");
 }
 
 static void start_table(struct renderer *r, const char *title, const struct bucket *bucket,
 			const char *third)
 {
-	element(r->out, "<h2>", title, " <span class=dim>");
-	element(r->out, "", bucket_title(r->scratch, bucket), "</span></h2>\n");
+	html_element(r->out, "<h2>", title, " <span class=dim>");
+	html_element(r->out, "", bucket_title(r->scratch, bucket), "</span></h2>\n");
 	out_printf(r->out, "<table><tr><th>Name<th class=n>Value<th>%s<th class=n>Counted</tr>\n",
 		   third);
 }
@@ -125,7 +130,7 @@ static void write_tree(struct renderer *r, const struct topdown *tree, const cha
 	start_table(r, title, bucket, "Red is over its threshold");
 	EACH(row, rows) {
 		if (row->heading)
-			element(r->out, "<tr><th colspan=4>", row->heading, "</tr>\n");
+			html_element(r->out, "<tr><th colspan=4>", row->heading, "</tr>\n");
 		write_metric(r, row->node->output, row->node->value, row);
 	}
 	out_raw(r->out, "</table>\n");
@@ -163,7 +168,7 @@ static void write_counts(struct renderer *r, const struct results *results, size
 
 		if (!count_is_printed(r, count, bucket))
 			continue;
-		element(r->out, "<tr><td>", tally->name, "<td class=n>");
+		html_element(r->out, "<tr><td>", tally->name, "<td class=n>");
 		if (count->reason) {
 			write_reason(r, "n/a<td class=dim colspan=2>", count->reason);
 			continue;
@@ -172,7 +177,7 @@ static void write_counts(struct renderer *r, const struct results *results, size
 					     count_decimals(tally), true));
 		out_raw(r->out, count->doubt ? "?" : "");
 		write_margin(r->out, count_margin_text(r->scratch, tally, count));
-		element(r->out, "<td>", tally->unit, "");
+		html_element(r->out, "<td>", tally->unit, "");
 		write_coverage(r, count_coverage(count), "", count->doubt);
 	}
 	out_raw(r->out, "</table>\n");
@@ -183,14 +188,14 @@ void render_html(struct renderer *r, const struct results *total, const struct t
 	strings notes = reason_texts(r->arena, *total->notes);
 	struct out *out = r->out;
 
-	out_raw(out, head);
-	element(out, "<title>hwmetric: ", r->options.title, "</title>\n");
-	element(out, "<h1>", r->options.title, "</h1>\n");
-	element(out, "<p class=dim>", r->options.cpuid, "");
+	html_start(out);
+	html_element(out, "<title>hwmetric: ", r->options.title, "</title>\n");
+	html_element(out, "<h1>", r->options.title, "</h1>\n");
+	html_element(out, "<p class=dim>", r->options.cpuid, "");
 	out_printf(out, " &middot; %.3f s &middot; %u run%s</p>\n", total->times.elapsed,
 		   total->runs, plural(total->runs));
 	EACH(note, notes)
-		element(out, "<p><b>Note:</b> ", *note, ".</p>\n");
+		html_element(out, "<p><b>Note:</b> ", *note, ".</p>\n");
 	for (size_t bucket = 0; bucket < total->buckets.count; bucket++)
 		write_metrics(r, total, bucket);
 	out_raw(out, "<h2>Over time</h2>\n");

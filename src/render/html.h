@@ -10,6 +10,11 @@ void timeline_add(struct timeline *timeline, const struct results *interval);
 void render_html(struct renderer *renderer, const struct results *total,
 		 const struct timeline *timeline);
 
+/* The start of any page, with the styles that they share. */
+void html_start(struct out *out);
+/* Someone's text between two pieces of our own markup. */
+void html_element(struct out *out, const char *open, const char *text, const char *close);
+
 /* timeline.c: a chart for each metric, and for each count that was asked for. */
 void render_charts(struct renderer *renderer, const struct results *total,
 		   const struct timeline *timeline);

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "render/profile.h"
 #include "render/rows.h"
+#include "symbols/demangle.h"
 
 enum {
 	PAGE_WIDTH = 80,
@@ -11,35 +12,43 @@ enum {
 	MOST_PLACE_WIDTH = 44,
 };
 
-static const char *percent(struct renderer *r, double share)
+static const char *percent(struct arena *arena, double share)
 {
 	char room[NUMBER_ROOM];
 
-	return arena_printf(r->scratch, "%s%%", format_fixed(room, 100 * share, 0, false));
+	return arena_printf(arena, "%s%%", format_fixed(room, 100 * share, 0, false));
+}
+
+const char *hotspot_text(struct arena *arena, const struct profile_table *table,
+			 const struct hotspot *hotspot)
+{
+	const struct profile_row *row = &table->rows[hotspot->bucket];
+	const char *cgroup = table->results->buckets.at[hotspot->bucket].cgroup;
+	const char *text = arena_printf(arena, "(%s%s%s) has %s of %s", row->function->module,
+					cgroup ? ", in " : "", or_else(cgroup, ""),
+					percent(arena, row->share), lead_name(table));
+
+	if (!hotspot->tree)
+		return text;
+	return arena_printf(arena, "%s, and loses %s of all the time", text,
+			    percent(arena, hotspot->lost));
 }
 
 static void write_heading(struct renderer *r, const struct profile_table *table,
 			  const struct hotspot *hotspot)
 {
-	const struct profile_row *row = &table->rows[hotspot->bucket];
-	const char *cgroup = table->results->buckets.at[hotspot->bucket].cgroup;
-	const char *name = text_to_fit(r->scratch, row->function->name, PAGE_WIDTH - 2, false);
-	const char *lead = table->lead == r->graph->time ? "the time" : table->lead->name;
-	const char *text = arena_printf(r->scratch, "%s (%s%s%s) has %s of %s", name,
-					row->function->module, cgroup ? ", in " : "",
-					or_else(cgroup, ""), percent(r, row->share), lead);
+	const char *name = text_to_fit(r->scratch, table->rows[hotspot->bucket].function->name,
+				       PAGE_WIDTH - 2, false);
 
-	if (hotspot->tree)
-		text = arena_printf(r->scratch, "%s, and loses %s of all the time", text,
-				    percent(r, hotspot->lost));
 	out_char(r->out, '\n');
 	text_colour(r, COLOUR_BOLD);
-	out_paragraph(r->out, " ", LINE_INDENT, text);
+	out_paragraph(
+		r->out, " ", LINE_INDENT,
+		arena_printf(r->scratch, "%s %s", name, hotspot_text(r->scratch, table, hotspot)));
 	text_colour(r, COLOUR_OFF);
 }
 
-/* If nothing stalls, that is the node whose advice applies. */
-static const struct node *node_to_name(const struct topdown *tree)
+const struct node *node_to_name(const struct topdown *tree)
 {
 	if (tree->bottleneck)
 		return tree->bottleneck;
@@ -51,23 +60,29 @@ static const struct node *node_to_name(const struct topdown *tree)
 	return NULL;
 }
 
-static void write_verdict(struct renderer *r, const struct topdown *tree, const struct node *node)
+const char *verdict_text(struct arena *arena, const struct topdown *tree)
 {
+	const struct node *node = node_to_name(tree);
 	const char *path;
 
-	if (!node) {
-		if (tree->verdict)
-			out_paragraph(r->out, "   No bottleneck is named: ", LINE_INDENT,
-				      reason_text(r->scratch, tree->verdict));
-		return;
-	}
-	path = arena_printf(r->scratch, "%s, %s%% of its slots", node->output->metric->name,
-			    estimate_text(r->scratch, node->value->value,
-					  bounds_margin(node->value->bounds, node->value->value)));
+	if (!node && !tree->verdict)
+		return NULL;
+	if (!node)
+		return arena_printf(arena, "No bottleneck is named: %s",
+				    reason_text(arena, tree->verdict));
+	path = arena_printf(arena, "%s, %s%% of its slots", node->output->metric->name,
+			    cell_of_metric(arena, node->value).text);
 	for (const struct node *above = node->parent; above; above = above->parent)
-		path = arena_printf(r->scratch, "%s > %s", above->output->metric->name, path);
-	out_paragraph(r->out, tree->bottleneck ? "   Bottleneck: " : "   No stall: ", LINE_INDENT,
-		      path);
+		path = arena_printf(arena, "%s > %s", above->output->metric->name, path);
+	return arena_printf(arena, "%s: %s", tree->bottleneck ? "Bottleneck" : "No stall", path);
+}
+
+static void write_verdict(struct renderer *r, const struct topdown *tree)
+{
+	const char *text = verdict_text(r->scratch, tree);
+
+	if (text)
+		out_paragraph(r->out, "   ", LINE_INDENT, text);
 }
 
 static const char *place_text(struct renderer *r, const struct profile_place *place)
@@ -77,7 +92,8 @@ static const char *place_text(struct renderer *r, const struct profile_place *pl
 
 	text = text_to_fit(r->scratch, text, MOST_PLACE_WIDTH, true);
 	if (place->frames.count > 1)
-		text = arena_printf(r->scratch, "%s in %s", text, frame->function);
+		text = arena_printf(r->scratch, "%s in %s", text,
+				    name_briefly(r->scratch, frame->function));
 	return text_to_fit(r->scratch, text, MOST_PLACE_WIDTH, false);
 }
 
@@ -101,7 +117,7 @@ static void write_lines(struct renderer *r, hot_line_list lines)
 		const char *source = line->place->text;
 
 		out_spaces(r->out, LINE_INDENT);
-		out_column(r->out, percent(r, line->share), -LINE_SHARE_WIDTH);
+		out_column(r->out, percent(r->scratch, line->share), -LINE_SHARE_WIDTH);
 		out_spaces(r->out, 2);
 		out_column(r->out, place_text(r, line->place), source ? (ptrdiff_t)width + 2 : 0);
 		if (source) {
@@ -128,7 +144,7 @@ void render_hotspots(struct renderer *r, const struct profile_table *table, hots
 			continue;
 		write_heading(r, table, hotspot);
 		if (hotspot->tree)
-			write_verdict(r, hotspot->tree, node);
+			write_verdict(r, hotspot->tree);
 		write_lines(r, lines);
 		if (advice && map_add(r->scratch, &advised, advice))
 			out_paragraph(r->out, "   Try: ", LINE_INDENT,

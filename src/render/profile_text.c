@@ -3,16 +3,12 @@
  * top-down bar, and last its name, which takes what room is left. Columns that do not fit go into
  * further tables.
  */
-#include <assert.h>
-#include <math.h>
-
 #include "base/text.h"
 #include "render/profile.h"
 #include "render/rows.h"
+#include <assert.h>
 
 #define LEAST_ROW_SHARE 0.002
-/* The default set's page faults make way for the top-down, unless there are this many. */
-#define MANY_FAULTS 10000
 
 enum {
 	PAGE_WIDTH = 80,
@@ -80,34 +76,22 @@ static const char *column_title(const struct sheet *s, const struct column *colu
 
 static const char *cell_text(struct sheet *s, const struct column *column, struct text_row row)
 {
-	const struct reason *reason, *doubt;
-	const char *text;
+	struct profile_cell cell;
 
-	if (column->tally) {
-		const struct count *count = results_count(row.results, row.bucket, column->tally);
-
-		reason = count->reason;
-		doubt = count->doubt;
-		text = estimate_text(s->arena, count_number(column->tally, count),
-				     bounds_margin(count->bounds, count->value) *
-					     column->tally->scale);
-	} else {
-		const struct metric_value *value =
-			results_value(row.results, row.bucket, column->output);
-
-		reason = value->reason;
-		doubt = value->doubt;
-		text = estimate_text(s->arena, value->value,
-				     bounds_margin(value->bounds, value->value));
-	}
-	if (reason) {
-		causes_add(s->arena, &s->absences, column_title(s, column), reason);
+	if (column->tally)
+		cell = cell_of_count(s->arena, column->tally,
+				     results_count(row.results, row.bucket, column->tally));
+	else
+		cell = cell_of_metric(s->arena,
+				      results_value(row.results, row.bucket, column->output));
+	if (cell.reason) {
+		causes_add(s->arena, &s->absences, column_title(s, column), cell.reason);
 		return no_value;
 	}
-	if (!doubt)
-		return text;
-	causes_add(s->arena, &s->doubts, column_title(s, column), doubt);
-	return arena_printf(s->arena, "?%s", text);
+	if (!cell.doubt)
+		return cell.text;
+	causes_add(s->arena, &s->doubts, column_title(s, column), cell.doubt);
+	return arena_printf(s->arena, "?%s", cell.text);
 }
 
 /* On two lines if it is wider than the column's values, broken where that makes it narrowest. */
@@ -128,20 +112,12 @@ static void set_heading(struct sheet *s, struct column *column, const char *titl
 	}
 }
 
-/* A unit that only names what is counted, such as "instructions", is left to the manual. */
-static const char *unit_in_heading(const struct column *column)
-{
-	const char *unit = column->tally ? column->tally->unit : column->output->metric->unit;
-
-	if (starts_with(unit, "%") || starts_with(unit, "percent"))
-		return "%";
-	return strlen(unit) <= strlen("M/sec") ? unit : "";
-}
-
 /* One that has no value in any row is only explained. */
 static void add_column(struct sheet *s, struct column column)
 {
-	const char *title = column_title(s, &column), *unit = unit_in_heading(&column);
+	const char *title = column_title(s, &column);
+	const char *unit =
+		unit_in_heading(column.tally ? column.tally->unit : column.output->metric->unit);
 	bool has_value = false;
 
 	EACH(row, s->rows) {
@@ -156,45 +132,16 @@ static void add_column(struct sheet *s, struct column column)
 	PUSH(s->arena, s->columns, column);
 }
 
-static double total_of(const struct results *whole, const struct tally *tally)
-{
-	double total = 0;
-
-	for (size_t bucket = 0; bucket < whole->buckets.count; bucket++)
-		total += results_count(whole, bucket, tally)->value;
-	return total;
-}
-
-static bool shows_count(const struct sheet *s, const struct shown *shown)
-{
-	const struct graph *graph = s->r->graph;
-	bool is_default = graph->lead == graph->time && !graph->time_is_implied;
-
-	if (s->r->options.verbose)
-		return true;
-	if (shown->tally == graph->time)
-		return graph->lead != graph->time;
-	if (!shown->asked)
-		return false;
-	if (!is_default || !s->has_bars || !graph->outputs.at[0].by_default)
-		return true;
-	return shown->tally->events.count &&
-	       shown->tally->events.at[0]->pmu->kind == PMU_SOFTWARE &&
-	       total_of(s->table->whole, shown->tally) >= MANY_FAULTS;
-}
-
 static void choose_columns(struct sheet *s)
 {
 	const struct graph *graph = s->r->graph;
 
-	EACH(output, graph->outputs)
-		s->has_bars |= is_topdown_share(output) && is_useful_work(output) &&
-			       !metric_refusal(output->metric);
+	s->has_bars = has_topdown(graph);
 	EACH(output, graph->outputs)
 		if (!output->by_default || !is_topdown_share(output) || s->r->options.verbose)
 			add_column(s, (struct column){ .output = output });
 	EACH(shown, graph->shown)
-		if (shows_count(s, shown))
+		if (shows_count(s->r, s->table, shown))
 			add_column(s, (struct column){ .tally = shown->tally });
 }
 
@@ -203,7 +150,7 @@ static void choose_rows(struct sheet *s)
 	const struct profile_table *table = s->table;
 	const struct results *results = table->results;
 
-	s->total = total_of(table->whole, table->lead);
+	s->total = total_of(table, table->lead);
 	s->rest = table->left_out + results->buckets.count;
 	s->rest_share = 1;
 	for (size_t bucket = 0; bucket < results->buckets.count; bucket++) {
@@ -280,16 +227,12 @@ static void write_share(struct sheet *s, double share, double margin)
 	text_colour(s->r, COLOUR_OFF);
 }
 
-/* A share varies less than its count, since the count is also part of the total. */
 static void write_row_share(struct sheet *s, struct text_row row)
 {
 	const struct count *count = results_count(row.results, row.bucket, s->table->lead);
-	double share = s->total > 0 ? count->value / s->total : 0, margin = 0;
 
-	if (!is_whole(s, row) && s->total > 0)
-		margin = bounds_margin(count->bounds, count->value) / s->total *
-			 sqrt(MAX(1 - share, 0));
-	write_share(s, share, margin);
+	write_share(s, s->total > 0 ? count->value / s->total : 0,
+		    is_whole(s, row) ? 0 : share_margin(count, s->total));
 }
 
 static void write_name(struct sheet *s, struct text_row row, size_t room)
@@ -432,23 +375,9 @@ static void write_sections(struct sheet *s)
 
 static void write_title(struct sheet *s)
 {
-	const struct profile_table *table = s->table;
-	const struct tally *time = s->r->graph->time;
-	double seconds = total_of(table->whole, time) * 1e-9;
-	char cpu[NUMBER_ROOM], elapsed[NUMBER_ROOM], samples[NUMBER_ROOM];
-	const char *order = "";
-
-	if (table->lead != time)
-		order = arena_printf(s->arena, "; shares are of %s", table->lead->name);
 	out_char(s->r->out, '\n');
 	out_paragraph(s->r->out, " Profile of ", 3, s->r->options.title);
-	out_paragraph(
-		s->r->out, " ", 3,
-		arena_printf(s->arena, "%s s on a CPU in %s s; %s sample%s%s",
-			     format_fixed(cpu, seconds, 3, false),
-			     format_fixed(elapsed, table->results->times.elapsed, 3, false),
-			     format_fixed(samples, (double)table->profile->totals.taken, 0, true),
-			     plural(table->profile->totals.taken), order));
+	out_paragraph(s->r->out, " ", 3, profile_summary(s->arena, s->table));
 }
 
 static void write_reasons(struct sheet *s, const char *label, reason_list reasons)

@@ -1,6 +1,12 @@
-/* Names and numbers, made to fit a profile's columns. */
+/* The names, numbers and sentences that a profile's text and its page share. */
+#include <math.h>
+
 #include "base/text.h"
 #include "render/profile.h"
+#include "render/rows.h"
+
+/* The default set's page faults make way for the top-down, unless there are this many. */
+#define MANY_FAULTS 10000
 
 static bool continues_character(char c)
 {
@@ -65,4 +71,109 @@ const char *estimate_text(struct arena *arena, double value, double margin)
 		return arena_printf(arena, "%s%s", number, prefixes[prefix]);
 	return arena_printf(arena, "%s%s ±%s%s", number, prefixes[prefix],
 			    format_fixed(error, margin, decimals, false), prefixes[prefix]);
+}
+
+struct profile_cell cell_of_count(struct arena *arena, const struct tally *tally,
+				  const struct count *count)
+{
+	double margin = bounds_margin(count->bounds, count->value) * tally->scale;
+
+	return (struct profile_cell){ .text = estimate_text(arena, count_number(tally, count),
+							    margin),
+				      .reason = count->reason,
+				      .doubt = count->doubt };
+}
+
+struct profile_cell cell_of_metric(struct arena *arena, const struct metric_value *value)
+{
+	double margin = bounds_margin(value->bounds, value->value);
+
+	return (struct profile_cell){ .text = estimate_text(arena, value->value, margin),
+				      .reason = value->reason,
+				      .doubt = value->doubt };
+}
+
+/* A share varies less than its count, since the count is also part of the total. */
+double share_margin(const struct count *count, double total)
+{
+	if (total <= 0)
+		return 0;
+	return bounds_margin(count->bounds, count->value) / total *
+	       sqrt(MAX(1 - count->value / total, 0));
+}
+
+const char *share_text(struct arena *arena, double share, double margin)
+{
+	char room[NUMBER_ROOM], error[NUMBER_ROOM];
+	const char *number = format_fixed(room, 100 * share, 1, false);
+
+	if (margin < 0.0005)
+		return arena_printf(arena, "%s%%", number);
+	return arena_printf(arena, "%s%% ±%s", number,
+			    format_fixed(error, 100 * margin, margin < 0.0995, false));
+}
+
+double total_of(const struct profile_table *table, const struct tally *tally)
+{
+	double total = 0;
+
+	for (size_t bucket = 0; bucket < table->whole->buckets.count; bucket++)
+		total += results_count(table->whole, bucket, tally)->value;
+	return total;
+}
+
+const char *lead_name(const struct profile_table *table)
+{
+	return table->lead == table->results->graph->time ? "the time" : table->lead->name;
+}
+
+bool has_topdown(const struct graph *graph)
+{
+	EACH(output, graph->outputs)
+		if (is_topdown_share(output) && is_useful_work(output) &&
+		    !metric_refusal(output->metric))
+			return true;
+	return false;
+}
+
+const char *profile_summary(struct arena *arena, const struct profile_table *table)
+{
+	const struct tally *time = table->results->graph->time;
+	char cpu[NUMBER_ROOM], elapsed[NUMBER_ROOM], samples[NUMBER_ROOM];
+	const char *order = "";
+
+	if (table->lead != time)
+		order = arena_printf(arena, "; shares are of %s", table->lead->name);
+	return arena_printf(arena, "%s s on a CPU in %s s; %s sample%s%s",
+			    format_fixed(cpu, total_of(table, time) * 1e-9, 3, false),
+			    format_fixed(elapsed, table->results->times.elapsed, 3, false),
+			    format_fixed(samples, (double)table->profile->totals.taken, 0, true),
+			    plural(table->profile->totals.taken), order);
+}
+
+/* A unit that only names what is counted, such as "instructions", is left to the manual. */
+const char *unit_in_heading(const char *unit)
+{
+	if (starts_with(unit, "%") || starts_with(unit, "percent"))
+		return "%";
+	return strlen(unit) <= strlen("M/sec") ? unit : "";
+}
+
+bool shows_count(const struct renderer *r, const struct profile_table *table,
+		 const struct shown *shown)
+{
+	const struct graph *graph = r->graph;
+	bool is_default = graph->lead == graph->time && !graph->time_is_implied;
+
+	if (r->options.verbose)
+		return true;
+	if (shown->tally == graph->time)
+		return graph->lead != graph->time;
+	if (!shown->asked)
+		return false;
+	if (!is_default || !has_topdown(graph) || !graph->outputs.at[0].by_default)
+		return true;
+	return shown->tally->events.count &&
+	       shown->tally->events.at[0]->pmu->kind == PMU_SOFTWARE &&
+	       total_of(table, shown->tally) >= MANY_FAULTS;
 }

@@ -86,13 +86,15 @@ static bool is_name_character(char c)
 	return is_digit(c) || c == '_' || c == ']' || (lower(c) >= 'a' && lower(c) <= 'z');
 }
 
-/* Past the '>' that closes the '<' at `text`, or NULL. */
-static const char *skip_arguments(const char *text)
+/* Past the bracket that closes the one at `text`, or NULL. */
+static const char *skip_brackets(const char *text, char closing)
 {
+	char opening = *text;
+
 	for (int depth = 0; *text; text++) {
-		if (*text == '<')
+		if (*text == opening)
 			depth++;
-		else if (*text == '>' && text[-1] != '-' && !--depth)
+		else if (*text == closing && text[-1] != '-' && !--depth)
 			return text + 1;
 	}
 	return NULL;
@@ -109,17 +111,40 @@ static bool opens_arguments(const char *kept, size_t length, const char *rest)
 	       ends_in(kept, length, "()") || ends_in(kept, length, "< ");
 }
 
-const char *demangle_briefly(struct arena *arena, const char *symbol)
+static bool opens_parameters(const char *kept, size_t length, const char *rest)
 {
-	const char *plain = without_version(arena, symbol);
-	char *name = spell(arena, plain, false);
+	return *rest == '(' && length && !ends_in(kept, length, "operator") &&
+	       !ends_in(kept, length, "{lambda") && !ends_in(kept, length, "::") &&
+	       !ends_in(kept, length, "<") && !ends_in(kept, length, " ");
+}
+
+static const char *skip_qualifiers(const char *text)
+{
+	static const char *const qualifiers[] = { " const", " volatile", " &&", " &" };
+
+	for (size_t i = 0; text && i < LENGTH(qualifiers); i++)
+		if (starts_with(text, qualifiers[i]))
+			text += strlen(qualifiers[i]);
+	return text;
+}
+
+/* Past what a short name leaves out at `rest`, or NULL if that is nothing. */
+static const char *skip_detail(const char *kept, size_t length, const char *rest)
+{
+	if (opens_arguments(kept, length, rest))
+		return skip_brackets(rest, '>');
+	if (opens_parameters(kept, length, rest))
+		return skip_qualifiers(skip_brackets(rest, ')'));
+	return starts_with(rest, "[abi:") ? skip_brackets(rest, ']') : NULL;
+}
+
+const char *name_briefly(struct arena *arena, const char *demangled)
+{
+	char *name = arena_alloc(arena, 1, strlen(demangled) + 1);
 	size_t length = 0;
 
-	if (!name)
-		return plain;
-	for (const char *rest = name; *rest;) {
-		const char *after =
-			opens_arguments(name, length, rest) ? skip_arguments(rest) : NULL;
+	for (const char *rest = demangled; *rest;) {
+		const char *after = skip_detail(name, length, rest);
 
 		if (!after) {
 			name[length++] = *rest++;
@@ -133,4 +158,12 @@ const char *demangle_briefly(struct arena *arena, const char *symbol)
 	}
 	name[length] = '\0';
 	return name;
+}
+
+const char *demangle_briefly(struct arena *arena, const char *symbol)
+{
+	const char *plain = without_version(arena, symbol);
+	const char *name = spell(arena, plain, false);
+
+	return name ? name_briefly(arena, name) : plain;
 }

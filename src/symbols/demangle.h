@@ -7,3 +7,5 @@
 const char *demangle(struct arena *arena, const char *symbol);
 /* "std::vector::at" */
 const char *demangle_briefly(struct arena *arena, const char *symbol);
+/* The same, of a name that is demangled already. */
+const char *name_briefly(struct arena *arena, const char *demangled);

@@ -6,10 +6,13 @@ import os
 import re
 import select
 import shlex
+import shutil
 import signal
 import subprocess
 import time
 from dataclasses import dataclass, field, replace
+
+import pytest
 
 PATIENCE = 60  # seconds; only a hang reaches it
 NOBODY = 65534
@@ -216,3 +219,17 @@ class Workload:
     def paused(self, steps):
         with started(words(self.path, steps), stdin=subprocess.PIPE) as process:
             yield Paused(process)
+
+
+def in_browser(page, script):
+    """The document, after `script` has run at its end."""
+    page = page.resolve()
+    browser = shutil.which("chromium") or shutil.which("chromium-browser")
+    if not browser:
+        pytest.skip("needs Chromium")
+    page.write_text(page.read_text() + script)
+    flags = ("--headless --disable-gpu --disable-quic --no-first-run --disable-sync --dump-dom "
+             "--disable-background-networking --disable-component-update").split()
+    flags += [f"--user-data-dir={page}.profile"] + ["--no-sandbox"] * (os.geteuid() == 0)
+    return subprocess.run([browser, *flags, page.as_uri()], capture_output=True, text=True,
+                          timeout=2 * PATIENCE, check=True).stdout

@@ -47,6 +47,13 @@ def workload(build):
 
 
 @pytest.fixture(scope="session")
+def profiled(build, hw):
+    if "without elfutils" in hw("profile --", build / "tests/cli/profiled", "spin 20").stderr:
+        pytest.skip("needs elfutils")
+    return Workload(build / "tests/cli/profiled")
+
+
+@pytest.fixture(scope="session")
 def as_root():
     if os.geteuid():
         pytest.skip("needs root")

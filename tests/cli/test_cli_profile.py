@@ -10,13 +10,6 @@ from cli_harness import Rows, Workload, csv_lines, json_lines, metric, write_tab
 
 
 @pytest.fixture(scope="session")
-def profiled(build, hw):
-    if "without elfutils" in hw("profile --", build / "tests/cli/profiled", "spin 20").stderr:
-        pytest.skip("needs elfutils")
-    return Workload(build / "tests/cli/profiled")
-
-
-@pytest.fixture(scope="session")
 def line_of(root):
     lines = (root / "tests/cli/profiled.c").read_text().splitlines()
     return lambda words: next(n for n, line in enumerate(lines, 1) if words in line)

@@ -4,12 +4,10 @@ import contextlib
 import os
 import pty
 import re
-import shutil
-import subprocess
 from pathlib import Path
 
 import pytest
-from cli_harness import PATIENCE, always_running, topdown_share, write_table
+from cli_harness import PATIENCE, always_running, in_browser, topdown_share, write_table
 
 ESCAPE = re.compile(r"\033\[[0-9;]*[A-Za-z]")
 LEVELS = "-M TopdownL1,TopdownL2,TopdownL3"
@@ -152,15 +150,7 @@ document.title = [Math.round(width("back") / width("front")),
 
 
 @pytest.mark.slow
-def test_a_browser_draws_the_bars_and_the_charts(page, tmp_path):
-    browser = shutil.which("chromium") or shutil.which("chromium-browser")
-    if not browser:
-        pytest.skip("needs Chromium")
-    page.write_text(page.read_text() + MEASURE)
-    flags = ("--headless --disable-gpu --disable-quic --no-first-run --disable-sync --dump-dom "
-             "--disable-background-networking --disable-component-update").split()
-    flags += [f"--user-data-dir={tmp_path}/profile"] + ["--no-sandbox"] * (os.geteuid() == 0)
-    dom = subprocess.run([browser, *flags, page.as_uri()], capture_output=True, text=True,
-                         timeout=2 * PATIENCE, check=True).stdout
+def test_a_browser_draws_the_bars_and_the_charts(page):
+    dom = in_browser(page, MEASURE)
     assert "<title>6 true true</title>" in dom
     assert "100%" in dom and "Counted" in dom

@@ -138,6 +138,10 @@ def test_split_dwarf_has_lines_but_no_inlined_calls(symbolizer, compiled):
     ("_RNvNtCs1234_4demo5inner4work", "demo::inner::work", "demo::inner::work"),
     ("_RINvCs1234_4demo4workmE", "demo::work::<u32>", "demo::work"),
     ("_ZN1AlsIiEEvT_", "A::operator<< <int>(int)", "A::operator<<"),
+    ("_ZN5words6inventB5cxx11Ei", "words::invent[abi:cxx11](int)", "words::invent"),
+    ("_ZZN12_GLOBAL__N_13runEiENKUlcE_clEc",
+     "(anonymous namespace)::run(int)::{lambda(char)#1}::operator()(char) const",
+     "(anonymous namespace)::run::{lambda(char)#1}::operator()"),
     ("_Znot_mangled", "_Znot_mangled", "_Znot_mangled")])
 def test_mangled_names(symbolizer, library, features, symbol, name, short_name):
     if "HAS_DEMANGLER" not in features:
