@@ -127,6 +127,8 @@ REASON(CANNOT_TELL_APART, "cannot_tell_apart",
        "{text} and {detail} cannot be told apart, as their intervals overlap; --precision or --passes would settle it")
 REASON(UNDECIDED, "undecided",
        "{text} may be over its threshold, but its interval leaves that open; --precision or --passes would settle it")
+REASON(TOO_FEW_LOOKS, "cannot_tell_apart",
+       "{text} and {detail} cannot be told apart, as their intervals overlap; a longer run may settle it")
 REASON(TOO_BRIEF, "too_short", "the run was too short to tell what it waited for")
 REASON(MOSTLY_IDLE, "idle", "there was next to nothing to do")
 REASON(NOT_RUNNING, "not_running", "the time went to {text}, and not to the program's own code")
@@ -185,8 +187,11 @@ REASON(ENDED_UNSEEN, "ended_unseen",
        "or for good if not all of its run is counted")
 REASON(TIME_FROM_PRESSURE, "from_pressure",
        "where the time went is from pressure stall information (PSI) and CPU time, for the whole "
-       "machine or cgroup: waiting_for_cpu is when some task waited, blocked_on_disk when all did, "
-       "and blocked_unknown is idle time")
+       "machine or cgroup: waiting_for_cpu is when some task waited, even if others ran, "
+       "blocked_on_disk when all did, and blocked_unknown is idle time")
+REASON(SEEN_LATE, "seen_late",
+       "hwmetric itself waited for a CPU before the command began or after it ended; that is in the "
+       "elapsed time, but not in the shares of where the time went")
 REASON(NO_SCHEDSTAT, "no_schedstat",
        "this kernel keeps no schedstat (CONFIG_SCHED_INFO), so waiting_for_cpu is only sampled")
 REASON(WAITS_HIDDEN, "needs_privilege",

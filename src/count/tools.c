@@ -35,6 +35,7 @@ static struct open_group *describe_group(const struct tools *tools, const struct
 	const struct count_request *request = &tools->counters->request;
 	struct arena *arena = tools->counters->arena;
 	struct open_group *open = NEW(arena, struct open_group);
+	members counted = group_counted(planned);
 
 	open->planned = planned;
 	open->provider = provider_of(planned->members.at[0]->encoding.config[0]);
@@ -47,7 +48,8 @@ static struct open_group *describe_group(const struct tools *tools, const struct
 		.per_thread = request->per_thread,
 		.start_on_exec = request->start_on_exec,
 	};
-	EACH(event, planned->members) {
+	assert(planned->has_variances == open->provider->is_sampled);
+	EACH(event, counted) {
 		assert(provider_of((*event)->encoding.config[0]) == open->provider);
 		PUSH(arena, open->group.codes, (*event)->encoding.config[0]);
 	}
@@ -58,9 +60,11 @@ static struct open_group *describe_group(const struct tools *tools, const struct
 
 static bool check_offered(const struct open_group *open, struct open_failure *failure)
 {
+	members counted = group_counted(open->planned);
+
 	if (!open->provider->lack)
 		return true;
-	EACH(event, open->planned->members) {
+	EACH(event, counted) {
 		failure->lack = open->provider->lack(&open->group, (*event)->encoding.config[0]);
 		if (!failure->lack)
 			continue;

@@ -1,6 +1,7 @@
 #include "plan/family.h"
 
 #include "plan/pack.h"
+#include "tool/tool.h"
 
 static bool must_lead(const struct event *event)
 {
@@ -68,6 +69,12 @@ static void plan_without_counters(struct family_plan *f)
 		for (size_t i = 0; i < scope->count; i += MAX_GROUP_SIZE)
 			add_group(f, (members){ .at = scope->at + i,
 						.count = MIN(scope->count - i, MAX_GROUP_SIZE) });
+	if (f->source != SOURCE_TOOL || !provider_of(f->first->encoding.config[0])->is_sampled)
+		return;
+	EACH(group, f->groups) {
+		group->members = members_with_variances(f->arena, group->members);
+		group->has_variances = true;
+	}
 }
 
 static struct packer new_packer(struct family_plan *f, members resident)

@@ -78,6 +78,21 @@ static const struct event *new_helper(struct arena *arena, const struct event *l
 	return CLONE(arena, &helper);
 }
 
+members members_with_variances(struct arena *arena, members events)
+{
+	members all = members_join(arena, events, NO_MEMBERS);
+
+	EACH(event, events) {
+		struct event variance = **event;
+
+		variance.index = NO_INDEX;
+		variance.encoding.config[1] = 1; /* for a key of its own */
+		event_identify(arena, &variance);
+		PUSH(arena, all, CLONE(arena, &variance));
+	}
+	return all;
+}
+
 const struct event *helper_event(struct arena *arena, members events, const struct event *like,
 				 enum quantity quantity)
 {

@@ -14,6 +14,8 @@ members members_without(struct arena *arena, members list, const struct event *e
 bool members_have(members list, const struct event *event);
 /* The events with slots at their head, which is added if a topdown event lacks it. */
 members members_led_by_slots(struct arena *arena, members events);
+/* The events, and after them a member for the variance of each. */
+members members_with_variances(struct arena *arena, members events);
 /* An event of this quantity with the modes of `like`: one of `events`, or a new one. */
 const struct event *helper_event(struct arena *arena, members events, const struct event *like,
 				 enum quantity quantity);

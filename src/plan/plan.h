@@ -33,10 +33,18 @@ struct group {
 	unsigned rivals; /* groups that take turns on the counters, this one included */
 	size_t clock;	 /* the member that the others are scaled by, or NO_INDEX */
 	bool pinned, written;
+	bool has_variances; /* the second half of its members holds those of the first */
 	bool part_time; /* a task is on its CPUs only part of the time, which is no multiplexing */
 	size_t tool_descriptors; /* those that its provider keeps open */
 	size_t offset;		 /* of its readings among the cells */
 };
+
+/* Its members, without any that hold variances. */
+static inline members group_counted(const struct group *group)
+{
+	return (members){ .at = group->members.at,
+			  .count = group->members.count / (group->has_variances ? 2 : 1) };
+}
 
 struct plan {
 	VEC(struct group) groups;

@@ -257,6 +257,7 @@ static void read_plan(struct reader *r, json_t *root)
 						     (long long)group.members.count, "clock");
 		group.pinned = json_is_true(json_object_get(value, "pinned"));
 		group.written = json_is_true(json_object_get(value, "written"));
+		group.has_variances = json_is_true(json_object_get(value, "variances"));
 		group.part_time = json_is_true(json_object_get(value, "part_time"));
 		r->fault = or_else(r->fault,
 				   group.sites.count && group.members.count ? NULL : "groups");

@@ -160,6 +160,7 @@ static void write_group(struct json_writer *w, const struct group *group, bool s
 	json_put_int(w, "clock", group->clock == NO_INDEX ? -1 : (long long)group->clock);
 	put_flag(w, "pinned", group->pinned);
 	put_flag(w, "written", group->written);
+	put_flag(w, "variances", group->has_variances);
 	put_flag(w, "part_time", group->part_time);
 	if (starts_family)
 		write_sites(w, group);

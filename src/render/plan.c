@@ -45,7 +45,7 @@ static void write_json_group(const struct view *v, struct json_writer *w, const 
 	json_put_bool(w, "pinned", group->pinned);
 	json_put_real(w, "time_share", 1.0 / group->rivals);
 	json_open_array(w, "events");
-	for (size_t i = 0; i < group->members.count; i++) {
+	for (size_t i = 0; i < group_counted(group).count; i++) {
 		const struct event *event = group->members.at[i];
 
 		json_wrap(w, "\n      ");
@@ -72,7 +72,7 @@ static void text_group(const struct view *v, const struct group *group)
 		out_printf(out, ", pass %u", group->pass + 1);
 	out_printf(out, "%s, about %u%% of the time\n", group->pinned ? ", pinned" : "",
 		   (100 + group->rivals / 2) / group->rivals);
-	for (size_t i = 0; i < group->members.count; i++) {
+	for (size_t i = 0; i < group_counted(group).count; i++) {
 		const struct event *event = group->members.at[i];
 		strings users = users_of(v, event);
 

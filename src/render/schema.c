@@ -176,7 +176,10 @@ void render_finding(struct renderer *r, const struct results *results, size_t bu
 	};
 
 	if (path.count) {
-		cells[VALUE] = number(finding->path.at[path.count - 1]->value->value, true);
+		const struct metric_value *last = finding->path.at[path.count - 1]->value;
+
+		cells[VALUE] = number(last->value, true);
+		set_bounds(cells, last->bounds);
 		cells[UNIT] = text("%");
 	}
 	set_reason(r, cells, finding->reason);

@@ -125,6 +125,8 @@ static const char *key_to_marks(const struct topdown *tree)
 	bool over = false, undecided = false;
 
 	EACH(node, tree->nodes) {
+		if (is_minor_default((*node)->output, (*node)->value))
+			continue;
 		over |= (*node)->value->threshold == THRESHOLD_BAD && !(*node)->value->doubt;
 		undecided |= (*node)->value->undecided && !(*node)->value->doubt;
 	}
@@ -142,7 +144,7 @@ bool is_minor_default(const struct output *output, const struct metric_value *va
 }
 
 /* The metrics that go with the tree of the time, but are no shares of it. */
-static void write_parallelism(struct renderer *r, const struct results *results, size_t bucket)
+static void write_parallelism(struct renderer *r, const struct results *results, size_t bucket, bool has_margins)
 {
 	char room[NUMBER_ROOM];
 
@@ -157,6 +159,9 @@ static void write_parallelism(struct renderer *r, const struct results *results,
 			   value->reason ? "n/a" : format_fixed(room, value->value, 2, false),
 			   -SHARE_WIDTH);
 		out_char(r->out, ' ');
+		if (has_margins)
+			out_column(r->out, margin_text(r->scratch, value->bounds, value->value, 2),
+				   MARGIN_WIDTH + 1);
 		out_text(r->out, output->metric->unit);
 		text_trust(r, value);
 		out_char(r->out, '\n');
@@ -177,12 +182,13 @@ void render_trees(struct renderer *r, const struct results *results, size_t buck
 			has_margins |= (*node)->value->bounds.known;
 		out_raw(r->out, "\n ");
 		out_text(r->out, tree_title(r->scratch, trees, tree));
-		out_printf(r->out, "%s\n", key_to_marks(tree));
+		out_printf(r->out, "%s%s\n", of_time && has_margins ? ", ± where sampled" : "",
+			   key_to_marks(tree));
 		EACH(row, rows)
 			if (!is_minor_default(row->node->output, row->node->value))
 				write_row(r, row, has_margins);
 		if (of_time)
-			write_parallelism(r, results, bucket);
+			write_parallelism(r, results, bucket, has_margins);
 		if (!r->options.no_verdict)
 			write_verdict(r, tree, results->buckets.count > 1);
 	}

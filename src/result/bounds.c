@@ -12,6 +12,8 @@
 #include <assert.h>
 #include <math.h>
 
+#include "base/text.h"
+
 /* Student's t for 95%, with as many degrees of freedom as there are replicates. */
 #define DEVIATIONS 2.04
 
@@ -238,6 +240,8 @@ static void bound_value(const struct propagation *p, const struct output *output
 					 .high = value->value + margin };
 	if (!term.is_signed && value->value >= 0)
 		value->bounds.low = MAX(value->bounds.low, 0);
+	if (output->of_time && starts_with(output->metric->unit, "%"))
+		value->bounds.high = MIN(value->bounds.high, MAX(value->value, 100));
 }
 
 void bounds_find(struct arena *scratch, const struct graph *graph, struct count *counts,

@@ -1,5 +1,7 @@
 #include "result/estimate.h"
 
+#include "tool/tool.h"
+
 /* The guess: turns vary by half of their mean, and two are nothing like the rest. */
 #define TURN_VARIANCE 0.25
 #define ODD_TURNS 2
@@ -49,6 +51,7 @@ static void add_cause(struct estimate *estimate, int cause, int cpu)
 struct pool {
 	uint64_t enabled, running, whole, unplaced;
 	double count, share;
+	double variance; /* of sampling, as its source tells it */
 	double turns;
 	struct disagreement disagreement;
 	unsigned usable;
@@ -58,6 +61,15 @@ struct pool {
 static bool leaves_doubt(int state)
 {
 	return state == READING_LATE || state == READING_CAUGHT_UP || state == READING_SHARED;
+}
+
+static double variance_of(const struct group *group, const struct reading *gain, size_t member)
+{
+	size_t counted = group_counted(group).count;
+
+	if (!group->has_variances || member >= counted)
+		return 0;
+	return (double)gain->values[counted + member] * VARIANCE_UNIT;
 }
 
 static struct pool pool_copies(const struct estimator *e, const struct event *event, size_t site,
@@ -91,6 +103,7 @@ static struct pool pool_copies(const struct estimator *e, const struct event *ev
 		pool.unplaced += scaling->unplaced;
 		pool.running += gain->running;
 		pool.count += (double)(event->use.is_level ? latest : gain)->values[copy->member];
+		pool.variance += variance_of(group, gain, copy->member);
 		if (gain->running || never_came)
 			pool.share += scaling->share;
 		pool.turns += scaling->turns;
@@ -107,7 +120,9 @@ static void add_error(struct estimate *sum, struct pool pool)
 	double value = MAX(pool.count, 1) / pool.share, turns = MAX(pool.turns, 1);
 	double squared = value * value * unseen_weight(pool.share);
 
-	sum->seen += pool.count / MAX(pool.share, 1);
+	if (pool.variance == 0)
+		sum->seen += pool.count / MAX(pool.share, 1);
+	sum->variance += pool.variance / (pool.share * pool.share);
 	sum->pooled += pool.count;
 	sum->guess += squared * (TURN_VARIANCE + ODD_TURNS / turns) / turns;
 	sum->proven += squared * pool.disagreement.variance;

@@ -6,8 +6,6 @@
 #define CLOSE_CALL 2.0
 /* In nanoseconds. Less than this may be only the start and the end of the run. */
 #define LEAST_WAIT 3e6
-/* In nanoseconds. User time is told from the kernel's by what runs at each tick. */
-#define LEAST_SPLIT 50e6
 /* In percent. A machine or a cgroup that had no more work than this is idle. */
 #define LEAST_WORK 5.0
 
@@ -58,21 +56,39 @@ static double weight_of(const struct node *node, double idle)
 	return node->value->value;
 }
 
-/* The heaviest child that has a sound value. */
+/* The heaviest child that has a sound value, leaving out `except`, which may be NULL. */
 static const struct node *heaviest(const struct topdown *tree, const struct node *parent,
-				   double idle)
+				   const struct node *except, double idle)
 {
 	const struct node *best = NULL;
 
 	EACH(each, tree->nodes) {
 		const struct node *node = *each;
 
-		if (node->parent != parent || node->apart || value_caveat(node->value))
+		if (node->parent != parent || node == except || node->apart ||
+		    value_caveat(node->value))
 			continue;
 		if (!best || weight_of(node, idle) > weight_of(best, idle))
 			best = node;
 	}
 	return best;
+}
+
+/* Why sampling leaves it open whether `first` is heavier than all its siblings, or NULL. */
+static const struct reason *doubt_of_lead(struct arena *arena, const struct topdown *tree,
+					  const struct node *first, double idle)
+{
+	const struct node *second = heaviest(tree, first->parent, first, idle);
+	double margins;
+
+	if (!second)
+		return NULL;
+	margins = bounds_margin(first->value->bounds, first->value->value) +
+		  bounds_margin(second->value->bounds, second->value->value);
+	if (weight_of(first, idle) - weight_of(second, idle) >= margins)
+		return NULL;
+	return NEW_REASON(arena, REASON_TOO_FEW_LOOKS, .text = first->output->metric->name,
+			  .detail = second->output->metric->name);
 }
 
 /* Why the top node `first` cannot be named, or NULL. One with most of the time needs no others. */
@@ -97,9 +113,8 @@ void judge_time(struct arena *arena, const struct results *results, size_t bucke
 		struct topdown *tree)
 {
 	double idle = idle_share(results, tree);
-	const struct node *top = heaviest(tree, NULL, idle), *child;
+	const struct node *top = heaviest(tree, NULL, NULL, idle), *child;
 	size_t tops = 0;
-	double time;
 
 	EACH(node, tree->nodes)
 		tops += !(*node)->parent && !(*node)->apart;
@@ -108,16 +123,18 @@ void judge_time(struct arena *arena, const struct results *results, size_t bucke
 	tree->verdict = doubt_of_top(arena, tree, top, idle);
 	if (tree->verdict)
 		return;
-	time = time_of(results, bucket, top);
-	if (!is_named(top, "running") && time < LEAST_WAIT) {
+	if (!is_named(top, "running") && time_of(results, bucket, top) < LEAST_WAIT)
 		tree->verdict = reason_of(REASON_TOO_BRIEF);
+	else
+		tree->verdict = doubt_of_lead(arena, tree, top, idle);
+	if (tree->verdict)
 		return;
-	}
 	tree->bottleneck = top;
-	child = heaviest(tree, top, idle);
+	child = heaviest(tree, top, NULL, idle);
 	if (!child || child->value->threshold != THRESHOLD_BAD)
 		return;
-	if (!is_named(top, "running") || time >= LEAST_SPLIT)
+	tree->open_below = doubt_of_lead(arena, tree, child, idle);
+	if (!tree->open_below)
 		tree->bottleneck = child;
 }
 

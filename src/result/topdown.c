@@ -315,7 +315,7 @@ finding_list topdown_findings(struct arena *arena, topdown_list trees)
 			PUSH(arena, findings,
 			     { .pmu = tree->pmu,
 			       .path = topdown_path(arena, tree),
-			       .reason = tree->verdict });
+			       .reason = tree->bottleneck ? tree->open_below : tree->verdict });
 	}
 	return findings;
 }

@@ -32,7 +32,7 @@ typedef VEC(const struct node *) node_path;
 struct finding {
 	const char *pmu;	     /* may be NULL */
 	node_path path;		     /* from the top; empty if no bottleneck is named */
-	const struct reason *reason; /* why it is empty; else NULL */
+	const struct reason *reason; /* why it is empty, or goes no further; may be NULL */
 };
 
 typedef VEC(struct finding) finding_list;

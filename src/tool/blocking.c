@@ -26,6 +26,11 @@ struct call {
 	uint64_t arguments[ARGUMENTS];
 };
 
+struct obstacles {
+	bool is_denied, has_woken;
+	bool is_named; /* by wchan */
+};
+
 /* The ways to wait, of which each has one cause and one claim. */
 enum way {
 	WAY_UNKNOWN,
@@ -90,12 +95,14 @@ static const struct {
 };
 
 /* False if the kernel will not say, or the thread has woken since its state was read. */
-static bool read_call(struct proc proc, const struct task *task, struct call *call, bool *is_denied)
+static bool read_call(struct proc proc, const struct task *task, struct call *call,
+		      struct obstacles *obstacles)
 {
 	const char *text = proc_read(proc, "%d/task/%d/syscall", task->pid, task->tid);
 	uint64_t columns[1 + ARGUMENTS + 1]; /* the last is the stack pointer */
 
-	*is_denied = !text && (errno == EACCES || errno == EPERM);
+	obstacles->is_denied = !text && (errno == EACCES || errno == EPERM);
+	obstacles->has_woken = text && starts_with(text, "running");
 	if (text && starts_with(text, "-1")) {
 		call->number = PAGE_FAULT;
 		return true;
@@ -242,11 +249,11 @@ static enum way way_of_call(const struct call *call)
 	}
 }
 
-static enum way way_of(struct proc proc, const struct task *task, bool *is_hidden)
+static enum way way_of(struct proc proc, const struct task *task, struct obstacles *obstacles)
 {
-	bool is_denied, is_named, is_interruptible = task->stat.state == 'S';
+	bool is_interruptible = task->stat.state == 'S';
 	struct call call = { 0 };
-	bool has_call = read_call(proc, task, &call, &is_denied);
+	bool has_call = read_call(proc, task, &call, obstacles);
 	enum way way = WAY_UNKNOWN;
 
 	if (has_call && is_interruptible && is_transfer(call.number))
@@ -255,8 +262,7 @@ static enum way way_of(struct proc proc, const struct task *task, bool *is_hidde
 		way = way_of_call(&call);
 	if (way != WAY_UNKNOWN)
 		return way;
-	way = way_of_function(proc, task, &is_named);
-	*is_hidden = is_denied && !is_named;
+	way = way_of_function(proc, task, &obstacles->is_named);
 	if (way == WAY_UNKNOWN && has_call && !is_interruptible && is_file_work(call.number))
 		return WAY_DISK;
 	return way;
@@ -265,20 +271,21 @@ static enum way way_of(struct proc proc, const struct task *task, bool *is_hidde
 struct blocking blocking_of(struct proc proc, const struct task *task)
 {
 	struct blocking blocking;
-	bool is_hidden = false;
+	struct obstacles obstacles = { 0 };
 	enum way way;
 
 	if (task_has_ended(task))
 		return (struct blocking){ .cause = BLOCKED_UNKNOWN, .claim = CLAIM_NONE };
 	if (task->stat.state == 'T' || task->stat.state == 't')
 		return ways[WAY_STOPPED];
-	way = way_of(proc, task, &is_hidden);
+	way = way_of(proc, task, &obstacles);
 	/* A parent, such as make, mostly listens to its children. */
 	if (task->has_children && way == WAY_IPC)
 		way = WAY_INNER_IPC;
 	if (task->has_children && way == WAY_SIGNAL)
 		way = WAY_CHILD;
 	blocking = ways[way];
-	blocking.is_hidden = is_hidden;
+	blocking.is_hidden = obstacles.is_denied && !obstacles.is_named;
+	blocking.was_missed = obstacles.has_woken && !obstacles.is_named;
 	return blocking;
 }

@@ -26,6 +26,7 @@ struct blocking {
 	enum blocking_cause cause;
 	enum claim claim;
 	bool is_hidden; /* the kernel would not say */
+	bool was_missed; /* the thread woke before it could */
 };
 
 /* This reads up to three files. */

@@ -128,14 +128,14 @@ static void enable(void *state, bool on)
 	update(state);
 }
 
-static struct tool_outcome read_totals(void *state, size_t index, uint64_t *parts)
+static struct tool_outcome read_totals(void *state, size_t index, struct time_parts *parts)
 {
 	const struct totals *t = state;
 	const struct site_totals *site = &t->sites[index];
 	/* Where the whole kernel has no pressure, the events that need it have been refused. */
 	bool lacks_own_pressure = site->lacks_pressure && !pressure_lack(t->group->proc);
 
-	memcpy(parts, site->parts, sizeof(site->parts));
+	memcpy(parts->times, site->parts, sizeof(parts->times));
 	if (site->is_machine && !site->user.known)
 		return (struct tool_outcome){ .absent = true };
 	if (!site->user.known || lacks_own_pressure)

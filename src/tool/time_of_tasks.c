@@ -1,4 +1,6 @@
 /* Where the time of a target of tasks went: this gathers the evidence that time_split.h weighs. */
+#include <time.h>
+
 #include "base/text.h"
 #include "tool/clock.h"
 #include "tool/quota.h"
@@ -17,6 +19,8 @@ enum {
 	LEAST_REST = 20,
 	MOST_REST = 200,
 	LOOKS_IN_SLICE = 8,
+	/* A thread that no more looks than this find is one of a kind that is often missed. */
+	BRIEF_LIFE = 3,
 	/* Past this many threads, their own figures stand in for a clock each. */
 	MAX_CLOCKS = 256,
 	CPU_BITS = 1024
@@ -27,15 +31,19 @@ struct memo {
 	uint64_t on_cpu, runnable, turns;
 	struct cpu_times own, reaped;
 	struct cpu_times counted; /* of both of those, while counting */
+	uint64_t room; /* of the time that was counted, what `runnable` has not yet taken */
+	double first_excess; /* of what it had at its first look, over what that look stands for */
 	bool was_runnable;
 	struct blocking blocking;
+	struct blocking last_found[2]; /* by whether the wait was uninterruptible */
 };
 
 /* Time that is divided as one: the whole target's, or under --per-thread one thread's. */
 struct account {
 	struct time_split split;
 	struct look look;
-	uint64_t on_cpus, runnable;   /* of the slice in hand, by the threads' own figures */
+	uint64_t on_cpus; /* of the slice in hand, by the threads' own figures, as is the next */
+	struct guess runnable;
 	struct cpu_times own, reaped; /* the evidence for the kernel's share */
 	struct cpu_times twice;	      /* of children, which is in both of those */
 	bool was_seen, is_hidden;
@@ -56,7 +64,10 @@ struct task_times {
 	uint64_t throttled; /* in the stretch in hand */
 	struct machine_times machine;
 
-	bool is_started, was_stopped;
+	struct flow own_time; /* for which we were runnable ourselves */
+	uint64_t own_delay; /* in the stretch in hand */
+
+	bool is_started, was_stopped, has_looked;
 	unsigned looks_in_slice;
 	uint64_t looked_at; /* by the time enabled */
 	uint64_t random;
@@ -112,20 +123,42 @@ static void add_gain(struct cpu_times *sum, struct cpu_times now, struct cpu_tim
 }
 
 /*
- * A thread's last moments are not seen, and many short threads are not seen at all. One that was
- * runnable at its last look stands for them: on average that is half a span, or a whole one if no
- * other look found it.
+ * A thread's last moments are not seen: if it was runnable at its last look, they are half a span on
+ * average. A brief thread also stands for those like it that no look found, so its first moments are
+ * counted in the same way, and not by its own figures.
  */
 static void take_end(struct account *account, const struct task *task, uint64_t span)
 {
 	const struct memo *memo = task->memo;
+	double time = (double)span;
 
-	if (memo->was_runnable && task->seen == 1 && !task->is_own)
-		account->runnable += excess(span, memo->runnable);
-	else if (memo->was_runnable)
-		account->runnable += span / 2;
+	account->look.has_news = true;
+	if (memo->was_runnable)
+		account->runnable.value += time / 2;
+	if (span && !task->is_own && task->seen <= BRIEF_LIFE) {
+		account->runnable.value -= memo->first_excess;
+		account->runnable.variance += square(time) / 4;
+	} else if (memo->was_runnable) {
+		account->runnable.variance += square(time) / 12;
+	}
 	if (!task->is_own && task->tid == task->pid)
 		add_gain(&account->twice, memo->counted, (struct cpu_times){ 0 });
+}
+
+/* The kernel tells of a wait when it is over, so some of it may be from before the counting. */
+static uint64_t take_runnable(const struct task *task, uint64_t gain, uint64_t span)
+{
+	struct memo *memo = task->memo;
+
+	if (task->seen == 1) {
+		memo->first_excess = (double)gain - (task_is_runnable(task) ? (double)span / 2 : 0);
+		memo->room = span;
+		return gain;
+	}
+	memo->room += span;
+	gain = MIN(gain, memo->room);
+	memo->room -= gain;
+	return gain;
 }
 
 /* `span` is 0 if counting was off since the last look. */
@@ -134,6 +167,7 @@ static void take_figures(const struct task_times *t, const struct task *task, ui
 	struct account *account = account_of(t, task);
 	struct memo *memo = task->memo, before = *memo;
 	struct schedule schedule = task->schedule;
+	uint64_t runnable;
 
 	if (!schedule.turns && t->tasks->lacks_schedule)
 		schedule.on_cpu = cpu_total(task->stat.own.times);
@@ -150,12 +184,27 @@ static void take_figures(const struct task_times *t, const struct task *task, ui
 	account->was_seen = true;
 	if (!span)
 		return;
+	runnable = take_runnable(task, memo->runnable - before.runnable, span);
+	account->runnable.value += (double)runnable;
 	account->on_cpus += excess(memo->on_cpu, before.on_cpu);
-	account->runnable += memo->runnable - before.runnable;
+	account->look.has_news |= task->may_have_run;
 	add_gain(&account->own, memo->own, before.own);
 	add_gain(&account->reaped, memo->reaped, before.reaped);
 	add_gain(&memo->counted, memo->own, before.own);
 	add_gain(&memo->counted, memo->reaped, before.reaped);
+}
+
+/* A wait that is over before it can be read is taken to be like the thread's last in that state. */
+static void find_cause(struct proc proc, const struct task *task)
+{
+	struct memo *memo = task->memo;
+	struct blocking *last = &memo->last_found[task->stat.state == 'D'];
+
+	memo->blocking = blocking_of(proc, task);
+	if (!memo->blocking.was_missed)
+		*last = memo->blocking;
+	else if (last->claim != CLAIM_NONE)
+		memo->blocking = *last;
 }
 
 static void take_state(struct task_times *t, const struct task *task, uint8_t *cpus)
@@ -172,14 +221,26 @@ static void take_state(struct task_times *t, const struct task *task, uint8_t *c
 		t->last_runnable = task->pid;
 		return;
 	}
-	/* An unknown cause may be that of a thread which woke while it was being read. */
-	if (task->may_have_run || memo->blocking.claim == CLAIM_NONE ||
-	    (memo->blocking.cause == BLOCKED_UNKNOWN && memo->blocking.claim == CLAIM_IDLE)) {
-		memo->blocking = blocking_of(t->group->proc, task);
+	if (task->may_have_run || memo->blocking.claim == CLAIM_NONE || memo->blocking.was_missed) {
+		find_cause(t->group->proc, task);
 		t->tasks->files_read += 2;
 	}
 	account->is_hidden |= memo->blocking.is_hidden;
 	look_add_blocked(&account->look, memo->blocking, memo->on_cpu);
+}
+
+/* While we wait for a CPU, a workload has not yet been let go, or is not yet seen to have ended. */
+static void take_own_delay(struct task_times *t, uint64_t span)
+{
+	uint64_t columns[2], gain;
+
+	if (t->group->target->kind != TARGET_WORKLOAD ||
+	    !scan_columns(proc_read(t->group->proc, "thread-self/schedstat"), columns,
+			  LENGTH(columns)))
+		return;
+	gain = flow_take(&t->own_time, columns[0] + columns[1], span > 0);
+	if (!t->has_looked || t->accounts[0].is_over)
+		t->own_delay += gain;
 }
 
 /* The calling thread is always running when it looks at itself, which says nothing. */
@@ -213,6 +274,8 @@ static void look_at_tasks(struct task_times *t)
 	}
 	for (size_t i = 0; span && i < t->account_count; i++)
 		split_take_look(&t->accounts[i].split, &t->accounts[i].look, span);
+	take_own_delay(t, span);
+	t->has_looked |= span > 0;
 }
 
 /*
@@ -238,7 +301,8 @@ static void end_slice(struct task_times *t)
 		struct account *account = &t->accounts[i];
 
 		split_end_slice(&account->split, take_cpu_time(t, account), account->runnable);
-		account->on_cpus = account->runnable = 0;
+		account->on_cpus = 0;
+		account->runnable = (struct guess){ 0 };
 	}
 	t->looks_in_slice = 0;
 }
@@ -277,12 +341,13 @@ static void plan_look(struct task_times *t)
 static void look(void *state)
 {
 	struct task_times *t = state;
+	bool is_first = !t->has_looked;
 
 	look_at_tasks(t);
-	if (++t->looks_in_slice == LOOKS_IN_SLICE) {
+	if (++t->looks_in_slice == LOOKS_IN_SLICE)
 		end_slice(t);
+	if ((is_first || !t->looks_in_slice) && !t->accounts[0].is_over)
 		follow_limits(t);
-	}
 	plan_look(t);
 }
 
@@ -299,11 +364,20 @@ static double kernel_share(const struct task_times *t, const struct account *acc
 	return cpu_total(times) ? (double)times.system / (double)cpu_total(times) : 0;
 }
 
+/* The coarse clocks move at each tick. */
+static uint64_t tick_length(void)
+{
+	struct timespec step = { 0 };
+
+	clock_getres(CLOCK_MONOTONIC_COARSE, &step);
+	return (uint64_t)step.tv_nsec;
+}
+
 static void update(void *state)
 {
 	struct task_times *t = state;
 	struct machine_times before = t->machine;
-	struct stretch_facts facts = { 0 };
+	struct stretch_facts facts = { .tick = tick_length() };
 
 	if (!t->group->on)
 		return;
@@ -314,7 +388,8 @@ static void update(void *state)
 	if (cpu_total(before.busy) && machine_times_read(t->group->proc, &t->machine))
 		facts.stolen_share = stolen_share(before, t->machine);
 	facts.throttled = t->throttled + quota_take_throttled(&t->quota, t->group->proc);
-	t->throttled = 0;
+	facts.own_delay = t->own_delay;
+	t->throttled = t->own_delay = 0;
 	for (size_t i = 0; i < t->account_count; i++) {
 		struct account *account = &t->accounts[i];
 
@@ -343,8 +418,8 @@ static void enable(void *state, bool on)
 		return;
 	}
 	look_at_tasks(t);
+	t->last_runnable = t->group->sites.at[0].thread->pid;
 	if (!waits_for_exec) {
-		t->last_runnable = t->group->sites.at[0].thread->pid;
 		t->machine = (struct machine_times){ 0 };
 		follow_limits(t);
 		t->throttled = 0;
@@ -352,7 +427,15 @@ static void enable(void *state, bool on)
 	plan_look(t);
 }
 
-static struct tool_outcome read_task_times(void *state, size_t site, uint64_t *parts)
+/* Whether so much of a workload's elapsed time was ours that the difference would puzzle. */
+static bool was_late(const struct task_times *t, const struct account *account)
+{
+	uint64_t ours = excess(t->group->enabled, account->split.parts[TIME_ELAPSED]);
+
+	return t->group->usage && ours > MILLISECOND && ours > t->group->enabled / 20;
+}
+
+static struct tool_outcome read_task_times(void *state, size_t site, struct time_parts *parts)
 {
 	const struct task_times *t = state;
 	const struct account *account;
@@ -360,13 +443,16 @@ static struct tool_outcome read_task_times(void *state, size_t site, uint64_t *p
 	if (site >= t->account_count) /* the first has the time of them all */
 		return (struct tool_outcome){ 0 };
 	account = &t->accounts[site];
-	memcpy(parts, account->split.parts, sizeof(account->split.parts));
+	memcpy(parts->times, account->split.parts, sizeof(parts->times));
+	memcpy(parts->variances, account->split.variances, sizeof(parts->variances));
 	if (!account->was_seen)
 		return (struct tool_outcome){ .absent = true };
 	if (t->tasks->lacks_schedule)
 		return (struct tool_outcome){ .why = reason_of(REASON_NO_SCHEDSTAT) };
 	if (account->is_hidden)
 		return (struct tool_outcome){ .why = reason_of(REASON_WAITS_HIDDEN) };
+	if (was_late(t, account))
+		return (struct tool_outcome){ .why = reason_of(REASON_SEEN_LATE) };
 	return (struct tool_outcome){ 0 };
 }
 

@@ -15,12 +15,15 @@
  *   out for each slice of a few looks, since programs have serial and parallel phases.
  * - The rest of the elapsed time is blocked, and the looks divide it among the causes.
  *
+ * Each part has a variance, which is 0 as far as the looks had no say in it.
+ *
  * Say that in 1 s four threads were runnable for 2.4 s and ran for 0.6, and the looks found either
  * all four runnable or all asleep. Then running is 0.15 s, waiting for a CPU 0.45 and sleeping 0.4.
  */
 #pragma once
 
 #include "tool/blocking.h"
+#include "tool/look_error.h"
 
 /* The tool events are in this order. All are nanoseconds. */
 enum time_part {
@@ -42,6 +45,7 @@ enum time_part {
 
 /* What the threads were doing at one look. */
 struct look {
+	bool has_news; /* some thread has run since the look before */
 	unsigned runnable;
 	unsigned cpus;			 /* that the runnable ones were spread over */
 	enum claim claim;		 /* the strongest of the others' */
@@ -51,33 +55,42 @@ struct look {
 /* What a stretch of time needs beside the looks. */
 struct stretch_facts {
 	uint64_t elapsed;
+	uint64_t own_delay; /* by which we may have seen the start or the end too late */
+	uint64_t tick; /* the scheduler's */
 	uint64_t throttled;  /* summed over the CPUs */
 	double stolen_share; /* of the time on a CPU */
 	double kernel_share; /* of all the running so far */
 };
 
 struct time_split {
-	uint64_t parts[TIME_PARTS]; /* up to the last stretch that was ended */
+	/* Up to the last stretch that was ended. */
+	uint64_t parts[TIME_PARTS];
+	double variances[TIME_PARTS];
 
 	/* Private. Times are nanoseconds. */
+	struct look_ratio runnable_worth, running_worth; /* over the slice */
+	struct look_sum runnable_share, causes[BLOCKING_CAUSES]; /* over the stretch */
 	struct {
-		double runnable, elapsed; /* of the runnable threads by the looks; their part */
-	} slice;
-	struct {
-		double on_cpus, runnable;     /* summed over the threads */
-		double running, with_waiting; /* their parts of the elapsed time */
-		double seen_runnable, seen_blocked[BLOCKING_CAUSES]; /* the same, by the looks */
+		double on_cpus; /* summed over the threads, as is the next */
+		struct guess runnable;
+		struct guess running, with_waiting; /* their parts of the elapsed time */
+		double ends_variance; /* of the second, from threads whose end was not seen */
+		double seen, seen_blocked; /* by the looks that found a thread */
 		double time_with_cpus, cpu_time; /* for the mean number of CPUs */
+		double active_squares; /* of the spans of the looks that had news */
+		unsigned active_looks;
 	} stretch;
-	double worth;	   /* of a runnable thread's time, in the last slice that showed it */
 	double lag, ahead; /* how far the exact figures may be behind; how much was advanced */
+	double of_modes; /* the variance so far from telling user mode by ticks */
+	uint64_t since_blocked; /* a look last gave time to a blocked thread */
+	uint64_t throttled_over; /* what the last stretch had no room for */
 };
 
 void look_add_blocked(struct look *look, struct blocking blocking, uint64_t cpu_time);
 /* The look stands for the `span` since the one before. */
 void split_take_look(struct time_split *split, const struct look *look, uint64_t span);
-/* With the threads' exact times in that slice. */
-void split_end_slice(struct time_split *split, uint64_t on_cpus, uint64_t runnable);
+/* With the threads' own times in that slice, summed. */
+void split_end_slice(struct time_split *split, uint64_t on_cpus, struct guess runnable);
 /* Adds to the parts. */
 void split_end_stretch(struct time_split *split, struct stretch_facts facts);
 /* Add running time to the parts, of which `kernel_share` is due to the kernel over the whole run.

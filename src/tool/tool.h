@@ -74,6 +74,9 @@ struct tool_outcome {
 	bool is_of_all;		  /* its words say what it is about, so it names no events */
 };
 
+/* A square microsecond, for a count of nanoseconds. */
+#define VARIANCE_UNIT 1e6
+
 struct code_range {
 	uint64_t first, count;
 };
@@ -83,6 +86,7 @@ struct provider {
 	enum tool_places places;
 	bool is_level;	     /* else a flow, which only grows, and only while counting is on */
 	bool is_time;	     /* nanoseconds, which a formula sees as seconds */
+	bool is_sampled; /* read() fills the values, and then their variances in VARIANCE_UNIT */
 	bool is_global;	     /* one value, which holds in every bucket */
 	bool counted_by_bpf; /* the profiler of BPF programs reads it, and the provider does not */
 

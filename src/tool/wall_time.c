@@ -90,11 +90,13 @@ static void update(void *state)
 static struct tool_outcome read_wall_time(void *state, size_t site, uint64_t *values)
 {
 	struct wall_time *w = state;
-	uint64_t parts[TIME_PARTS] = { 0 };
-	struct tool_outcome outcome = w->source->read(w->state, site, parts);
+	struct time_parts parts = { 0 };
+	struct tool_outcome outcome = w->source->read(w->state, site, &parts);
 
 	EACH(code, w->group->codes)
-		*values++ = parts[*code - FIRST_CODE];
+		*values++ = parts.times[*code - FIRST_CODE];
+	EACH(code, w->group->codes)
+		*values++ = (uint64_t)(parts.variances[*code - FIRST_CODE] / VARIANCE_UNIT);
 	outcome.is_of_all = true;
 	return outcome;
 }
@@ -103,6 +105,7 @@ const struct provider wall_time_provider = {
 	.codes = { { .first = FIRST_CODE, .count = TIME_PARTS } },
 	.places = TOOL_EACH_THREAD,
 	.is_time = true,
+	.is_sampled = true,
 	.refusal = refusal,
 	.lack = lack,
 	.descriptors = descriptors,

@@ -3,13 +3,18 @@
 
 #include "tool/time_split.h"
 
+/* By enum time_part. */
+struct time_parts {
+	uint64_t times[TIME_PARTS];
+	double variances[TIME_PARTS];
+};
+
 struct time_source {
 	void *(*open)(struct tool_group *group);
 	void (*enable)(void *state, bool on);
 	void (*look)(void *state); /* NULL if it asks for none */
 	void (*update)(void *state);
-	/* Fill a value for each enum time_part. */
-	struct tool_outcome (*read)(void *state, size_t site, uint64_t *parts);
+	struct tool_outcome (*read)(void *state, size_t site, struct time_parts *parts);
 };
 
 extern const struct time_source time_of_tasks, time_of_cpus;
