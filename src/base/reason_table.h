@@ -148,6 +148,7 @@ REASON(LACKS_TASKS, "incomplete", "it lacks the work of tasks for which the kern
 REASON(DIFFERENT_CPUS, "different_cpus",
        "its inputs cover different CPUs: {detail} is counted on all core types, the rest on {text}; "
        "give that event the term cpu={text}")
+REASON(ALL_CPUS, "all_cpus", "it is that of all the CPUs together, and not this row's alone")
 REASON(WHOLE_SOCKET, "whole_socket",
        "it is the socket's, or that of all that its PMU serves, and not this {text}'s alone; "
        "use --per-socket")
@@ -196,7 +197,7 @@ REASON(NO_SCHEDSTAT, "no_schedstat",
        "this kernel keeps no schedstat (CONFIG_SCHED_INFO), so waiting_for_cpu is only sampled")
 REASON(WAITS_HIDDEN, "needs_privilege",
        "the kernel does not say what other users' or set-uid tasks are blocked on, so that time is "
-       "in blocked_unknown; run as root")
+       "in blocked_unknown; it takes root, with CAP_SYS_PTRACE")
 REASON(CANNOT_SAMPLE, "no_samples", "cannot be sampled ({text})")
 REASON(NO_SAMPLES, "no_samples", "gave no samples")
 REASON(TABLE_LATENCY, "table_latency", "{cause}, so the table's retirement latency is used")

@@ -52,7 +52,8 @@ static void follow(struct drilling *d, const struct topdown *tree)
 
 	if (tree->of_time) {
 		d->of_time = (struct finding){ .path = topdown_path(arena, tree),
-					       .reason = tree->verdict };
+					       .reason = tree->verdict ? tree->verdict
+								       : tree->open_below };
 		if (time_rules_out_pipeline(tree))
 			d->trails.count = 0;
 		return;
@@ -209,10 +210,11 @@ static void write_comment(struct drilling *d, const struct finding *answer)
 	struct arena *arena = d->program->arena;
 	struct out *out = d->options->display.output.out;
 
-	if (!answer->path.count)
-		return;
 	out_raw(out, "# bottleneck: ");
-	out_text(out, text_join(arena, path_names(arena, answer->path), " > "));
+	if (answer->path.count)
+		out_text(out, text_join(arena, path_names(arena, answer->path), " > "));
+	else
+		out_raw(out, "none");
 	out_char(out, '\n');
 }
 
@@ -231,8 +233,6 @@ static bool write_trails(struct drilling *d, struct error *error)
 			write_comment(d, answer);
 		else
 			render_finding(display->renderer, d->latest, 0, answer);
-		if (is_perf_format(format))
-			write_trail(d, d->program->out, answer);
 	}
 	return destination_flush(&display->output, error);
 }

@@ -186,10 +186,12 @@ static bool leads_with_time(const struct stat_options *o)
 {
 	const struct measure_request *request = &o->asked.request;
 
-	if (!strings_have(request->selection.default_groups, "Default"))
+	if (request->result.bucket_kind != BY_MACHINE)
 		return false;
-	return !is_perf_format(o->display.render.format) && !o->display.render.metric_only &&
-	       request->result.bucket_kind == BY_MACHINE;
+	if (o->drill)
+		return true;
+	return strings_have(request->selection.default_groups, "Default") &&
+	       !is_perf_format(o->display.render.format) && !o->display.render.metric_only;
 }
 
 static bool finish(struct stat_options *o, struct error *error)
@@ -207,7 +209,7 @@ static bool finish(struct stat_options *o, struct error *error)
 		PUSH(o->asked.arena, request->selection.metrics, "TopdownL1");
 	if (!request_options_finish(&o->asked, error))
 		return false;
-	if (o->drill || leads_with_time(o))
+	if (leads_with_time(o))
 		PUSH(o->asked.arena, request->selection.default_groups, TIME_GROUP);
 	for (unsigned i = 0; i < MIN(o->detail, MAX_DETAIL); i++)
 		PUSH(o->asked.arena, request->selection.default_groups, details[i]);

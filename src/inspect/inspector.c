@@ -14,7 +14,8 @@ struct inspector *inspector_new(struct arena *arena, struct catalog *catalog,
 	s->selection = *selection;
 	s->target = (struct target){ .kind = TARGET_CPUS,
 				     .cpus = machine_online(catalog->machine),
-				     .all_cpus = true };
+				     .all_cpus = true,
+				     .is_example = true };
 	s->resolver = resolver_new(arena, &request, error);
 	return s->resolver ? s : NULL;
 }

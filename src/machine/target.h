@@ -33,6 +33,7 @@ struct target {
 	cpuset cpus;
 	bool all_cpus;	 /* -a was given, or implied */
 	bool every_task; /* the threads are all those of the machine */
+	bool is_example; /* it stands for whichever target suits an event, as in a listing */
 	bool inherit;
 	bool with_children; /* the descendants that the threads have already are taken too */
 	thread_list threads;

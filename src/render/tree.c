@@ -34,6 +34,19 @@ static const char *node_colour(const struct node *node)
 	return NULL;
 }
 
+/* It is padded only if something follows. */
+static void write_margin(struct renderer *r, const struct metric_value *value)
+{
+	const char *margin = margin_text(r->scratch, value->bounds, value->value, 1);
+	bool is_last = !r->options.terminal && !r->options.verbose && !r->options.has_repeats &&
+		       value->threshold != THRESHOLD_BAD && !value->doubt && !value->undecided;
+
+	if (is_last && !*margin)
+		return;
+	out_char(r->out, ' ');
+	out_column(r->out, margin, is_last ? 0 : MARGIN_WIDTH);
+}
+
 static void write_share(struct renderer *r, const struct node *node, bool has_margins)
 {
 	const struct metric_value *value = node->value;
@@ -48,11 +61,8 @@ static void write_share(struct renderer *r, const struct node *node, bool has_ma
 	}
 	out_column(r->out, format_fixed(room, value->value, 1, false), -SHARE_WIDTH + 1);
 	out_char(r->out, '%');
-	if (has_margins) {
-		out_char(r->out, ' ');
-		out_column(r->out, margin_text(r->scratch, value->bounds, value->value, 1),
-			   MARGIN_WIDTH);
-	}
+	if (has_margins)
+		write_margin(r, value);
 	if (r->options.terminal && !value->doubt && has_room)
 		write_bar(r, value->value);
 }
@@ -144,7 +154,8 @@ bool is_minor_default(const struct output *output, const struct metric_value *va
 }
 
 /* The metrics that go with the tree of the time, but are no shares of it. */
-static void write_parallelism(struct renderer *r, const struct results *results, size_t bucket, bool has_margins)
+static void write_parallelism(struct renderer *r, const struct results *results, size_t bucket,
+			      bool has_margins)
 {
 	char room[NUMBER_ROOM];
 

@@ -267,6 +267,8 @@ static entries group_members(struct resolver *r, const char *group)
 	entries members = catalog_group(r->catalog, group);
 
 	SORT(r->arena, members, by_core_type);
+	if (same_name(group, TIME_GROUP))
+		return resolve_in_tree_order(r->arena, r->catalog, members);
 	return members;
 }
 

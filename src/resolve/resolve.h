@@ -81,6 +81,8 @@ const char *resolve_parent(struct catalog *catalog, const struct entry *entry);
 strings resolve_path(struct catalog *catalog, const struct entry *entry);
 /* Whether an entry is in the tree of elapsed time, or stands beside it. */
 bool resolve_is_of_time(const struct entry *entry);
+/* Each node of the top, followed by its children; then the rest. */
+entries resolve_in_tree_order(struct arena *arena, struct catalog *catalog, entries all);
 /* In its own tree, from 1; 0 if it is in none. */
 int resolve_level(struct catalog *catalog, const struct entry *entry);
 /* The canonical name of a legacy cache event, such as LLC-load-misses for l2-read-miss; or NULL. */

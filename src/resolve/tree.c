@@ -53,6 +53,30 @@ bool resolve_is_of_time(const struct entry *entry)
 	return list_has_name(entry->field[FIELD_GROUPS], TIME_GROUP);
 }
 
+entries resolve_in_tree_order(struct arena *arena, struct catalog *catalog, entries all)
+{
+	const char **parents = NEW_ARRAY(arena, const char *, all.count);
+	bool *is_placed = NEW_ARRAY(arena, bool, all.count);
+	entries ordered = { 0 };
+
+	for (size_t i = 0; i < all.count; i++)
+		parents[i] = resolve_parent(catalog, all.at[i]);
+	for (size_t top = 0; top < all.count; top++) {
+		for (size_t i = 0; !parents[top] && i < all.count; i++) {
+			if (is_placed[i] || !same_name(parents[i], all.at[top]->field[FIELD_NAME]))
+				continue;
+			if (!is_placed[top])
+				PUSH(arena, ordered, all.at[top]);
+			PUSH(arena, ordered, all.at[i]);
+			is_placed[top] = is_placed[i] = true;
+		}
+	}
+	for (size_t i = 0; i < all.count; i++)
+		if (!is_placed[i])
+			PUSH(arena, ordered, all.at[i]);
+	return ordered;
+}
+
 int resolve_level(struct catalog *catalog, const struct entry *entry)
 {
 	char topdown[] = "TopdownL0", pipeline[] = "PipelineL0";

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "machine/uncore.h"
+#include "tool/tool.h"
 
 /* A task that spent this much of its time on one core type was, in effect, nowhere else. */
 #define WHOLE_TIME 0.98
@@ -72,6 +73,44 @@ static void find_wide_counts(struct arena *arena, const struct result_request *r
 	}
 }
 
+static bool has_several_buckets(struct arena *arena, const struct result_request *request)
+{
+	cpuset cpus = request->target->cpus;
+
+	EACH(cpu, cpus)
+		if (!same(bucket_of_cpu(arena, request, *cpu).label,
+			  bucket_of_cpu(arena, request, cpus.at[0]).label))
+			return true;
+	return false;
+}
+
+static bool is_undivided(const struct tally *tally)
+{
+	const struct event *event = tally->events.count ? tally->events.at[0] : NULL;
+
+	return event && event->pmu->kind == PMU_TOOL &&
+	       provider_of(event->encoding.config[0])->is_undivided;
+}
+
+/* What the kernel keeps for all the CPUs together stands in the row of the first. */
+static void find_undivided_counts(struct arena *arena, const struct result_request *request,
+				  struct scopes *scopes)
+{
+	const struct reason *doubt = NULL;
+
+	if (!scopes->of_cpus ||
+	    bucket_kind_of(request->options.bucket_kind)->basis != BUCKETS_OF_CPUS)
+		return;
+	EACH(tally, request->graph->tallies) {
+		if (!is_undivided(*tally))
+			continue;
+		if (!doubt && !has_several_buckets(arena, request))
+			return;
+		doubt = reason_of(REASON_ALL_CPUS);
+		scopes->of_counts[(*tally)->index] = doubt;
+	}
+}
+
 static struct mismatch mismatch_of(struct arena *arena, struct machine *machine,
 				   const struct output *output)
 {
@@ -108,6 +147,7 @@ struct scopes *scopes_new(struct arena *arena, const struct result_request *requ
 	scopes->of_counts = NEW_ARRAY(arena, const struct reason *, graph->tallies.count);
 	scopes->mismatches = NEW_ARRAY(arena, struct mismatch, graph->outputs.count);
 	find_wide_counts(arena, request, scopes);
+	find_undivided_counts(arena, request, scopes);
 	for (size_t i = 0; i < graph->outputs.count; i++)
 		scopes->mismatches[i] = mismatch_of(arena, request->machine, &graph->outputs.at[i]);
 	return scopes;

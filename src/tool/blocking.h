@@ -25,7 +25,7 @@ enum claim {
 struct blocking {
 	enum blocking_cause cause;
 	enum claim claim;
-	bool is_hidden; /* the kernel would not say */
+	bool is_hidden;	 /* the kernel would not say */
 	bool was_missed; /* the thread woke before it could */
 };
 

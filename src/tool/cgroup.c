@@ -123,9 +123,9 @@ static struct tool_outcome read_cgroups(void *state, size_t index, uint64_t *val
 	return (struct tool_outcome){ 0 };
 }
 
-#define SHARED_MEMBERS                                                                   \
-	.places = TOOL_ONCE, .refusal = refusal, .open = open_cgroups, .enable = enable, \
-	.update = update, .read = read_cgroups
+#define SHARED_MEMBERS                                                                       \
+	.places = TOOL_ONCE, .is_undivided = true, .refusal = refusal, .open = open_cgroups, \
+	.enable = enable, .update = update, .read = read_cgroups
 
 const struct provider cgroup_memory_provider = {
 	.codes = { { .first = MEMORY, .count = 3 } },

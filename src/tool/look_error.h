@@ -12,14 +12,19 @@ static inline double square(double x)
 	return x * x;
 }
 
+struct moments {
+	double above_squared, product, below_squared;
+};
+
 /*
- * The ratio of two quantities' sums. Its error shows in how the looks' own ratios differ, so there is
- * none if the program is steady. All zeros is a start.
+ * The ratio of two quantities' sums. Its error shows in how the looks' own ratios differ, so there
+ * is none if the program is steady. All zeros is a start.
  */
 struct look_ratio {
 	double above, below;
-	double above_squared, product, below_squared;
 	unsigned looks;
+	struct moments own;
+	struct moments with_last; /* the look before them too, so that even one shows an error */
 	double last_above, last_below;
 	double last_value; /* 0 if there was none */
 };
@@ -29,8 +34,8 @@ void ratio_add(struct look_ratio *ratio, double above, double below);
 struct guess ratio_take(struct look_ratio *ratio);
 
 /*
- * The integral over time of a quantity. Its error shows in the changes from one look to the next, so
- * a program with a few long phases has far less than one that flickers. All zeros is a start.
+ * The integral over time of a quantity. Its error shows in the changes from one look to the next,
+ * so a program with a few long phases has far less than one that flickers. All zeros is a start.
  */
 struct look_sum {
 	struct guess sum;

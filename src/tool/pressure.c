@@ -104,6 +104,7 @@ const struct provider pressure_provider = {
 	.codes = { { .first = FIRST_CODE, .count = CODES } },
 	.places = TOOL_ONCE,
 	.is_time = true,
+	.is_undivided = true,
 	.refusal = refusal,
 	.lack = lack,
 	.open = open_pressures,

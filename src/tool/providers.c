@@ -51,9 +51,14 @@ const struct provider *provider_of(uint64_t code)
 
 const struct reason *tool_refusal(uint64_t code, const struct target *target)
 {
+	static const struct target workload = { .kind = TARGET_WORKLOAD };
 	const struct provider *provider = provider_of(code);
 
-	return provider->refusal ? provider->refusal(code, target) : NULL;
+	if (!provider->refusal)
+		return NULL;
+	if (target->is_example && !provider->refusal(code, &workload))
+		return NULL;
+	return provider->refusal(code, target);
 }
 
 const struct reason *refuse_bpf_program(const struct target *target)

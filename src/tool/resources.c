@@ -250,6 +250,7 @@ static struct tool_outcome read_resources(void *state, size_t index, uint64_t *v
 const struct provider resource_provider = {
 	.codes = { { .first = FIRST_CODE, .count = RESOURCES } },
 	.places = TOOL_EACH_THREAD,
+	.is_undivided = true,
 	.refusal = refusal,
 	.lack = lack,
 	.open = open_resources,

@@ -98,7 +98,9 @@ static void find_siblings(struct tasks *tasks, struct search *search, const stru
 static void find_children(struct tasks *tasks, struct search *search, struct task *task)
 {
 	struct proc proc = tasks->group->proc;
-	bool left_out = !tasks->is_started && tasks->group->target->kind == TARGET_THREADS;
+	const struct target *target = tasks->group->target;
+	bool left_out =
+		!tasks->is_started && target->kind == TARGET_THREADS && !target->with_children;
 	pid_list children = { 0 };
 
 	tasks->files_read +=
@@ -150,6 +152,16 @@ static bool reread_stat(struct tasks *tasks, struct task *task)
 	return true;
 }
 
+/* A thread may have had no turn yet, but we have, if this kernel counts them. */
+static void check_for_schedule(struct tasks *tasks)
+{
+	const char *own = proc_read(tasks->group->proc, "self/schedstat");
+	uint64_t columns[3];
+
+	tasks->lacks_schedule = !scan_columns(own, columns, LENGTH(columns)) || !columns[2];
+	tasks->knows_of_schedule = true;
+}
+
 static void reread(struct tasks *tasks, struct search *search, struct task *task)
 {
 	struct task before = *task;
@@ -169,9 +181,8 @@ static void reread(struct tasks *tasks, struct search *search, struct task *task
 	}
 	task->seen++;
 	task->may_have_run |= task_is_runnable(task);
-	/* One that is not runnable has had a turn, if this kernel counts them. */
-	if (!task->schedule.turns && !task_is_runnable(task) && !task_has_ended(task))
-		tasks->lacks_schedule = true;
+	if (!task->schedule.turns && !tasks->knows_of_schedule)
+		check_for_schedule(tasks);
 	if (!tasks->follows_descendants || !task->may_have_run || task_has_ended(task))
 		return;
 	if (task->stat.threads != MAX(before.stat.threads, 1))

@@ -31,8 +31,9 @@ struct memo {
 	uint64_t on_cpu, runnable, turns;
 	struct cpu_times own, reaped;
 	struct cpu_times counted; /* of both of those, while counting */
-	uint64_t room; /* of the time that was counted, what `runnable` has not yet taken */
+	uint64_t room;	     /* of the time that was counted, what `runnable` has not yet taken */
 	double first_excess; /* of what it had at its first look, over what that look stands for */
+	uint64_t untold;     /* of the last span with a turn, what may be a wait that is not over */
 	bool was_runnable;
 	struct blocking blocking;
 	struct blocking last_found[2]; /* by whether the wait was uninterruptible */
@@ -65,7 +66,7 @@ struct task_times {
 	struct machine_times machine;
 
 	struct flow own_time; /* for which we were runnable ourselves */
-	uint64_t own_delay; /* in the stretch in hand */
+	uint64_t own_delay;   /* in the stretch in hand */
 
 	bool is_started, was_stopped, has_looked;
 	unsigned looks_in_slice;
@@ -123,9 +124,9 @@ static void add_gain(struct cpu_times *sum, struct cpu_times now, struct cpu_tim
 }
 
 /*
- * A thread's last moments are not seen: if it was runnable at its last look, they are half a span on
- * average. A brief thread also stands for those like it that no look found, so its first moments are
- * counted in the same way, and not by its own figures.
+ * A thread's last moments are not seen: if it was runnable at its last look, they are half a span
+ * on average. A brief thread also stands for those like it that no look found, so its first moments
+ * are counted in the same way, and not by its own figures.
  */
 static void take_end(struct account *account, const struct task *task, uint64_t span)
 {
@@ -134,12 +135,12 @@ static void take_end(struct account *account, const struct task *task, uint64_t 
 
 	account->look.has_news = true;
 	if (memo->was_runnable)
-		account->runnable.value += time / 2;
+		account->runnable.value += time / 2 + (double)memo->untold;
 	if (span && !task->is_own && task->seen <= BRIEF_LIFE) {
 		account->runnable.value -= memo->first_excess;
 		account->runnable.variance += square(time) / 4;
 	} else if (memo->was_runnable) {
-		account->runnable.variance += square(time) / 12;
+		account->runnable.variance += square(time) / 12 + square((double)memo->untold) / 4;
 	}
 	if (!task->is_own && task->tid == task->pid)
 		add_gain(&account->twice, memo->counted, (struct cpu_times){ 0 });
@@ -185,6 +186,10 @@ static void take_figures(const struct task_times *t, const struct task *task, ui
 	if (!span)
 		return;
 	runnable = take_runnable(task, memo->runnable - before.runnable, span);
+	if (!before.was_runnable || !memo->was_runnable)
+		memo->untold = 0;
+	else if (memo->turns != before.turns)
+		memo->untold = excess(span, runnable);
 	account->runnable.value += (double)runnable;
 	account->on_cpus += excess(memo->on_cpu, before.on_cpu);
 	account->look.has_news |= task->may_have_run;
@@ -213,7 +218,6 @@ static void take_state(struct task_times *t, const struct task *task, uint8_t *c
 	struct memo *memo = task->memo;
 	unsigned cpu = task->stat.cpu % CPU_BITS;
 
-	account->is_over &= task_has_ended(task);
 	if (task_is_runnable(task)) {
 		account->look.runnable++;
 		account->look.cpus += !cpus[cpu];
@@ -268,6 +272,7 @@ static void look_at_tasks(struct task_times *t)
 			take_end(account_of(t, task), task, span);
 			continue;
 		}
+		account_of(t, task)->is_over &= task_has_ended(task);
 		take_figures(t, task, span);
 		if (span && !is_self)
 			take_state(t, task, cpus);

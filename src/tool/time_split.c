@@ -1,6 +1,7 @@
 #include "tool/time_split.h"
 
 #include <assert.h>
+#include <math.h>
 #include <string.h>
 
 #include "count/system.h"
@@ -119,8 +120,8 @@ static double variance_of_unseen(const struct time_split *split)
  */
 static double runnable_by_totals(struct time_split *split, double seen)
 {
-	double told = MAX(split->stretch.with_waiting.value - split->ahead,
-			  split->stretch.running.value);
+	double told =
+		MAX(split->stretch.with_waiting.value - split->ahead, split->stretch.running.value);
 
 	split->ahead = MIN(MAX(seen - told, 0), split->lag);
 	return told + split->ahead;
@@ -141,14 +142,16 @@ static struct runnable_time weigh_evidence(const struct time_split *split, doubl
 
 	if (variance > 0 && split->stretch.seen > 0) {
 		seen.value *= elapsed / split->stretch.seen;
-		seen.variance += variance_of_unseen(split) + square(elapsed - split->stretch.seen) / 4;
+		seen.variance +=
+			variance_of_unseen(split) + square(elapsed - split->stretch.seen) / 4;
 		trust = variance / (variance + seen.variance);
 		time.all.variance = MIN(variance, seen.variance);
 	}
 	time.all.value = MIN(by_totals + trust * (seen.value - by_totals), elapsed);
-	if (variance > 0 && by_totals > 0)
-		time.on_cpu.value *= 1 + (time.all.value / by_totals - 1) * of_worth / variance;
-	time.on_cpu.value = MIN(time.on_cpu.value, time.all.value);
+	if (variance > 0)
+		time.on_cpu.value += (time.all.value - by_totals) *
+				     sqrt(time.on_cpu.variance * of_worth) / variance;
+	time.on_cpu.value = MIN(MAX(time.on_cpu.value, 0), time.all.value);
 
 	/* A wait that the kernel says is small stays small, whatever it is worth. */
 	waiting = time.all.value - time.on_cpu.value;
@@ -262,7 +265,8 @@ void split_end_stretch(struct time_split *split, struct stretch_facts facts)
 
 	parts[TIME_ELAPSED] += elapsed;
 	parts[TIME_ON_CPUS] += (uint64_t)split->stretch.on_cpus;
-	parts[TIME_RUNNABLE] += (uint64_t)MAX(split->stretch.runnable.value, split->stretch.on_cpus);
+	parts[TIME_RUNNABLE] +=
+		(uint64_t)MAX(split->stretch.runnable.value, split->stretch.on_cpus);
 	split->variances[TIME_RUNNABLE] += split->stretch.runnable.variance;
 	parts[TIME_WAITING] += stolen;
 	parts[TIME_STOLEN] += stolen;

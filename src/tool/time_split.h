@@ -55,8 +55,8 @@ struct look {
 /* What a stretch of time needs beside the looks. */
 struct stretch_facts {
 	uint64_t elapsed;
-	uint64_t own_delay; /* by which we may have seen the start or the end too late */
-	uint64_t tick; /* the scheduler's */
+	uint64_t own_delay;  /* by which we may have seen the start or the end too late */
+	uint64_t tick;	     /* the scheduler's */
 	uint64_t throttled;  /* summed over the CPUs */
 	double stolen_share; /* of the time on a CPU */
 	double kernel_share; /* of all the running so far */
@@ -68,20 +68,20 @@ struct time_split {
 	double variances[TIME_PARTS];
 
 	/* Private. Times are nanoseconds. */
-	struct look_ratio runnable_worth, running_worth; /* over the slice */
+	struct look_ratio runnable_worth, running_worth;	 /* over the slice */
 	struct look_sum runnable_share, causes[BLOCKING_CAUSES]; /* over the stretch */
 	struct {
 		double on_cpus; /* summed over the threads, as is the next */
 		struct guess runnable;
 		struct guess running, with_waiting; /* their parts of the elapsed time */
-		double ends_variance; /* of the second, from threads whose end was not seen */
+		double ends_variance;	   /* of the second, from threads whose end was not seen */
 		double seen, seen_blocked; /* by the looks that found a thread */
 		double time_with_cpus, cpu_time; /* for the mean number of CPUs */
-		double active_squares; /* of the spans of the looks that had news */
+		double active_squares;		 /* of the spans of the looks that had news */
 		unsigned active_looks;
 	} stretch;
-	double lag, ahead; /* how far the exact figures may be behind; how much was advanced */
-	double of_modes; /* the variance so far from telling user mode by ticks */
+	double lag, ahead;	/* how far the exact figures may be behind; how much was advanced */
+	double of_modes;	/* the variance so far from telling user mode by ticks */
 	uint64_t since_blocked; /* a look last gave time to a blocked thread */
 	uint64_t throttled_over; /* what the last stretch had no room for */
 };

@@ -84,10 +84,11 @@ struct code_range {
 struct provider {
 	struct code_range codes[3];
 	enum tool_places places;
-	bool is_level;	     /* else a flow, which only grows, and only while counting is on */
-	bool is_time;	     /* nanoseconds, which a formula sees as seconds */
-	bool is_sampled; /* read() fills the values, and then their variances in VARIANCE_UNIT */
-	bool is_global;	     /* one value, which holds in every bucket */
+	bool is_level;	   /* else a flow, which only grows, and only while counting is on */
+	bool is_time;	   /* nanoseconds, which a formula sees as seconds */
+	bool is_sampled;   /* read() fills the values, and then their variances in VARIANCE_UNIT */
+	bool is_undivided; /* of the machine or a cgroup, it is not kept for each CPU */
+	bool is_global;	   /* one value, which holds in every bucket */
 	bool counted_by_bpf; /* the profiler of BPF programs reads it, and the provider does not */
 
 	/* Each function but read() may be NULL. */

@@ -105,6 +105,7 @@ const struct provider wall_time_provider = {
 	.codes = { { .first = FIRST_CODE, .count = TIME_PARTS } },
 	.places = TOOL_EACH_THREAD,
 	.is_time = true,
+	.is_undivided = true,
 	.is_sampled = true,
 	.refusal = refusal,
 	.lack = lack,

@@ -1,5 +1,6 @@
 # The parts of scripts/benchmark that must be C.
 executable('bench-bare', 'bare.c')
 executable('bench-race', 'race.c')
+executable('bench-switches', 'switches.c', dependencies: dependency('threads'))
 executable('bench-plan', 'plan.c', dependencies: engine_dep)
 executable('bench-regions', 'regions.c', dependencies: hwmetric_dep)

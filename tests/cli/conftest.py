@@ -71,7 +71,7 @@ def public_folder(build, workload):
     """Copies of the programs that every user can run."""
     with tempfile.TemporaryDirectory() as folder:
         os.chmod(folder, 0o755)
-        for program in (build / "hwmetric", workload.path):
+        for program in (build / "hwmetric", workload.path, build / "tests/cli/waits"):
             os.chmod(shutil.copy(program, folder), 0o755)
         yield Path(folder)
 

@@ -28,11 +28,19 @@ def assert_level(short, long):
 
 
 @pytest.mark.parametrize("intervals", [10_000, pytest.param(100_000, marks=pytest.mark.slow)])
-@pytest.mark.parametrize("words", [COUNTERS, [*COUNTERS, "-j"], [*TOOLS, "--format=csv"]],
-                         ids=["text", "json", "tools"])
+@pytest.mark.parametrize("words", [COUNTERS, [*COUNTERS, "-j"], [*TOOLS, "--format=csv"], []],
+                         ids=["text", "json", "tools", "default"])
 def test_intervals_keep_memory_and_descriptors_level(build, tmp_path, intervals, words):
     shimmed = Shimmed(build, tmp_path)
     assert_level(record(shimmed, SHORT, *words), record(shimmed, intervals, *words))
+
+
+def test_processes_that_come_and_go_keep_memory_level(build, tmp_path):
+    shimmed = Shimmed(build, tmp_path)
+    runs = [shimmed.run("stat", "-o", "/dev/null", "sh", "-c",
+                        f"for i in $(seq {count}); do sleep 0.004; done") for count in (20, 400)]
+    assert [run.status for run in runs] == [0, 0]
+    assert_level(runs[0].report, runs[1].report)
 
 
 @pytest.mark.parametrize("intervals", [10_000, pytest.param(100_000, marks=pytest.mark.slow)])

@@ -7,7 +7,7 @@ unit_environment = {
 }
 
 foreach name : ['cpuset', 'estimate', 'events', 'formula', 'layers', 'matching', 'out', 'plan',
-                'ring', 'samples', 'statistics']
+                'ring', 'samples', 'statistics', 'time_split']
   test(name,
        executable('test-' + name, 'test_' + name + '.c',
                   link_with: unit_support,
