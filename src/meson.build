@@ -56,7 +56,7 @@ cli_sources = files(
 engine_sources += files('result/gate.c', 'result/judge.c', 'result/looks.c', 'result/ratio.c',
                         'result/steadiness.c', 'measure/rounds.c')
 program_sources += files('render/comparison_data.c', 'render/comparison_text.c')
-cli_sources += files('cli/compare_options.c', 'cli/compare_sides.c')
+cli_sources += files('cli/compare_differences.c', 'cli/compare_options.c', 'cli/compare_sides.c')
 
 # Linked together, so that the other commands page none of it in.
 subdir('selftest')

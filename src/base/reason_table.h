@@ -282,7 +282,7 @@ REASON(RUNS_FAILED, "runs_failed", "the command failed in {number} of {other} ru
 REASON(ONE_RUN, "one_run",
        "it has one run, which is taken to vary as the other side's do; record with -r 30")
 REASON(ONE_RUN_EACH, "one_run",
-       "one run does not show how runs vary, so any interval has only the error of counting; "
+       "one run does not show how runs vary, and any interval has only the error of multiplexing; "
        "record with -r 30")
 REASON(NO_INTERVAL, "one_run", "it needs at least two runs of one side")
 REASON(OTHER_TIME, "other_time",
@@ -290,6 +290,15 @@ REASON(OTHER_TIME, "other_time",
        "the machine's load, clock or software since")
 REASON(OTHER_MACHINE, "other_machine", "it is from another machine, {text}; A is from {detail}")
 REASON(OTHER_TARGET, "other_target", "it counts {text}, but A counts {detail}")
+REASON(THROUGH_SHELL, "through_shell",
+       "it runs through a shell, whose start is counted too, and not every side does")
+REASON(OTHER_CORE_TYPES, "other_core_types",
+       "it spent {number}% of its time on {text}, and A {other}%, so counts on one core type differ "
+       "for that alone; --hybrid-merge adds them up")
+REASON(CUT_SHORT, "cut_short", "its recording was stopped before the command ended")
+REASON(ONE_CUT_SHORT, "cut_short", "only one side's command ran to its end")
+REASON(NOTHING_TO_RUN, "nothing_to_run",
+       "recordings hold what was counted then; options such as -e, -a and --passes are for commands")
 REASON(NOT_INTERLEAVED, "not_interleaved",
        "the commands have different setups, so they did not take turns, and drift may pass for a "
        "change; with --prepare they do")

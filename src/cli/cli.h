@@ -18,7 +18,8 @@ bool prepare_to_run(struct program *program, struct run_hooks *hooks, struct err
 /* `status`, unless a signal ended the run. */
 int status_or_signal(int status);
 
-struct replay *open_replay(struct program *program, const char *path,
+struct recording;
+struct replay *start_replay(struct program *program, struct recording *recording,
 			   const struct request_options *asked, struct error *error);
 
 #define DEFAULT_RECORDING "hwmetric.hwm"

@@ -7,23 +7,21 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "cli/display.h"
+#include "count/workload.h"
 #include "record/replay.h"
 
-#define SHELL_CHARACTERS "|&;<>()$`\\\"'*?[]#~={}!\n"
+#define SHELL_CHARACTERS "|&;<>()$`\\\"'*?[]#~{}!\n"
 
 enum {
-	/* Beside a recording, more runs than this for each of its own hardly narrow the interval.
-	 */
+	/* More than this for each run of a recording hardly narrow the interval. */
 	RUNS_PER_RECORDED_RUN = 10,
 	MAX_RULINGS_SAID = 10
 };
 
 /* Where a side's runs come from: a recording, or a measurement. */
 struct source_of_runs {
-	const struct header *header;
+	struct recording *recording;
 	struct measurement *m;
-	struct machine *machine;
-	const struct target *target;
 
 	struct destination saved; /* its `out` is NULL without --save */
 	size_t notes_saved;
@@ -34,6 +32,7 @@ struct compare {
 	struct compare_options options;
 	side_specs specs;
 	struct source_of_runs *sources; /* by side */
+	struct circumstances *circumstances; /* by side */
 	struct comparison *comparison;
 	struct rounds rounds;
 	struct inputs inputs;
@@ -56,6 +55,7 @@ static bool check_conditions(struct compare *c, size_t side, const struct graph 
 /* Only whole runs are compared: a run's intervals are not independent of each other. */
 static bool read_runs(struct compare *c, size_t side, struct replay *replay, struct error *error)
 {
+	const struct header *header = &replay->recording->header;
 	struct snapshot snapshot;
 
 	while (replay_next(replay, &snapshot)) {
@@ -69,7 +69,9 @@ static bool read_runs(struct compare *c, size_t side, struct replay *replay, str
 				"a run in %s ended with status %d; --ignore-failure compares it all the same",
 				c->specs.at[side].word, snapshot.status);
 		c->comparison->sides.at[side].failed_runs += snapshot.status != 0;
-		if (replay->recording->header.has_repeats)
+		if (header->target.kind == TARGET_WORKLOAD && !snapshot.times.has_usage)
+			c->comparison->sides.at[side].was_cut_short = true;
+		if (header->has_repeats)
 			run = aggregator_interval(replay->aggregator);
 		else
 			run = aggregator_total(replay->aggregator);
@@ -82,18 +84,20 @@ static bool read_recording(struct compare *c, size_t index, struct error *error)
 {
 	struct request_options asked = c->options.asked;
 	struct side *side = &c->comparison->sides.at[index];
+	struct recording *recording = c->sources[index].recording;
+	const struct header *header = &recording->header;
 	const char *path = c->specs.at[index].word;
-	const struct header *header;
 	struct replay *replay;
 
 	asked.bucket_kind_given = true; /* every side is summed in the same way */
-	replay = open_replay(c->program, path, &asked, error);
+	replay = start_replay(c->program, recording, &asked, error);
 	if (!replay || !check_conditions(c, index, replay->graph, error))
 		return false;
-	header = &replay->recording->header;
-	c->sources[index] = (struct source_of_runs){ .header = header,
-						     .machine = header->catalog->machine,
-						     .target = &header->target };
+	c->circumstances[index] =
+		(struct circumstances){ .machine = header->catalog->machine,
+					.target = &header->target,
+					.selection = &header->selection,
+					.has_shell = header->title && strstr(header->title, "sh -c ") };
 	inputs_add(&c->inputs, "the recording", path);
 	inputs_add_tables(&c->inputs, replay->catalog, asked.request.events_path);
 	side->is_recording = true;
@@ -123,8 +127,6 @@ static void follow_recording(struct compare *c, const struct header *header)
 	}
 	selection->modifiers = or_else(selection->modifiers, header->selection.modifiers);
 	selection->core_type = or_else(selection->core_type, header->selection.core_type);
-	selection->hybrid_merge |= header->selection.hybrid_merge;
-	request->result.no_scale |= header->result.no_scale;
 	if (target->all_cpus || target->cpus || target->cgroups.count)
 		return;
 	target->no_inherit = header->target.kind == TARGET_WORKLOAD && !header->target.inherit;
@@ -140,34 +142,79 @@ static void follow_recording(struct compare *c, const struct header *header)
 		target->cgroups_are_patterns &= !option->cgroups;
 }
 
+/* What one recording merges or leaves unscaled, every side does, or their rows would not match. */
+static bool open_recordings(struct compare *c, struct error *error)
+{
+	struct measure_request *request = &c->options.asked.request;
+
+	for (size_t side = 0; side < c->specs.count; side++) {
+		struct recording *recording;
+
+		if (!c->specs.at[side].is_recording)
+			continue;
+		recording = recording_open(c->program->arena, c->specs.at[side].word, error);
+		if (!recording)
+			return false;
+		c->sources[side].recording = recording;
+		request->selection.hybrid_merge |= recording->header.selection.hybrid_merge;
+		request->result.no_scale |= recording->header.result.no_scale;
+	}
+	return true;
+}
+
+static bool says_how_to_count(const struct measure_request *request)
+{
+	const struct selection *selection = &request->selection;
+	const struct target_request *target = &request->target;
+
+	return selection->events.count || selection->modifiers || selection->core_type ||
+	       target->all_cpus || target->cpus || target->cgroups.count || request->plan.passes;
+}
+
 static bool read_recordings(struct compare *c, struct error *error)
 {
 	const struct header *first = NULL;
+	bool has_commands = false;
 
+	if (!open_recordings(c, error))
+		return false;
 	for (size_t side = 0; side < c->specs.count; side++) {
-		if (!c->specs.at[side].is_recording)
+		has_commands |= !c->sources[side].recording;
+		if (!c->sources[side].recording)
 			continue;
 		if (!read_recording(c, side, error))
 			return false;
 		if (!first)
-			first = c->sources[side].header;
+			first = &c->sources[side].recording->header;
 	}
+	if (!has_commands && says_how_to_count(&c->options.asked.request))
+		NOTE(&c->comparison->notes, REASON_NOTHING_TO_RUN);
 	if (first)
 		follow_recording(c, first);
 	return true;
 }
 
-/* A shell would add its own start-up to every side, so it is used only where it is needed. */
+/* A shell adds its own start-up, so it is used only where it is needed. */
+static bool needs_shell(struct arena *arena, const char *text)
+{
+	strings words = text_split(arena, text, " \t");
+
+	if (!words.count || strpbrk(text, SHELL_CHARACTERS) || strchr(words.at[0], '='))
+		return true;
+	/* After a program, = is a character like any other. */
+	return strchr(text, '=') && !command_path(arena, words.at[0]);
+}
+
 static char *const *command_of(struct arena *arena, const char *text)
 {
 	strings words = { 0 };
 
-	if (!strpbrk(text, SHELL_CHARACTERS))
-		words = text_split(arena, text, " \t");
-	if (!words.count) {
+	if (needs_shell(arena, text)) {
 		PUSH(arena, words, "/bin/sh");
 		PUSH(arena, words, "-c");
 		PUSH(arena, words, text);
+	} else {
+		words = text_split(arena, text, " \t");
 	}
 	PUSH(arena, words, NULL);
 	return (char *const *)words.at;
@@ -190,8 +237,10 @@ static bool plan_command(struct compare *c, size_t side, struct error *error)
 	if (!m)
 		return false;
 	setup = measure_setup(m);
-	c->sources[side] =
-		(struct source_of_runs){ .m = m, .machine = setup.machine, .target = setup.target };
+	c->sources[side].m = m;
+	c->circumstances[side] = (struct circumstances){ .machine = setup.machine,
+		.target = setup.target, .selection = &setup.request->selection,
+		.has_shell = needs_shell(arena, spec->word) };
 	inputs_add_tables(&c->inputs, setup.catalog, request.events_path);
 	inputs_add_workload(&c->inputs, request.command[0]);
 	if (words.count) /* what a shell would run */
@@ -202,44 +251,6 @@ static bool plan_command(struct compare *c, size_t side, struct error *error)
 	       .setup = spec->given[PER_COMMAND_SETUP],
 	       .cleanup = spec->given[PER_COMMAND_CLEANUP] });
 	return check_conditions(c, side, setup.graph, error);
-}
-
-static const char *machine_title(struct arena *arena, struct machine *machine)
-{
-	size_t cpus = machine_online(machine).count;
-
-	return arena_printf(arena, "%s with %zu CPU%s", machine->cpuid, cpus, plural(cpus));
-}
-
-static const char *target_title(struct arena *arena, const struct target *target)
-{
-	if (target->kind == TARGET_BPF_PROGRAM)
-		return "a BPF program";
-	if (target->kind != TARGET_CPUS)
-		return target->every_task ? "every thread" : "a process";
-	if (target->cgroups.count)
-		return "cgroups";
-	if (target->all_cpus)
-		return "every CPU";
-	return arena_printf(arena, "CPUs %s", cpuset_format(arena, target->cpus));
-}
-
-static void note_differences(struct compare *c)
-{
-	struct arena *arena = c->program->arena;
-	const char *first_machine = machine_title(arena, c->sources[0].machine);
-	const char *first_target = target_title(arena, c->sources[0].target);
-
-	for (size_t side = 1; side < c->specs.count; side++) {
-		struct notes *notes = &c->comparison->sides.at[side].notes;
-		const char *machine = machine_title(arena, c->sources[side].machine);
-		const char *target = target_title(arena, c->sources[side].target);
-
-		if (!same(machine, first_machine))
-			NOTE(notes, REASON_OTHER_MACHINE, .text = machine, .detail = first_machine);
-		if (!same(target, first_target))
-			NOTE(notes, REASON_OTHER_TARGET, .text = target, .detail = first_target);
-	}
 }
 
 /* Where commands share a name, "runs.hwm" becomes "runs.A.hwm", "runs.B.hwm" and so on. */
@@ -258,7 +269,7 @@ static const char *path_to_save(const struct compare *c, size_t side)
 			    c->comparison->sides.at[side].label, ending);
 }
 
-static bool open_recording(struct compare *c, size_t side, struct error *error)
+static bool open_saved(struct compare *c, size_t side, struct error *error)
 {
 	struct destination *saved = &c->sources[side].saved;
 	const char *path = path_to_save(c, side);
@@ -283,7 +294,7 @@ static bool open_outputs(struct compare *c, struct error *error)
 	    !open_result_file(&c->output, &c->inputs, c->options.path, false, error))
 		return false;
 	for (size_t side = 0; side < c->specs.count; side++)
-		if (c->specs.at[side].given[PER_COMMAND_SAVE] && !open_recording(c, side, error))
+		if (c->specs.at[side].given[PER_COMMAND_SAVE] && !open_saved(c, side, error))
 			return false;
 	return true;
 }
@@ -291,7 +302,8 @@ static bool open_outputs(struct compare *c, struct error *error)
 static void save_header(struct compare *c, size_t side, const struct setup *setup)
 {
 	struct arena *arena = c->program->arena;
-	struct header header = { .title = arena_printf(arena, "'%s'", c->specs.at[side].word),
+	const char *shell = c->circumstances[side].has_shell ? "sh -c " : "";
+	struct header header = { .title = arena_printf(arena, "'%s%s'", shell, c->specs.at[side].word),
 				 .catalog = setup->catalog,
 				 .target = *setup->target,
 				 .selection = setup->request->selection,
@@ -453,11 +465,12 @@ static bool gather(struct compare *c, struct error *error)
 	EACH(spec, c->specs)
 		PUSH(arena, titles, spec->title);
 	c->sources = NEW_ARRAY(arena, struct source_of_runs, c->specs.count);
+	c->circumstances = NEW_ARRAY(arena, struct circumstances, c->specs.count);
 	c->comparison = comparison_new(arena, titles);
 	c->comparison->margin = c->options.margin;
 	if (!read_recordings(c, error) || !plan_commands(c, error))
 		return false;
-	note_differences(c);
+	note_differences(c->comparison, c->circumstances);
 	return open_outputs(c, error) && run_commands(c, error);
 }
 

@@ -56,3 +56,14 @@ bool parameter_of_range(struct arena *arena, const char *name, const char *range
 			struct parameter *parameter, struct error *error);
 /* One for each word and each value of the parameters that it uses. */
 bool compare_sides(const struct compare_options *options, side_specs *sides, struct error *error);
+
+/* compare_differences.c */
+struct circumstances {
+	struct machine *machine;
+	const struct target *target;
+	const struct selection *selection;
+	bool has_shell; /* its command went through one */
+};
+
+/* `sides` has one for each of the comparison's. */
+void note_differences(struct comparison *comparison, const struct circumstances *sides);

@@ -7,7 +7,9 @@
 
 enum {
 	FIRST_LOOK = 10,
+	RUNS_TO_PASS = 30,
 	LAST_LOOK = 1000,
+	LAST_LOOK_FOR_CONDITIONS = 10000,
 	SECONDS = 10,
 	SECONDS_FOR_CONDITIONS = 60
 };
@@ -74,8 +76,8 @@ static void add_running(struct typed *t, option_list *options)
 		{ "repeat", 'r', OPTION_NUMBER, &t->runs, "N",
 		  "runs of each command; unless given, as many as it takes to tell" },
 		{ "runs", 0, OPTION_NUMBER, &t->runs, "N" },
-		{ "min-runs", 0, OPTION_NUMBER, &t->min_runs, "N", "but at least N; 10" },
-		{ "max-runs", 0, OPTION_NUMBER, &t->max_runs, "N", "and at most N; 1000" },
+		{ "min-runs", 0, OPTION_NUMBER, &t->min_runs, "N", "but at least N; 10, or 30 to find no change" },
+		{ "max-runs", 0, OPTION_NUMBER, &t->max_runs, "N", "and at most N; 1000, or with --fail-if 10000" },
 		{ "max-time", 0, OPTION_TEXT, &t->max_time, "SECONDS",
 		  "or for about this long; 10, or with --fail-if 60" },
 		{ "warmup", 'w', OPTION_NUMBER, &o->warmups, "N", "runs of each before those; 1" },
@@ -173,14 +175,16 @@ static bool read_looks(const struct typed *t, struct error *error)
 	struct compare_options *o = t->options;
 	struct looks *looks = &o->looks;
 	bool has_min = t->min_runs != NOT_GIVEN, has_max = t->max_runs != NOT_GIVEN;
+	unsigned last = o->conditions.count ? LAST_LOOK_FOR_CONDITIONS : LAST_LOOK;
 
 	if (t->runs != NOT_GIVEN && (has_min || has_max || t->max_time))
 		return FAIL(error, ERROR_INVALID,
 			    "-r cannot be used with --min-runs, --max-runs or --max-time");
 	looks->first = has_min ? t->min_runs : MIN(FIRST_LOOK, t->max_runs);
-	looks->last = has_max ? t->max_runs : MAX(LAST_LOOK, looks->first);
+	looks->last = has_max ? t->max_runs : MAX(last, looks->first);
 	if (t->runs != NOT_GIVEN)
 		looks->first = looks->last = t->runs;
+	looks->to_pass = has_min ? t->min_runs : RUNS_TO_PASS;
 	o->limits_runs = has_max || t->runs != NOT_GIVEN;
 	if (looks->first < 2)
 		return FAIL(error, ERROR_INVALID,

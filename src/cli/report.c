@@ -36,7 +36,7 @@ static char **parse(struct program *program, int argc, char **argv, struct repor
 	return options_parse(program, &line, argc, argv, status);
 }
 
-struct replay *open_replay(struct program *program, const char *path,
+struct replay *start_replay(struct program *program, struct recording *recording,
 			   const struct request_options *asked, struct error *error)
 {
 	struct replay_request request = { .metrics = asked->request.selection.metrics,
@@ -46,11 +46,8 @@ struct replay *open_replay(struct program *program, const char *path,
 					  .as_perf = asked->as_perf,
 					  .bucket_kind_given = asked->bucket_kind_given,
 					  .hybrid_merge = asked->request.selection.hybrid_merge };
-	struct recording *recording = recording_open(program->arena, path, error);
 	struct replay *replay;
 
-	if (!recording)
-		return NULL;
 	request.result.time_scaling = asked->request.plan.time_scaling;
 	replay = replay_new(program->arena, recording, &request, error);
 	if (replay)
@@ -136,13 +133,17 @@ static bool report(struct program *program, struct report *o, char **words, stru
 {
 	struct render_options *render = &o->display.render;
 	const struct header *header;
+	struct recording *recording;
 	struct replay *replay;
 	bool good;
 
 	if (!choose_input(program, o, words, error) || !display_check(&o->display, error))
 		return false;
 	o->asked.as_perf = is_perf_format(render->format);
-	replay = open_replay(program, o->input, &o->asked, error);
+	recording = recording_open(program->arena, o->input, error);
+	if (!recording)
+		return false;
+	replay = start_replay(program, recording, &o->asked, error);
 	if (!replay)
 		return false;
 	inputs_add(&o->inputs, "the recording", o->input);

@@ -1,6 +1,6 @@
 /*
  * In a round, each command runs once, so drift and a busy neighbour hit them all alike. The order
- * is random, which keeps a disturbance with a period from always finding the same command, and the
+ * is random, which keeps a disturbance with a period from always evidence the same command, and the
  * next round has it backwards, so that none gains by its place.
  *
  * Commands with different setups cannot share a round, as one setup may undo another. Each of those
@@ -8,6 +8,7 @@
  */
 #include "measure/rounds.h"
 
+#include "base/chance.h"
 #include "base/text.h"
 #include "measure/measurement.h"
 
@@ -74,7 +75,7 @@ static void order_round(struct progress *p, unsigned round)
 		return;
 	}
 	for (size_t i = count; i > 1; i--)
-		swap(&p->order[i - 1], &p->order[random_bits(&p->random) % i]);
+		swap(&p->order[i - 1], &p->order[chance_of(p->random++) % i]);
 }
 
 static bool run_rounds(struct progress *p, unsigned from, unsigned to)
@@ -145,6 +146,7 @@ static bool run_until_settled(struct progress *p)
 	const struct rounds *rounds = p->rounds;
 	struct comparison *c = rounds->comparison;
 	uint64_t start = system_now();
+	enum evidence evidence = EVIDENCE_OPEN;
 	unsigned done = 0;
 
 	for (;;) {
@@ -156,11 +158,15 @@ static bool run_until_settled(struct progress *p)
 		if (!(c->is_interleaved ? run_rounds : run_blocks)(p, done, next))
 			return false;
 		done = next;
-		if (p->stopped || c->looks == 1 || gate_is_settled(c, rounds->conditions))
+		if (p->stopped || c->looks == 1)
+			return true;
+		evidence = gate_evidence(c, rounds->conditions);
+		if (looks_suffice(&rounds->looks, done, evidence))
 			return true;
 	}
-	NOTE(&c->notes, done < rounds->looks.last ? REASON_OUT_OF_TIME : REASON_OUT_OF_RUNS,
-	     .number = done);
+	if (evidence == EVIDENCE_OPEN)
+		NOTE(&c->notes, done < rounds->looks.last ? REASON_OUT_OF_TIME : REASON_OUT_OF_RUNS,
+		     .number = done);
 	return true;
 }
 

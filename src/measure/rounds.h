@@ -1,5 +1,4 @@
-/* The runs of the commands of a comparison: in rounds, until it is settled or a limit is reached.
- */
+/* The runs of the commands of a comparison: in rounds, until it is settled or at a limit. */
 #pragma once
 
 #include "measure/run.h"

@@ -76,13 +76,15 @@ const char *time_summary(struct arena *arena, const struct comparison *c, size_t
 			    amount_text(arena, time.most * unit.per_second));
 }
 
-static int factor_decimals(double factor)
+/* Two digits or so of what it is above 1. */
+static const char *factor_text(struct arena *arena, double factor)
 {
-	if (factor >= 10)
-		return 0;
-	if (factor >= 3)
-		return 1;
-	return factor >= 1.1 ? 2 : 3;
+	static const double least_factors[] = { 10, 3, 1.1, 1.001, 1.0001 };
+	size_t decimals = 0;
+
+	while (decimals < LENGTH(least_factors) && factor < least_factors[decimals])
+		decimals++;
+	return arena_printf(arena, "%.*f", (int)decimals, factor);
 }
 
 static const char *changed_time(struct arena *arena, const struct comparison *c, size_t side)
@@ -97,12 +99,12 @@ static const char *changed_time(struct arena *arena, const struct comparison *c,
 		most = 1 / (1 + ratio->low);
 	}
 	if (isinf(most))
-		range = arena_printf(arena, "at least %.*f", factor_decimals(least), least);
+		range = arena_printf(arena, "at least %s", factor_text(arena, least));
 	else
-		range = arena_printf(arena, "%.*f to %.*f", MAX(factor_decimals(least), 1), least,
-				     MAX(factor_decimals(most), 1), most);
-	return arena_printf(arena, "%s is %.*f times %s than A (%s).", c->sides.at[side].label,
-			    factor_decimals(factor), factor,
+		range = arena_printf(arena, "%s to %s", factor_text(arena, least),
+				     factor_text(arena, most));
+	return arena_printf(arena, "%s is %s times %s than A (%s).", c->sides.at[side].label,
+			    factor_text(arena, factor),
 			    ratio->change < 0 ? "faster" : "slower", range);
 }
 

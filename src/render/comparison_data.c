@@ -93,12 +93,19 @@ static void add_details(struct arena *arena, field_list *fields, const char *sid
 		 reason_code_name(observed->doubt));
 }
 
+/* JSON has no infinity, and readers expect two numbers wherever there is an interval. */
+static double bound_percent(double share)
+{
+	return MAX(MIN(100 * share, 1e308), -1e308);
+}
+
 static field_list fields_of(struct arena *arena, const struct comparison *c,
 			    const struct compared *row, size_t side)
 {
 	const struct change *change = &row->changes[side];
 	const struct ratio *ratio = &change->ratio;
-	bool has_interval = ratio->method != RATIO_NO_INTERVAL;
+	bool has_interval = ratio->method != RATIO_NO_INTERVAL && !change->reason;
+	bool is_tested = has_interval && ratio_spans_runs(ratio);
 	double a = summary_or_absent(arena, &row->observed[0]).mean;
 	double b = summary_or_absent(arena, &row->observed[side]).mean;
 	field_list fields = { 0 };
@@ -109,13 +116,13 @@ static field_list fields_of(struct arena *arena, const struct comparison *c,
 	add_number(arena, &fields, "b", b);
 	add_number(arena, &fields, "change_percent", change->reason ? NAN : 100 * ratio->change);
 	add_number(arena, &fields, "low_percent",
-		   has_interval && !change->reason ? 100 * ratio->low : NAN);
+		   has_interval ? bound_percent(ratio->low) : NAN);
 	add_number(arena, &fields, "high_percent",
-		   has_interval && !change->reason ? 100 * ratio->high : NAN);
+		   has_interval ? bound_percent(ratio->high) : NAN);
 	PUSH(arena, fields,
 	     { .key = "significant",
 	       .type = IS_FLAG,
-	       .number = has_interval ? (double)ratio_is_significant(ratio) : NAN });
+	       .number = is_tested ? (double)ratio_is_significant(ratio) : NAN });
 	add_text(arena, &fields, "reason", reason_text(arena, change->reason));
 	add_text(arena, &fields, "reason_code", reason_code_name(change->reason));
 	add_text(arena, &fields, "side", c->sides.at[side].label);

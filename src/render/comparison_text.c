@@ -90,9 +90,12 @@ static int by_answer(const void *first, const void *second)
 {
 	const struct change *a = ((const struct line *)first)->change;
 	const struct change *b = ((const struct line *)second)->change;
+	bool a_differs = ratio_is_significant(&a->ratio), b_differs = ratio_is_significant(&b->ratio);
 
-	if (a->answer != b->answer || a->answer != ANSWER_CHANGED)
+	if (a->answer != b->answer)
 		return COMPARE(a->answer, b->answer);
+	if (!a_differs || !b_differs)
+		return COMPARE(b_differs, a_differs);
 	return COMPARE(sure_factor(b), sure_factor(a));
 }
 

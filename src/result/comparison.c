@@ -5,11 +5,13 @@
 
 #include "base/text.h"
 
+/* A 95% interval reaches this many standard errors from its value. */
+#define ERRORS_IN_MARGIN 1.96
+
 /* What one run gives one row. */
 struct entry_of_run {
-	const char *name, *unit, *bucket;
-	bool is_count;
-	double value, error, coverage;
+	const char *name, *unit, *bucket, *core_type;
+	double value, margin, coverage, time_share;
 	const struct reason *reason, *doubt;
 };
 
@@ -40,7 +42,6 @@ static struct compared *row_for(struct comparison *c, const struct entry_of_run 
 		.name = text_copy(c->arena, entry->name),
 		.unit = text_copy(c->arena, entry->unit),
 		.bucket = entry->bucket ? text_copy(c->arena, entry->bucket) : NULL,
-		.is_count = entry->is_count,
 		.observed = NEW_ARRAY(c->arena, struct observed, c->sides.count),
 		.changes = NEW_ARRAY(c->arena, struct change, c->sides.count),
 	};
@@ -71,8 +72,10 @@ struct comparison *comparison_new(struct arena *arena, strings titles)
 
 static void add_entry(struct comparison *c, size_t side, const struct entry_of_run *entry)
 {
-	struct observed *observed = &row_for(c, entry)->observed[side];
+	struct compared *row = row_for(c, entry);
+	struct observed *observed = &row->observed[side];
 	unsigned run = c->sides.at[side].runs;
+	double error = entry->margin / ERRORS_IN_MARGIN;
 
 	if (entry->doubt && !observed->doubt)
 		observed->doubt = reason_copy(c->arena, entry->doubt);
@@ -82,7 +85,10 @@ static void add_entry(struct comparison *c, size_t side, const struct entry_of_r
 		return;
 	PUSH(c->arena, observed->values, entry->value);
 	observed->last_run = run;
-	observed->error = entry->error;
+	observed->variance += error * error;
+	observed->time_shares += entry->time_share;
+	if (entry->core_type && !row->core_type)
+		row->core_type = text_copy(c->arena, entry->core_type);
 	observed->coverage = MIN(observed->coverage, entry->coverage);
 }
 
@@ -91,14 +97,17 @@ static struct entry_of_run entry_of_count(const struct tally *tally, const struc
 {
 	struct entry_of_run entry = { .name = tally->name,
 				      .unit = tally->unit,
-				      .is_count = true,
+				      .time_share = count->time_share,
 				      .coverage = 1,
 				      .doubt = count->doubt };
 
+	if (count->time_share < 1)
+		entry.core_type = tally->events.at[0]->pmu->name;
 	if (count->state == COUNT_IDLE ||
 	    (count->reason && count->reason->code == REASON_NEVER_HERE))
 		return entry;
 	entry.value = count->value * tally->scale;
+	entry.margin = bounds_margin(count->bounds, count->value) * tally->scale;
 	entry.coverage = count_coverage(count);
 	entry.reason = count->reason;
 	return entry;
@@ -110,6 +119,7 @@ static struct entry_of_run entry_of_metric(struct arena *arena, const struct met
 	return (struct entry_of_run){ .name = metric_full_name(arena, metric),
 				      .unit = metric->unit,
 				      .value = value->value,
+				      .margin = bounds_margin(value->bounds, value->value),
 				      .coverage = value->coverage,
 				      .reason = value->reason,
 				      .doubt = value->doubt };

@@ -11,6 +11,7 @@ struct side {
 	const char *label; /* "A", "B" and so on */
 	const char *title;
 	bool is_recording;
+	bool was_cut_short; /* a run was stopped before its command ended */
 	unsigned runs, failed_runs;
 	struct notes notes;
 };
@@ -19,7 +20,8 @@ struct side {
 struct observed {
 	numbers values;		     /* of the runs that gave one, in order */
 	unsigned last_run;	     /* the last of those, counted from 1 */
-	double error;		     /* the standard error of the last value; 0 if it is exact */
+	double variance; /* of their sum, as far as it comes from multiplexing */
+	double time_shares; /* the sum of the runs' shares of time on the row's core type */
 	double coverage;	     /* the least share of a run for which it was counted */
 	const struct reason *reason; /* why the first run that gave no value did not */
 	const struct reason *doubt;  /* the first that any run had */
@@ -44,7 +46,7 @@ struct change {
 struct compared {
 	const char *name, *unit;
 	const char *bucket; /* its title, which is the same on every side; NULL for the whole */
-	bool is_count;
+	const char *core_type; /* of a count that has one alone; else NULL */
 	bool is_gated;		   /* a condition names it */
 	struct observed *observed; /* by side */
 	struct change *changes;	   /* by side; the first is not used */

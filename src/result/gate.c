@@ -86,42 +86,54 @@ static struct ratio facing(const struct condition *condition, struct ratio ratio
 	return ratio;
 }
 
-static bool is_open(const struct condition *condition, const struct change *change)
+static enum evidence evidence_on_time(const struct comparison *c, size_t side)
 {
-	struct ratio ratio = facing(condition, change->ratio);
+	enum answer answer = judge_row(c, c->rows.at[0], side).answer;
 
-	if (ratio.method == RATIO_NO_INTERVAL) /* more runs would not give it one */
-		return false;
-	return ratio.low <= condition->limit && ratio.high > condition->limit;
+	if (answer == ANSWER_CHANGED)
+		return EVIDENCE_CHANGE;
+	return answer == ANSWER_UNCHANGED ? EVIDENCE_NO_CHANGE : EVIDENCE_OPEN;
 }
 
-static bool side_is_settled(const struct comparison *c, condition_list conditions, size_t side)
+static enum evidence evidence_on_conditions(const struct comparison *c, condition_list conditions,
+					  size_t side)
 {
-	if (!conditions.count)
-		return judge_row(c, c->rows.at[0], side).answer != ANSWER_CANNOT_TELL;
+	enum evidence evidence = EVIDENCE_NO_CHANGE;
+
 	EACH(condition, conditions) {
 		EACH(row, c->rows) {
-			struct change change;
+			struct ratio ratio;
 
 			if (!names(condition, (*row)->name))
 				continue;
-			change = judge_row(c, *row, side);
-			if (is_open(condition, &change))
-				return false;
+			ratio = facing(condition, judge_row(c, *row, side).ratio);
+			if (!ratio_spans_runs(&ratio)) /* more runs would not give it a value */
+				continue;
+			if (ratio.low > condition->limit)
+				evidence = EVIDENCE_CHANGE;
+			else if (ratio.high > condition->limit)
+				return EVIDENCE_OPEN;
 		}
 	}
-	return true;
+	return evidence;
 }
 
-bool gate_is_settled(const struct comparison *c, condition_list conditions)
+enum evidence gate_evidence(const struct comparison *c, condition_list conditions)
 {
-	for (size_t side = 1; side < c->sides.count; side++) {
+	enum evidence least = EVIDENCE_CHANGE;
+
+	for (size_t side = 1; side < c->sides.count && least != EVIDENCE_OPEN; side++) {
+		enum evidence evidence;
+
 		if (c->sides.at[0].is_recording && c->sides.at[side].is_recording)
 			continue;
-		if (!side_is_settled(c, conditions, side))
-			return false;
+		if (conditions.count)
+			evidence = evidence_on_conditions(c, conditions, side);
+		else
+			evidence = evidence_on_time(c, side);
+		least = MIN(least, evidence);
 	}
-	return true;
+	return least;
 }
 
 /* Counts that miss much of the work would pass any limit. Recordings give only the code's name. */
@@ -142,8 +154,10 @@ static const struct reason *why_no_ruling(const struct comparison *c, const stru
 
 	if (change->answer == ANSWER_NONE)
 		return change->reason;
-	if (change->ratio.method == RATIO_NO_INTERVAL && !isinf(change->ratio.change))
+	if (!ratio_spans_runs(&change->ratio) && !isinf(change->ratio.change))
 		return reason_of(REASON_NO_INTERVAL);
+	if (c->sides.at[0].was_cut_short != c->sides.at[ruling->side].was_cut_short)
+		return reason_of(REASON_ONE_CUT_SHORT);
 	if (ruling->row == c->rows.at[0])
 		return NULL;
 	return loss ? loss : lost_work(&c->sides.at[ruling->side]);

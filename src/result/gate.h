@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "result/comparison.h"
+#include "result/looks.h"
 
 /* NAME>2% is met when it rose by more than 2%, and NAME<2% when it fell by more. */
 struct condition {
@@ -37,7 +38,7 @@ bool condition_parse(struct arena *arena, const char *text, struct condition *co
 bool condition_check(struct arena *arena, const struct condition *condition,
 		     const struct graph *graph, struct error *error);
 
-/* Whether more runs are needless: each condition is decided, or with none, the time is. */
-bool gate_is_settled(const struct comparison *comparison, condition_list conditions);
+/* What the runs so far say of the conditions, or with none, of the time: the least of any side. */
+enum evidence gate_evidence(const struct comparison *comparison, condition_list conditions);
 /* Judges the comparison, then the conditions. The worst rulings come first. */
 ruling_list gate_rule(struct comparison *comparison, condition_list conditions);

@@ -4,6 +4,9 @@
 
 #include "result/steadiness.h"
 
+/* Sides whose shares of time on a core type differ by less are not worth a word. */
+#define LEAST_MOVE 0.02
+
 static double risk_of_one_interval(const struct comparison *c)
 {
 	return COMPARISON_RISK / c->looks / (double)(c->sides.count - 1);
@@ -18,6 +21,11 @@ static bool is_paired(const struct comparison *c, const struct compared *row, si
 		return false;
 	return row->observed[0].values.count == a->runs &&
 	       row->observed[side].values.count == b->runs;
+}
+
+static double error_of_counting(const struct observed *observed)
+{
+	return sqrt(observed->variance) / (double)MAX(observed->values.count, 1);
 }
 
 static enum answer answer_without_change(const struct comparison *c, const struct ratio *ratio)
@@ -41,8 +49,8 @@ struct change judge_row(const struct comparison *c, const struct compared *row, 
 	const struct observed *a = &row->observed[0], *b = &row->observed[side];
 	struct ratio_request request = { .a = a->values,
 					 .b = b->values,
-					 .a_error = a->error,
-					 .b_error = b->error,
+					 .a_error = error_of_counting(a),
+					 .b_error = error_of_counting(b),
 					 .paired = is_paired(c, row, side),
 					 .risk = risk_of_one_interval(c) };
 	struct change change = { .answer = ANSWER_CHANGED };
@@ -53,7 +61,9 @@ struct change judge_row(const struct comparison *c, const struct compared *row, 
 	arena_reset(c->scratch);
 	if (isinf(change.ratio.change))
 		change.reason = reason_of(REASON_ROSE_FROM_ZERO);
-	if (ratio_is_significant(&change.ratio))
+	if (!ratio_spans_runs(&change.ratio))
+		change.answer = ANSWER_CANNOT_TELL;
+	else if (ratio_is_significant(&change.ratio))
 		change.ratio.p_value = MIN(change.ratio.p_value, request.risk);
 	else
 		change.answer = answer_without_change(c, &change.ratio);
@@ -80,8 +90,7 @@ static void discount_chance(struct comparison *c, size_t side)
 	EACH(row, c->rows) {
 		struct change *change = &(*row)->changes[side];
 
-		if (row != c->rows.at && !(*row)->is_gated &&
-		    change->ratio.method != RATIO_NO_INTERVAL &&
+		if (row != c->rows.at && !(*row)->is_gated && ratio_spans_runs(&change->ratio) &&
 		    change->ratio.low < change->ratio.high)
 			PUSH(c->scratch, tests, change);
 	}
@@ -131,6 +140,24 @@ static void note_rows(struct comparison *c, size_t side)
 	arena_reset(c->scratch);
 }
 
+static void note_core_types(struct comparison *c, size_t side)
+{
+	EACH(row, c->rows) {
+		const struct observed *a = &(*row)->observed[0], *b = &(*row)->observed[side];
+		double share_a, share_b;
+
+		if (!(*row)->core_type || !a->values.count || !b->values.count)
+			continue;
+		share_a = a->time_shares / (double)a->values.count;
+		share_b = b->time_shares / (double)b->values.count;
+		if (fabs(share_a - share_b) < LEAST_MOVE)
+			continue;
+		NOTE(&c->sides.at[side].notes, REASON_OTHER_CORE_TYPES, .text = (*row)->core_type,
+		     .number = 100 * share_b, .other = 100 * share_a);
+		return;
+	}
+}
+
 static void note_runs(struct comparison *c, size_t index)
 {
 	struct side *side = &c->sides.at[index];
@@ -139,6 +166,8 @@ static void note_runs(struct comparison *c, size_t index)
 	if (side->failed_runs)
 		NOTE(&side->notes, REASON_RUNS_FAILED, .number = side->failed_runs,
 		     .other = side->runs);
+	if (side->was_cut_short)
+		NOTE(&side->notes, REASON_CUT_SHORT);
 	if (side->runs != 1)
 		return;
 	for (size_t other = 0; other < c->sides.count; other++)
@@ -156,6 +185,7 @@ void judge_comparison(struct comparison *c)
 	}
 	for (size_t side = 0; side < c->sides.count; side++) {
 		note_rows(c, side);
+		note_core_types(c, side);
 		note_runs(c, side);
 	}
 }

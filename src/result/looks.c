@@ -45,3 +45,10 @@ unsigned looks_next(const struct looks *looks, unsigned done, double seconds)
 		return next;
 	return (unsigned)(done * looks->seconds / seconds);
 }
+
+bool looks_suffice(const struct looks *looks, unsigned done, enum evidence evidence)
+{
+	if (evidence == EVIDENCE_NO_CHANGE)
+		return done >= looks->to_pass;
+	return evidence == EVIDENCE_CHANGE;
+}

@@ -16,6 +16,8 @@
 #include <assert.h>
 #include <math.h>
 
+#include "base/chance.h"
+
 enum {
 	MOST_RUNS_ENUMERATED = 11,
 	DRAWS_IN_TAILS = 40,
@@ -70,7 +72,7 @@ static double subset_mean(numbers values, const uint64_t *subset)
 static void draw_subset(uint64_t *subset, size_t words, uint64_t *random)
 {
 	for (size_t i = 0; i < words; i++)
-		subset[i] = random_bits(random);
+		subset[i] = chance_of((*random)++);
 }
 
 static numbers changes_of_all_subsets(struct arena *arena, const struct ratio_request *r)
@@ -191,6 +193,20 @@ static void bound_by_fieller(struct mean a, struct mean b, double risk, struct r
 	}
 }
 
+/* A program that is multiplexed in the same way each time has runs that agree, and are all off. */
+static void widen_to_counting(const struct ratio_request *r, double a, double b, struct ratio *ratio)
+{
+	struct mean mean_a = { a, r->a_error * r->a_error, NORMAL_DEGREES };
+	struct mean mean_b = { b, r->b_error * r->b_error, NORMAL_DEGREES };
+	struct ratio counting = { .change = ratio->change, .low = -INFINITY, .high = INFINITY,
+				  .p_value = welch_p_value(mean_a, mean_b) };
+
+	bound_by_fieller(mean_a, mean_b, r->risk, &counting);
+	ratio->low = MIN(ratio->low, counting.low);
+	ratio->high = MAX(ratio->high, counting.high);
+	ratio->p_value = MAX(ratio->p_value, counting.p_value);
+}
+
 static enum ratio_method choose_method(const struct ratio_request *r)
 {
 	size_t fewest = MIN(r->a.count, r->b.count);
@@ -234,6 +250,8 @@ struct ratio ratio_of_means(struct arena *scratch, const struct ratio_request *r
 		bound_by_subsets(scratch, r, &ratio);
 	else
 		bound_by_fieller(mean_a, mean_b, r->risk, &ratio);
+	if (r->a_error > 0 || r->b_error > 0)
+		widen_to_counting(r, a.mean, b.mean, &ratio);
 	if (!has_negative(r->a) && !has_negative(r->b))
 		ratio.low = MAX(ratio.low, -1);
 	ratio.low = MIN(ratio.low, ratio.change);

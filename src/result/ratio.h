@@ -5,7 +5,7 @@
 
 struct ratio_request {
 	numbers a, b; /* a value for each run; neither is empty */
-	/* The standard error of a single run's value, if it is an estimate; else 0. */
+	/* The standard error that multiplexing alone gives each mean; 0 for exact values. */
 	double a_error, b_error;
 	bool paired; /* a.at[i] and b.at[i] were measured in the same round */
 	double risk; /* that the interval misses, such as 0.05 */
@@ -32,4 +32,10 @@ struct ratio ratio_of_means(struct arena *scratch, const struct ratio_request *r
 static inline bool ratio_is_significant(const struct ratio *ratio)
 {
 	return ratio->method != RATIO_NO_INTERVAL && (ratio->low > 0 || ratio->high < 0);
+}
+
+/* Whether its interval allows for how runs vary. If not, it says nothing of the next run. */
+static inline bool ratio_spans_runs(const struct ratio *ratio)
+{
+	return ratio->method != RATIO_NO_INTERVAL && ratio->method != RATIO_COUNTING;
 }

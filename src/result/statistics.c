@@ -115,13 +115,3 @@ double numbers_median(numbers sorted)
 	assert(sorted.count);
 	return (sorted.at[(sorted.count - 1) / 2] + sorted.at[sorted.count / 2]) / 2;
 }
-
-/* The SplitMix64 generator. */
-uint64_t random_bits(uint64_t *state)
-{
-	uint64_t bits = *state += 0x9e3779b97f4a7c15;
-
-	bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9;
-	bits = (bits ^ bits >> 27) * 0x94d049bb133111eb;
-	return bits ^ bits >> 31;
-}

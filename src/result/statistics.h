@@ -1,4 +1,4 @@
-/* Means and their errors, Student's t, medians, and random numbers. */
+/* Means and their errors, Student's t, and medians. */
 #pragma once
 
 #include "base/arena.h"
@@ -26,6 +26,3 @@ typedef VEC(double) numbers;
 numbers numbers_sorted(struct arena *arena, numbers values);
 /* Of at least one number, in order. */
 double numbers_median(numbers sorted);
-
-/* Advances `state`, which may start as any number. */
-uint64_t random_bits(uint64_t *state);

@@ -179,12 +179,12 @@ def test_every_side_is_held_to_a_condition(hw, workload):
               workload.line("touch {n}"), status=1)
     assert [(c["side"], c["outcome"]) for c in document(done)["conditions"]] == [
         ("C", "failed"), ("B", "passed")]
-    assert re.search(r"failed: faults\S* of C", done.stderr) and document(done)["a"]["runs"] == 10
+    assert re.search(r"failed: faults\S* of C", done.stderr) and document(done)["a"]["runs"] == 30
 
 
-def test_ctrl_c_compares_the_runs_so_far(hw):
-    script = "echo >>runs; test $(wc -l <runs) -le 4 || { kill -INT $PPID; exec sleep 600; }"
-    done = hw("compare -j -e faults true", [script], status=128 + signal.SIGINT)
+def test_a_signal_compares_the_runs_so_far(hw):
+    script = "echo >>runs; test $(wc -l <runs) -le 4 || { kill -TERM $PPID; exec sleep 600; }"
+    done = hw("compare -j -e faults true", [script], status=128 + signal.SIGTERM)
     assert document(done)["b"]["runs"] == 3
 
 
@@ -219,6 +219,64 @@ def test_a_recording_of_a_failed_run_does_not_pass(hw):
     hw("stat -r 2 -e faults --save bad -- sh -c 'exit 3'", status=3)
     assert "a run in bad ended with status 3" in hw("compare good bad", status=1).stderr
     assert codes(hw("compare -j --ignore-failure good bad"))["runs_failed"] == ["B"]
+
+
+def test_a_run_that_was_stopped_does_not_pass_against_a_whole_one(hw):
+    hw("stat -r 2 -e faults --save whole true")
+    for name in ("cut", "also-cut"):
+        hw("stat -r 2 -e faults --timeout 10 --save", name, "sleep 600", status=143)
+    done = hw("compare -j --fail-if faults>900% whole cut", status=22)
+    assert codes(done)["cut_short"] == ["B"] and "ran to its end" in done.stderr
+    hw("compare --fail-if elapsed>1e6% cut also-cut")
+
+
+def test_work_that_a_set_uid_program_hides_does_not_pass(hw, workload, set_uid):
+    sides = [f"{workload.line('touch 2500')[0]}; true", f"{set_uid} touch 50000; true"]
+    done = hw("compare -j -r 2 -e page-faults --fail-if page-faults>5%", sides, status=22)
+    assert codes(done)["set_uid"] == ["B"] and faults_of(done)["b_doubt_code"] == "incomplete"
+    text = hw("compare -r 2 -e page-faults", sides).stdout
+    assert "page-faults !" in text and "note: B: much of the target's work" in text
+
+
+def test_every_cgroup_is_compared(hw, workload, cgroup):
+    first, second = cgroup("a"), cgroup("b")
+
+    def script(pages):
+        return "; ".join(f"echo $$ >{group.path}/cgroup.procs; {workload.line(f'touch {n}')[0]}"
+                         for group, n in ((first, 2000), (second, pages)))
+
+    for name, pages in (("base", 2000), ("worse", 19000)):
+        hw(f"stat -r 3 -e page-faults --for-each-cgroup {first.name},{second.name} --save", name,
+           "sh -c", [script(pages)])
+    for other in ("worse", script(19000)):
+        done = hw("compare -j -r 3 --fail-if page-faults>50% base", [other], status=1)
+        ratios = {row["bucket"]: row["ratio"] for row in document(done)["results"][1:]}
+        assert ratios == approx({first.name: 1, second.name: 9}, rel=0.1)
+        assert f"failed: {second.name} page-faults" in done.stderr
+
+
+def test_a_rise_from_zero_is_a_rise(tracing, workload):
+    event = "syscalls:sys_enter_getppid"
+    done = tracing(f"compare -r 3 -e {event} --fail-if {event}>5%", workload.line("getppid 0"),
+                   workload.line("getppid 300"), status=1)
+    assert re.search(r"getppid +0 +300 +from 0", done.stdout) and "rose from zero" in done.stderr
+
+
+def test_a_file_on_standard_input_is_read_again_and_a_pipe_gets_a_note(hw):
+    Path("input").write_text("line\n")
+    line = "compare -r 2 -e faults -o out --show-output cat cat"
+    with open("input") as file:
+        assert hw(line, stdin=file).stdout == "line\n" * 6
+    with hw.start(line, stdin=subprocess.PIPE) as run:
+        assert "cannot be read again" in run.communicate("line\n", timeout=PATIENCE)[1]
+
+
+@pytest.mark.parametrize("sides, want", [
+    (["true --level=3", "true"], None), (["true", "X=1 true"], ["B"]),
+    (["true 'a b'", "true"], ["A"]), (["true;", "export X=1"], None)])
+def test_a_shell_on_some_sides_only_is_named(hw, sides, want):
+    assert codes(hw("compare -j -r 2 -e faults --save runs", sides)).get("through_shell") == want
+    assert codes(hw("compare -j runs.A runs.B")).get("through_shell") == want
 
 
 def test_saved_runs_compare_as_they_did(hw, pair):

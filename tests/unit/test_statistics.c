@@ -225,7 +225,7 @@ static void add_time(struct comparison *c, size_t side, double time)
 static struct comparison *run_until_settled(struct arena *arena, double (*time)(void), double scale,
 					    condition_list conditions)
 {
-	struct looks looks = { .first = 10, .last = 270, .seconds = 1 };
+	struct looks looks = { .first = 10, .last = 270, .to_pass = 30, .seconds = 1 };
 	struct comparison *c = new_comparison(arena);
 	unsigned done = 0;
 
@@ -237,7 +237,7 @@ static struct comparison *run_until_settled(struct arena *arena, double (*time)(
 			add_time(c, 0, load * time());
 			add_time(c, 1, load * time() * scale);
 		}
-	} while (done < looks.last && !gate_is_settled(c, conditions));
+	} while (done < looks.last && !looks_suffice(&looks, done, gate_evidence(c, conditions)));
 	return c;
 }
 
