@@ -97,8 +97,8 @@ the counts are those of *stat*. Commands beside a recording are measured as it w
 
 *-r* _runs_
 	Run each command this often. Otherwise runs are added until the answer is
-	known, from *--min-runs* (10) to *--max-runs* (1000), for about *--max-time*
-	seconds (10, or 60 with *--fail-if*).
+	known, from *--min-runs* (10, or 30 to find no change) to *--max-runs* (1000),
+	for about *--max-time* seconds (10). With *--fail-if*, those are 10000 and 60.
 
 *-w* _runs_
 	Runs of each command that are not counted; 1 unless given.

@@ -20,7 +20,7 @@ int status_or_signal(int status);
 
 struct recording;
 struct replay *start_replay(struct program *program, struct recording *recording,
-			   const struct request_options *asked, struct error *error);
+			    const struct request_options *asked, struct error *error);
 
 #define DEFAULT_RECORDING "hwmetric.hwm"
 

@@ -31,7 +31,7 @@ struct compare {
 	struct program *program;
 	struct compare_options options;
 	side_specs specs;
-	struct source_of_runs *sources; /* by side */
+	struct source_of_runs *sources;	     /* by side */
 	struct circumstances *circumstances; /* by side */
 	struct comparison *comparison;
 	struct rounds rounds;
@@ -97,7 +97,8 @@ static bool read_recording(struct compare *c, size_t index, struct error *error)
 		(struct circumstances){ .machine = header->catalog->machine,
 					.target = &header->target,
 					.selection = &header->selection,
-					.has_shell = header->title && strstr(header->title, "sh -c ") };
+					.has_shell =
+						header->title && strstr(header->title, "sh -c ") };
 	inputs_add(&c->inputs, "the recording", path);
 	inputs_add_tables(&c->inputs, replay->catalog, asked.request.events_path);
 	side->is_recording = true;
@@ -238,9 +239,11 @@ static bool plan_command(struct compare *c, size_t side, struct error *error)
 		return false;
 	setup = measure_setup(m);
 	c->sources[side].m = m;
-	c->circumstances[side] = (struct circumstances){ .machine = setup.machine,
-		.target = setup.target, .selection = &setup.request->selection,
-		.has_shell = needs_shell(arena, spec->word) };
+	c->circumstances[side] =
+		(struct circumstances){ .machine = setup.machine,
+					.target = setup.target,
+					.selection = &setup.request->selection,
+					.has_shell = needs_shell(arena, spec->word) };
 	inputs_add_tables(&c->inputs, setup.catalog, request.events_path);
 	inputs_add_workload(&c->inputs, request.command[0]);
 	if (words.count) /* what a shell would run */
@@ -303,7 +306,8 @@ static void save_header(struct compare *c, size_t side, const struct setup *setu
 {
 	struct arena *arena = c->program->arena;
 	const char *shell = c->circumstances[side].has_shell ? "sh -c " : "";
-	struct header header = { .title = arena_printf(arena, "'%s%s'", shell, c->specs.at[side].word),
+	struct header header = { .title = arena_printf(arena, "'%s%s'", shell,
+						       c->specs.at[side].word),
 				 .catalog = setup->catalog,
 				 .target = *setup->target,
 				 .selection = setup->request->selection,

@@ -37,7 +37,7 @@ static char **parse(struct program *program, int argc, char **argv, struct repor
 }
 
 struct replay *start_replay(struct program *program, struct recording *recording,
-			   const struct request_options *asked, struct error *error)
+			    const struct request_options *asked, struct error *error)
 {
 	struct replay_request request = { .metrics = asked->request.selection.metrics,
 					  .events_path =

@@ -104,8 +104,8 @@ static const char *changed_time(struct arena *arena, const struct comparison *c,
 		range = arena_printf(arena, "%s to %s", factor_text(arena, least),
 				     factor_text(arena, most));
 	return arena_printf(arena, "%s is %s times %s than A (%s).", c->sides.at[side].label,
-			    factor_text(arena, factor),
-			    ratio->change < 0 ? "faster" : "slower", range);
+			    factor_text(arena, factor), ratio->change < 0 ? "faster" : "slower",
+			    range);
 }
 
 const char *time_verdict(struct arena *arena, const struct comparison *c, size_t side)

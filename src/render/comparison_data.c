@@ -115,10 +115,8 @@ static field_list fields_of(struct arena *arena, const struct comparison *c,
 	add_number(arena, &fields, "a", a);
 	add_number(arena, &fields, "b", b);
 	add_number(arena, &fields, "change_percent", change->reason ? NAN : 100 * ratio->change);
-	add_number(arena, &fields, "low_percent",
-		   has_interval ? bound_percent(ratio->low) : NAN);
-	add_number(arena, &fields, "high_percent",
-		   has_interval ? bound_percent(ratio->high) : NAN);
+	add_number(arena, &fields, "low_percent", has_interval ? bound_percent(ratio->low) : NAN);
+	add_number(arena, &fields, "high_percent", has_interval ? bound_percent(ratio->high) : NAN);
 	PUSH(arena, fields,
 	     { .key = "significant",
 	       .type = IS_FLAG,

@@ -90,7 +90,8 @@ static int by_answer(const void *first, const void *second)
 {
 	const struct change *a = ((const struct line *)first)->change;
 	const struct change *b = ((const struct line *)second)->change;
-	bool a_differs = ratio_is_significant(&a->ratio), b_differs = ratio_is_significant(&b->ratio);
+	bool a_differs = ratio_is_significant(&a->ratio),
+	     b_differs = ratio_is_significant(&b->ratio);
 
 	if (a->answer != b->answer)
 		return COMPARE(a->answer, b->answer);

@@ -18,11 +18,11 @@ struct side {
 
 /* One row's values on one side. */
 struct observed {
-	numbers values;		     /* of the runs that gave one, in order */
-	unsigned last_run;	     /* the last of those, counted from 1 */
-	double variance; /* of their sum, as far as it comes from multiplexing */
+	numbers values;	    /* of the runs that gave one, in order */
+	unsigned last_run;  /* the last of those, counted from 1 */
+	double variance;    /* of their sum, as far as it comes from multiplexing */
 	double time_shares; /* the sum of the runs' shares of time on the row's core type */
-	double coverage;	     /* the least share of a run for which it was counted */
+	double coverage;    /* the least share of a run for which it was counted */
 	const struct reason *reason; /* why the first run that gave no value did not */
 	const struct reason *doubt;  /* the first that any run had */
 };
@@ -45,9 +45,9 @@ struct change {
 /* A count or a metric, in one bucket. */
 struct compared {
 	const char *name, *unit;
-	const char *bucket; /* its title, which is the same on every side; NULL for the whole */
+	const char *bucket;    /* its title, which is the same on every side; NULL for the whole */
 	const char *core_type; /* of a count that has one alone; else NULL */
-	bool is_gated;		   /* a condition names it */
+	bool is_gated;	       /* a condition names it */
 	struct observed *observed; /* by side */
 	struct change *changes;	   /* by side; the first is not used */
 };

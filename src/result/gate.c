@@ -96,7 +96,7 @@ static enum evidence evidence_on_time(const struct comparison *c, size_t side)
 }
 
 static enum evidence evidence_on_conditions(const struct comparison *c, condition_list conditions,
-					  size_t side)
+					    size_t side)
 {
 	enum evidence evidence = EVIDENCE_NO_CHANGE;
 

@@ -16,7 +16,7 @@ enum evidence {
 /* With `first` equal to `last`, that many runs are made. */
 struct looks {
 	unsigned first, last; /* runs of each command */
-	unsigned to_pass; /* a few runs can show a change, but may all miss a rare stall */
+	unsigned to_pass;     /* a few runs can show a change, but may all miss a rare stall */
 	double seconds;	      /* the runs after the first look end by about this time */
 };
 

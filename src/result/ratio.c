@@ -60,11 +60,15 @@ static double subset_mean(numbers values, const uint64_t *subset)
 {
 	double sum = 0, count = 0;
 
-	for (size_t i = 0; i < values.count; i++) {
-		double chosen = (double)(subset[i / 64] >> i % 64 & 1);
+	for (size_t first = 0; first < values.count; first += 64) {
+		uint64_t bits = subset[first / 64];
 
-		sum += chosen * values.at[i];
-		count += chosen;
+		if (values.count - first < 64)
+			bits &= (UINT64_C(1) << (values.count - first)) - 1;
+		for (; bits; bits &= bits - 1) {
+			sum += values.at[first + (size_t)__builtin_ctzll(bits)];
+			count++;
+		}
 	}
 	return count ? sum / count : NAN;
 }
@@ -194,11 +198,14 @@ static void bound_by_fieller(struct mean a, struct mean b, double risk, struct r
 }
 
 /* A program that is multiplexed in the same way each time has runs that agree, and are all off. */
-static void widen_to_counting(const struct ratio_request *r, double a, double b, struct ratio *ratio)
+static void widen_to_counting(const struct ratio_request *r, double a, double b,
+			      struct ratio *ratio)
 {
 	struct mean mean_a = { a, r->a_error * r->a_error, NORMAL_DEGREES };
 	struct mean mean_b = { b, r->b_error * r->b_error, NORMAL_DEGREES };
-	struct ratio counting = { .change = ratio->change, .low = -INFINITY, .high = INFINITY,
+	struct ratio counting = { .change = ratio->change,
+				  .low = -INFINITY,
+				  .high = INFINITY,
 				  .p_value = welch_p_value(mean_a, mean_b) };
 
 	bound_by_fieller(mean_a, mean_b, r->risk, &counting);

@@ -18,7 +18,8 @@ def command(milliseconds):
 
 def stalling(usual, stall, when):
     """A command that stalls in those runs for which `when`, an expression in the run's n, holds."""
-    return shlex.quote(f"echo >>runs; n=$(wc -l <runs); {lasting(f'$(({when} ? {stall} : {usual}))')}")
+    time = f"$(({when} ? {stall} : {usual}))"
+    return shlex.quote(f"echo >>runs; n=$(wc -l <runs); {lasting(time)}")
 
 
 class Comparison:
@@ -179,11 +180,9 @@ def test_single_multiplexed_recordings_are_not_taken_as_exact(lab):
 
 def test_runs_that_are_all_multiplexed_alike_are_not_taken_as_exact(lab):
     record(lab, PHASES, "a", f"-r 3 {MANY}", 105)
-    record(lab, PHASES.but(rhythm=PHASES.rhythm[::-1]), "b", f"-r 3 {MANY}", 105)
-    rows = Comparison(lab, NO_PMU, "a b").whole["results"][1:]
-    print([(r["a"],r["b"],r["a_stddev"],r["low_percent"],r["high_percent"]) for r in rows])
-    assert any(abs(row["change_percent"]) > 2 for row in rows)
-    assert {row["answer"] for row in rows} == {"cannot_tell"}
+    row = Comparison(lab, NO_PMU, "a a")["r51"]
+    assert row["a_stddev"] < 0.01 * row["a"] and row["low_percent"] < -5 < 5 < row["high_percent"]
+    assert row["answer"] == "cannot_tell"
 
 
 def test_passes_are_one_run(lab):

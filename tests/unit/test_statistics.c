@@ -221,24 +221,32 @@ static void add_time(struct comparison *c, size_t side, double time)
 	comparison_add(c, side, &(struct results){ .notes = &(reason_list){ 0 } }, time);
 }
 
-/* As compare does it, on a machine whose speed wanders from round to round. */
+/* As compare does it with a command of 100 ms, on a machine whose speed wanders. */
 static struct comparison *run_until_settled(struct arena *arena, double (*time)(void), double scale,
 					    condition_list conditions)
 {
-	struct looks looks = { .first = 10, .last = 270, .to_pass = 30, .seconds = 1 };
+	struct looks looks = { .first = 10, .last = 10000, .to_pass = 30, .seconds = 60 };
 	struct comparison *c = new_comparison(arena);
+	double seconds = 0;
 	unsigned done = 0;
 
 	c->looks = looks_count(&looks);
-	do {
-		for (unsigned next = looks_next(&looks, done, 0); done < next; done++) {
-			double load = 1 + 0.5 * sin(done / 7.0);
+	for (;;) {
+		unsigned next = looks_next(&looks, done, seconds);
 
-			add_time(c, 0, load * time());
-			add_time(c, 1, load * time() * scale);
+		if (next <= done)
+			return c;
+		for (; done < next; done++) {
+			double usual = 0.1 * (1 + 0.5 * sin(done / 7.0));
+			double a = usual * time(), b = usual * time() * scale;
+
+			add_time(c, 0, a);
+			add_time(c, 1, b);
+			seconds += a + b;
 		}
-	} while (done < looks.last && !looks_suffice(&looks, done, gate_evidence(c, conditions)));
-	return c;
+		if (looks_suffice(&looks, done, gate_evidence(c, conditions)))
+			return c;
+	}
 }
 
 static double noisy(void)
@@ -263,21 +271,37 @@ TEST(looking_again_raises_no_false_alarms)
 
 TEST(a_gate_passes_equals_and_fails_the_slower)
 {
+	static const struct {
+		const char *name;
+		double (*time)(void);
+		int most_alarms, fewest_catches; /* of 100 */
+	} cases[] = {
+		{ "noisy", noisy, 1, 99 },
+		{ "two speeds", two_speeds, 6, 95 },
+		/* A minute is too short for so much noise. */
+		{ "skewed", skewed, 30, 90 },
+	};
 	struct arena *arena = arena_child(test_arena);
 	struct condition condition;
 	condition_list conditions = { .at = &condition, .count = 1 };
-	int failed[2] = { 0 };
 
 	assert_true(condition_parse(test_arena, "elapsed>5%", &condition));
-	for (int i = 0; i < 200; i++) {
-		struct comparison *c =
-			run_until_settled(arena, noisy, i % 2 ? 1.15 : 1, conditions);
+	EACH_CASE(family, cases) {
+		int failed[2] = { 0 };
 
-		failed[i % 2] += gate_rule(c, conditions).at[0].outcome >= OUTCOME_FAILED_UNSURE;
-		arena_reset(arena);
+		for (int i = 0; i < 200; i++) {
+			struct comparison *c = run_until_settled(arena, family->time,
+								 i % 2 ? 1.15 : 1, conditions);
+
+			failed[i % 2] +=
+				gate_rule(c, conditions).at[0].outcome >= OUTCOME_FAILED_UNSURE;
+			arena_reset(arena);
+		}
+		printf("# %s, failed of 100: %d equal, %d slower\n", family->name, failed[0],
+		       failed[1]);
+		assert_in_range(failed[0], 0, family->most_alarms);
+		assert_in_range(failed[1], family->fewest_catches, 100);
 	}
-	printf("# failed, of 100: %d equal, %d slower\n", failed[0], failed[1]);
-	assert_true(failed[0] <= 1 && failed[1] >= 99);
 }
 
 /* 300 rows of noise, and one that has doubled. */
