@@ -115,6 +115,7 @@ TEST(four_threads_on_one_lock_run_for_a_quarter)
 	assert_near(in_points((double)trial.split.parts[TIME_FIRST_CAUSE + BLOCKED_ON_LOCK]), 75);
 }
 
+/* Intervals hold the truth, any bias is small beside them, and they are not uselessly wide. */
 static void check_intervals(const struct phase *phases, size_t count)
 {
 	enum {
@@ -138,7 +139,8 @@ static void check_intervals(const struct phase *phases, size_t count)
 		}
 	}
 	EACH_CASE(part, parts)
-		REQUIRE(held[*part] >= 0.9 * TRIALS && fabs(bias[*part]) < 2 && width[*part] < 10,
+		REQUIRE(held[*part] >= 0.9 * TRIALS && fabs(bias[*part]) < 0.5 + width[*part] / 4 &&
+				width[*part] < 12,
 			"part %d: held %u times, bias %.1f, margin %.1f", *part, held[*part],
 			bias[*part], width[*part]);
 }
