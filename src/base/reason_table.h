@@ -231,6 +231,11 @@ REASON(INPUT_USED_UP, "input_used_up",
        "redirect it from a file")
 REASON(CHILDREN_LEFT_OUT, "children_left_out",
        "children that were started before counting began are left out; --children counts them too")
+REASON(FIRST_THREADS_ONLY, "first_threads_only",
+       "there is no value of their own for threads and processes that started during the run")
+REASON(NO_FINAL_COUNTS, "no_final_counts",
+       "new threads lack their first moments, and a very short one has no value: this kernel does "
+       "not give the counts of a thread that ends, or there are too many events and CPUs for that")
 REASON(THREADS_MISSED, "threads_missed",
        "the target made threads faster than they could be followed, so some may be left out or "
        "counted for only some events")

@@ -154,6 +154,7 @@ static bool report(struct program *program, struct report *o, char **words, stru
 	render->cpuid = header->catalog->machine->cpuid;
 	render->has_intervals = header->has_intervals;
 	render->has_repeats = header->has_repeats;
+	render->hide_idle = header->target.every_task;
 	render->has_cgroups = header->target.cgroups.count;
 	good = o->html ? write_page(program, o, replay, error) : print(o, replay, error);
 	if (good && !replay->recording->complete)

@@ -219,7 +219,8 @@ static bool finish(struct stat_options *o, struct error *error)
 	render->has_cgroups = request->target.cgroups.count;
 	render->hide_idle =
 		bucket_kind_of(request->result.bucket_kind)->basis == BUCKETS_OF_THREADS &&
-		!request->target.pids && !request->target.tids;
+		!request->target.pids && !request->target.tids &&
+		(request->target.all_cpus || !request->command);
 	return true;
 }
 

@@ -19,7 +19,7 @@ enum {
 	CHECKS = 2
 };
 
-#define ATTACH_PATIENCE (5 * SECOND)
+#define ATTACH_PATIENCE (15 * SECOND)
 
 struct attach {
 	struct arena *arena; /* the caller's, which has only what is open */
@@ -169,7 +169,7 @@ struct counters *counters_attach(struct arena *arena, const struct count_request
 	struct attach a = { .arena = arena, .request = &full, .failure = failure };
 	struct counters *counters;
 
-	full.hears_exits = needs_census(request) && exits_are_affordable(request);
+	full.hears_exits = needs_census(request) && exits_can_be_heard(arena, request);
 	if (target->kind != TARGET_THREADS || target->every_task)
 		return counters_open(arena, &full, failure);
 	a.scratch = arena_child(arena);

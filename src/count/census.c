@@ -7,12 +7,8 @@
  * - Until then, a thread needs a *shadow*: a copy of the events that is its alone. That of a born
  *   thread is opened when we hear of the birth, and lacks what it did before.
  *
- * A hardware event's shadow takes a counter, so shadows are opened only if they will be needed:
- * when readings are taken while the target runs, and for a root only once it has descendants.
- *
- * Every thread gets a shadow of the clock. Before Linux 6.12, a switch between two tasks whose
- * events are all inherited can mix up their counts, and one event of its own keeps a task from
- * that.
+ * Where final counts are not to be had, nothing is inherited, and a born thread has only its
+ * shadow. Shadows have a price, and shadow.c opens only those that will be needed.
  */
 #include <string.h>
 
@@ -51,6 +47,7 @@ static void find_slots(struct census *census)
 		census->has_times |= is_of_cpu_time(group);
 		if (group->source != SOURCE_PERF)
 			continue;
+		census->has_hardware |= !group_is_free(group);
 		if (group->members.count > largest->members.count)
 			largest = group;
 		for (size_t site = 0; site < group->sites.count; site++)
@@ -132,11 +129,12 @@ static void find_lineages(struct census *census)
 	}
 }
 
-static void shadow_root(struct census *census, struct tracked *root)
+/* Whether a thread that we have just heard of may have done anything that counts. */
+static bool may_be_counted(const struct census *census, const struct tracked *tracked)
 {
-	for (size_t i = 0; i < census->slots.count; i++)
-		if (census->slots.at[i].is_free)
-			shadow_open(census, root, i);
+	const struct counters *counters = census->counters;
+
+	return counters->started || counters->request.start_on_exec || !tracked->has_ended;
 }
 
 struct tracked *census_add_born(struct census *census, struct thread thread, struct tracked *root)
@@ -166,44 +164,20 @@ static void find_heirs(struct census *census)
 	arena_reset(census->scratch);
 }
 
-static void shadow_all(struct census *census, struct tracked *tracked)
-{
-	for (size_t i = 0; tracked && i < census->slots.count; i++)
-		shadow_open(census, tracked, i);
-}
-
-/* Of the born threads from `first` on, and of their roots. */
-static void open_shadows(struct census *census, size_t first)
-{
-	const struct counters *counters = census->counters;
-	bool any_root = false;
-
-	for (size_t i = first; i < census->born.count; i++) {
-		struct tracked *born = census->born.at[i];
-
-		shadow_open(census, born, CLOCK_SLOT);
-		born->was_counted =
-			counters->started || counters->request.start_on_exec || !born->has_ended;
-		if (!counters->request.reads_running_tasks || born->has_ended)
-			continue;
-		shadow_all(census, born);
-		shadow_all(census, born->root);
-		any_root |= !born->root;
-	}
-	for (size_t i = 0; any_root && i < census->roots.count; i++)
-		shadow_all(census, census->roots.at[i]);
-}
-
 /* Those that ended before counting began did nothing, and may have gone before we listened. */
-static void forget_uncounted(struct census *census, size_t first)
+static void welcome_born(struct census *census, size_t first)
 {
 	size_t kept = first;
 
 	for (size_t i = first; i < census->born.count; i++) {
-		if (census->born.at[i]->was_counted)
-			census->born.at[kept++] = census->born.at[i];
+		struct tracked *born = census->born.at[i];
+
+		shadows_for_born(census, born);
+		born->was_counted = may_be_counted(census, born);
+		if (born->was_counted)
+			census->born.at[kept++] = born;
 		else
-			shadows_close(census, census->born.at[i]);
+			shadows_drop(census, born);
 	}
 	census->born.count = kept;
 }
@@ -226,14 +200,16 @@ struct census *census_open(struct counters *counters)
 		     thread->inherits ? NULL : add_root(census, thread));
 	find_lineages(census);
 	exits_listen(census);
-	census->log = thread_log_open(counters);
-	EACH(root, census->roots)
-		if (*root)
-			shadow_root(census, *root);
+	census->log = thread_log_open(counters, shadows_are_needed(census) || census->has_hardware);
+	EACH(root, census->roots) {
+		if (!*root)
+			continue;
+		shadows_for_root(census, *root);
+		(*root)->was_counted = may_be_counted(census, *root);
+	}
 	if (request->stock)
 		find_heirs(census);
-	open_shadows(census, 0);
-	forget_uncounted(census, 0);
+	welcome_born(census, 0);
 	return census;
 }
 
@@ -274,8 +250,7 @@ static void catch_up(struct census *census)
 	exits_drain(census);
 	/* After the exits, so that it has their last names. */
 	census_read_log(census);
-	open_shadows(census, known);
-	forget_uncounted(census, known);
+	welcome_born(census, known);
 }
 
 void census_poll(struct census *census)
@@ -286,18 +261,25 @@ void census_poll(struct census *census)
 	thread_times_gather(census, false);
 }
 
+void census_insist(struct census *census, bool on)
+{
+	for (size_t i = 0; census && i < census->roots.count; i++) {
+		const struct tracked *root = census->roots.at[i];
+
+		if (root && root->lineages[CLOCK_SLOT].instance)
+			instance_switch(root->lineages[CLOCK_SLOT].instance, on);
+	}
+}
+
 void census_switch(struct census *census, bool on)
 {
 	if (!census)
 		return;
 	if (census->counters->started || !census->counters->request.start_on_exec) {
-		EACH(root, census->roots) {
-			if (!*root)
-				continue;
-			if ((*root)->lineages[CLOCK_SLOT].instance)
-				instance_switch((*root)->lineages[CLOCK_SLOT].instance, on);
-			shadows_switch(census, *root, on);
-		}
+		census_insist(census, on);
+		EACH(root, census->roots)
+			if (*root)
+				shadows_switch(census, *root, on);
 		EACH(born, census->born)
 			shadows_switch(census, *born, on);
 	}
@@ -349,6 +331,16 @@ static void read_root(struct census *census, size_t thread, uint64_t *cells)
 	}
 }
 
+void census_note(const struct census *census, enum reason_code code, const struct group *group)
+{
+	struct reason note = *reason_of(code);
+
+	EACH(event, group->members)
+		PUSH(census->scratch, note.names, (*event)->name);
+	notes_add(census->counters->request.notes, &note);
+	arena_reset(census->scratch);
+}
+
 static void share_out_tool_reading(struct census *census, const struct group *group, size_t site,
 				   struct reading *reading)
 {
@@ -358,13 +350,20 @@ static void share_out_tool_reading(struct census *census, const struct group *gr
 	bool is_own = !census->has_births && !census->counters->request.reads_running_tasks;
 	bool has_others = provider->places == TOOL_EACH_PROCESS ? census->has_child_processes
 								: census->has_births;
+	/* Of several threads, each is looked at by itself. */
+	bool is_apart = provider->places == TOOL_EACH_THREAD && group->sites.count > 1;
 
+	if (has_others && provider->places != TOOL_ONCE && !is_of_cpu_time(group))
+		census_note(census, REASON_FIRST_THREADS_ONLY, group);
+	if (!root && is_apart)
+		return;
 	if (!root)
 		reading->state =
 			provider->places == TOOL_EACH_PROCESS ? reading->state : READING_NONE;
 	else if (is_of_cpu_time(group) && root->lineages[CLOCK_SLOT].instance && !is_own)
 		thread_times_read(census, root, group, reading);
-	else if (provider->places != TOOL_ONCE && has_others && reading->state == READING_GOOD)
+	else if (provider->places != TOOL_ONCE && has_others && !is_apart &&
+		 reading->state == READING_GOOD)
 		reading->state = READING_SHARED;
 }
 
@@ -422,6 +421,8 @@ void census_read(struct census *census, uint64_t *cells)
 	catch_up(census);
 	census->is_reading = false;
 	find_unsettled(census);
+	if (census->has_births && !request->hears_exits)
+		NOTE(request->notes, REASON_NO_FINAL_COUNTS);
 	thread_times_gather(census, true);
 	for (size_t i = 0; i < census->roots.count; i++)
 		if (census->roots.at[i])

@@ -47,7 +47,8 @@ struct tracked {
 	bool was_counted;      /* else it ended before counting began */
 	struct arena *shadows; /* may be NULL */
 	uint64_t *cells;       /* of the plan for one thread, and then the clock's */
-	size_t birth;	       /* NO_INDEX until it is first listed */
+	uint64_t shadows_due;
+	size_t birth; /* NO_INDEX until it is first listed */
 
 	/* For its user and system time. */
 	bool times_known;
@@ -66,10 +67,12 @@ struct census {
 	tracked_list roots;	/* by the target's threads; NULL for one that inherits */
 	tracked_list born;	/* until they have been listed as final */
 	struct id_map by_tid;
+	tracked_list young; /* that are yet to get their shadows, the oldest first */
 	size_t births_listed;
 	size_t exit_pages; /* of the next ring */
 	bool has_gaps;	   /* some final counts will never come */
 	bool is_reading;   /* the totals have been read, and are not shared out yet */
+	bool has_hardware; /* some slot is not free */
 	bool has_births, has_child_processes;
 	born_list listed;
 
@@ -90,13 +93,18 @@ static inline struct reading *reading_in(const struct tracked *tracked, const st
 /* census.c */
 struct tracked *census_add_born(struct census *census, struct thread thread, struct tracked *root);
 void census_read_log(struct census *census);
+/* About the events of a group. */
+void census_note(const struct census *census, enum reason_code code, const struct group *group);
 
 /* exits.c */
 void exits_listen(struct census *census);
 void exits_drain(struct census *census);
 
 /* shadow.c */
-void shadow_open(struct census *census, struct tracked *tracked, size_t slot);
+bool shadows_are_needed(const struct census *census);
+/* Either may find that the thread has ended. */
+void shadows_for_root(struct census *census, struct tracked *root);
+void shadows_for_born(struct census *census, struct tracked *born);
 void shadows_switch(const struct census *census, const struct tracked *tracked, bool on);
 void shadows_close(const struct census *census, struct tracked *tracked);
 void shadows_drop(const struct census *census, struct tracked *tracked);

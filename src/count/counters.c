@@ -1,5 +1,6 @@
 #include <errno.h>
 #include <sys/epoll.h>
+#include <time.h>
 
 #include "count/census.h"
 #include "count/escapes.h"
@@ -24,6 +25,8 @@ enum {
 	/* A trial asks for samples, since the kernel may refuse those, but ends before the first.
 	 */
 	TRIAL_PERIOD = 1 << 30,
+	INSISTENCE = 4,
+	INSIST_PAUSE_NS = 50000
 };
 
 union attribute attribute_of(const struct event *event)
@@ -130,6 +133,30 @@ uint64_t counters_time_enabled(const struct counters *counters)
 	return counters->before + (counters->on ? system_now() - counters->since : 0);
 }
 
+static bool may_be_forking(const struct counters *counters)
+{
+	const struct target *target = counters->request.target;
+
+	if (!target->inherit || target_has_cpus(target) || target->every_task || counters->ended)
+		return false;
+	return counters->started || !counters->request.start_on_exec;
+}
+
+/*
+ * A switch misses a copy that a fork is making just then, and all that later inherit from that.
+ * Each further switch mends those, and can miss only the heir of one that is forking again.
+ */
+static void insist(struct counters *counters, bool on)
+{
+	for (int round = 0; round < INSISTENCE; round++) {
+		nanosleep(&(struct timespec){ .tv_nsec = INSIST_PAUSE_NS }, NULL);
+		for (size_t i = 0; i < LENGTH(sources); i++)
+			if (counters->state[sources[i].source] && sources[i].ops->insist)
+				sources[i].ops->insist(counters->state[sources[i].source], on);
+		census_insist(counters->census, on);
+	}
+}
+
 void counters_enable(struct counters *counters, bool on)
 {
 	if (on == counters->on)
@@ -151,6 +178,8 @@ void counters_enable(struct counters *counters, bool on)
 		census_switch(counters->census, on);
 		escapes_switch(counters->escapes);
 	}
+	if (may_be_forking(counters))
+		insist(counters, on);
 	counters->on = on;
 	counters->started = true;
 }
@@ -208,7 +237,7 @@ void counters_poll(struct counters *counters)
 
 uint64_t counters_next_look(const struct counters *counters)
 {
-	uint64_t soonest = UINT64_MAX;
+	uint64_t soonest = census_next_look(counters->census);
 
 	for (size_t i = 0; i < LENGTH(sources); i++) {
 		const void *state = counters->state[sources[i].source];
@@ -221,6 +250,7 @@ uint64_t counters_next_look(const struct counters *counters)
 
 void counters_look(struct counters *counters, uint64_t due)
 {
+	census_look(counters->census, MIN(due, system_now()));
 	for (size_t i = 0; i < LENGTH(sources); i++)
 		if (counters->state[sources[i].source] && sources[i].ops->look)
 			sources[i].ops->look(counters->state[sources[i].source], due);

@@ -4,6 +4,7 @@
 #include <sched.h>
 
 #include "base/text.h"
+#include "count/census.h"
 #include "count/ring.h"
 #include "tool/clock.h"
 #include "tool/process_tree.h"
@@ -52,7 +53,7 @@ struct escapes *escapes_open(struct counters *counters)
 	escapes->counters = counters;
 	escapes->scratch = arena_child(counters->arena);
 	escapes->sentinel = target->kind == TARGET_WORKLOAD ? open_sentinel(counters) : -1;
-	if (!counters->state[SOURCE_PERF])
+	if (!counters->state[SOURCE_PERF] || !events_are_inherited(&counters->request))
 		return escapes;
 	escapes->tree = process_tree_new(counters->arena,
 					 (struct proc){ .arena = escapes->scratch,

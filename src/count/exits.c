@@ -5,10 +5,13 @@
  * So each group has a copy for each CPU, and a thread's counts are the sum of a record from each.
  * A ring bears one writer at a time, and the kernel's lock is the event's, so none is shared.
  */
+#include <errno.h>
 #include <string.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "count/census_state.h"
+#include "tool/clock.h"
 
 enum {
 	/* The rings share these pages, which any user may lock, but each has at least one. */
@@ -20,19 +23,59 @@ enum {
 	MOST_EVENTS = 32768
 };
 
-bool exits_are_affordable(const struct count_request *request)
+static bool are_affordable(const struct count_request *request)
 {
 	size_t threads = request->target->threads.count, events = threads; /* for the clock */
 
 	EACH(group, request->plan->groups)
 		if (group->source == SOURCE_PERF && group->pass == request->pass)
-			events += threads * group->members.count;
+			events += threads * (group->members.count + (group->members.count > 1));
 	events *= machine_online(request->machine).count;
 	return events <= threads * MOST_EVENTS_PER_THREAD && events <= MOST_EVENTS &&
 	       events <= (size_t)getdtablesize() / 4;
 }
 
-/* A group is taken apart from its end, so its last member is the one that still sees it whole. */
+static void note_read(void *found, const struct perf_event_header *header)
+{
+	*(bool *)found |= header->type == PERF_RECORD_READ;
+}
+
+/* Many kernels write no final counts at all, and only a trial tells which. */
+static bool kernel_writes_them(struct arena *arena, int cpu)
+{
+	struct perf_event_attr attr = software_attribute(PERF_COUNT_SW_DUMMY);
+	bool found = false;
+	struct ring ring;
+	pid_t child;
+	int fd;
+
+	/* With one that the child lacks, the kernel cannot swap our events for the child's. */
+	open_owned_event(arena, &attr, 0, cpu, 0);
+	attr.inherit = true;
+	attr.inherit_stat = true;
+	fd = open_owned_event(arena, &attr, 0, cpu, 0);
+	if (fd < 0 || !ring_map(arena, fd, 1, &ring))
+		return false;
+	child = fork();
+	if (!child)
+		_exit(0);
+	while (child > 0 && waitpid(child, NULL, 0) < 0 && errno == EINTR)
+		continue;
+	ring_drain(&ring, note_read, &found);
+	return found;
+}
+
+bool exits_can_be_heard(struct arena *arena, const struct count_request *request)
+{
+	struct arena *trial = arena_child(arena);
+	cpuset cpus = machine_online(request->machine);
+	bool can = cpus.count && are_affordable(request) && kernel_writes_them(trial, cpus.at[0]);
+
+	arena_free(trial);
+	return can;
+}
+
+/* Only the last member sees its group whole. */
 static bool listen_to(struct census *census, struct lineage *lineage, const struct instance *copy)
 {
 	int fd = copy->fds[copy->opened - 1];
@@ -50,8 +93,6 @@ static bool listen_to(struct census *census, struct lineage *lineage, const stru
 
 static bool listen_to_lineage(struct census *census, struct lineage *lineage)
 {
-	if (!lineage->instance->copies.count)
-		return listen_to(census, lineage, lineage->instance);
 	EACH(copy, lineage->instance->copies)
 		if (!listen_to(census, lineage, copy))
 			return false;
@@ -123,15 +164,15 @@ static void take_record(void *context, const struct perf_event_header *header)
 	if (header->type != PERF_RECORD_READ)
 		return;
 	lineage->is_unsettled = true;
-	if (header->size != sizeof(*header) + sizeof(ids) + reading_bytes(group)) {
+	if (header->size < sizeof(*header) + sizeof(ids) + reading_bytes(group)) {
 		census->has_gaps = true;
 		return;
 	}
 	memcpy(ids, header + 1, sizeof(ids));
 	born = find_thread(lineage, (pid_t)ids[0], (pid_t)ids[1]);
 	memcpy(census->buffer, (const char *)(header + 1) + sizeof(ids), reading_bytes(group));
-	if (lineage->instance->copies.count)
-		census->buffer->enabled = census->buffer->running;
+	census->buffer->state = READING_GOOD;
+	census->buffer->enabled = census->buffer->running;
 	reading_add(group, lineage->ended, census->buffer);
 	add_final(lineage, born, census->buffer);
 }

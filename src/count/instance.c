@@ -4,6 +4,7 @@
 #include <sched.h>
 #include <string.h>
 
+#include "count/census.h"
 #include "count/stock.h"
 #include "count/user_read.h"
 #include "sample/sampler.h"
@@ -19,6 +20,10 @@ enum {
 /* An inherited group cannot be read while a fork is copying it. */
 #define FORK_PATIENCE SECOND
 #define BRIEF_PATIENCE (5 * MILLISECOND)
+
+static const struct event dummy_event = { .encoding.type = PERF_TYPE_SOFTWARE,
+					  .encoding.config = { PERF_COUNT_SW_DUMMY },
+					  .encoding.flags = EXCLUDE_KERNEL | EXCLUDE_HYPERVISOR };
 
 /* How the kernel gives a group of one. */
 struct lone_reading {
@@ -73,7 +78,7 @@ static int open_at_site(const struct instance *instance, const struct count_requ
 
 	attr->disabled = leader < 0;
 	attr->enable_on_exec = leader < 0 && request->start_on_exec;
-	attr->inherit = site.thread >= 0 && request->target->inherit;
+	attr->inherit = site.thread >= 0 && events_are_inherited(request);
 	attr->inherit_stat = attr->inherit && request->hears_exits;
 	if (site.cgroup >= 0)
 		return system_open_event(attr, instance->cgroup_fd, site.cpu, leader,
@@ -86,10 +91,7 @@ static int open_at_site(const struct instance *instance, const struct count_requ
 
 static int open_timer(const struct instance *instance, const struct count_request *request)
 {
-	struct event dummy = { .encoding.type = PERF_TYPE_SOFTWARE,
-			       .encoding.config = { PERF_COUNT_SW_DUMMY },
-			       .encoding.flags = EXCLUDE_KERNEL | EXCLUDE_HYPERVISOR };
-	union attribute a = attribute_of(&dummy);
+	union attribute a = attribute_of(&dummy_event);
 
 	return open_at_site(instance, request, &a.attr, -1);
 }
@@ -183,26 +185,53 @@ static bool build_group(struct instance *instance, const struct count_request *r
 	}
 }
 
+/*
+ * As a thread ends, its groups are taken apart from the end, and each member writes what is left of
+ * its group. A kernel may detach the writer first, so the last is one that counts nothing.
+ */
+static const struct group *with_reporter(struct arena *arena, const struct group *group)
+{
+	struct group *longer = CLONE(arena, group);
+
+	if (group->members.count == 1)
+		return group;
+	longer->members = (members){ 0 };
+	EACH(event, group->members)
+		PUSH(arena, longer->members, *event);
+	PUSH(arena, longer->members, &dummy_event);
+	return longer;
+}
+
+static bool is_counted_on(const struct instance *instance, int cpu)
+{
+	const struct pmu *pmu = instance->group->members.at[0]->pmu;
+
+	if (instance->cpu >= 0)
+		return cpu == instance->cpu;
+	return !pmu || pmu->kind != PMU_CORE || !pmu->cpus.count || cpuset_has(pmu->cpus, cpu);
+}
+
 static bool build_copies(struct instance *instance, const struct counters *counters,
 			 struct open_failure *failure)
 {
-	const struct pmu *pmu = instance->group->members.at[0]->pmu;
+	const struct group *group = with_reporter(counters->arena, instance->group);
+	struct reading *buffer = reading_new(counters->arena, group);
 	cpuset online = machine_online(counters->request.machine);
 
 	EACH(cpu, online) {
 		struct instance copy;
 
-		if (pmu && pmu->kind == PMU_CORE && pmu->cpus.count && !cpuset_has(pmu->cpus, *cpu))
+		if (!is_counted_on(instance, *cpu))
 			continue;
-		copy = instance_new(counters->arena, instance->group, instance->site,
-				    instance->buffer);
+		copy = instance_new(counters->arena, group, instance->site, buffer);
 		copy.cpu = *cpu;
-		PUSH(counters->arena, instance->copies, copy);
-		if (!build_group(&instance->copies.at[instance->copies.count - 1],
-				 &counters->request, failure)) {
+		if (!build_group(&copy, &counters->request, failure)) {
+			if (failure->event == &dummy_event)
+				failure->event = group->members.at[0];
 			instance_close(instance);
 			return false;
 		}
+		PUSH(counters->arena, instance->copies, copy);
 	}
 	return true;
 }
@@ -228,7 +257,7 @@ bool instance_open(struct instance *instance, const struct counters *counters,
 		   struct open_failure *failure)
 {
 	const struct count_request *request = &counters->request;
-	bool by_cpu = request->hears_exits && instance->cpu < 0;
+	bool by_cpu = request->hears_exits;
 
 	if (by_cpu ? !build_copies(instance, counters, failure)
 		   : !build_group(instance, request, failure))

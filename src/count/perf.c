@@ -225,6 +225,14 @@ static void enable(void *state, bool on)
 	}
 }
 
+static void insist(void *state, bool on)
+{
+	struct perf *perf = state;
+
+	EACH(instance, perf->instances)
+		instance_switch(instance, on);
+}
+
 static void poll_topdown(struct perf *perf, uint64_t now)
 {
 	bool missed_turns = false;
@@ -314,6 +322,7 @@ static void read_groups(void *state, uint64_t *cells)
 
 const struct source_ops perf_source = { .open = open_groups,
 					.enable = enable,
+					.insist = insist,
 					.poll = poll_groups,
 					.read = read_groups,
 					.poll_period = poll_period };

@@ -34,6 +34,8 @@ struct source_ops {
 	/* For a source that keeps its own times, as counters_next_look() says. Both may be NULL. */
 	uint64_t (*next_look)(const void *state);
 	void (*look)(void *state, uint64_t due);
+	/* Switch the inherited events again, and do nothing else. May be NULL. */
+	void (*insist)(void *state, bool on);
 };
 
 extern const struct source_ops perf_source, tool_source, latency_source, bpf_program_source,

@@ -16,10 +16,10 @@ struct thread_log {
 	cpu_ring_list rings;
 	news_list news;
 	size_t handed_over; /* of those, by the last call */
-	bool has_gaps;
+	bool has_gaps, allows_swaps;
 };
 
-static int open_tap(const struct counters *counters, struct arena *arena,
+static int open_tap(const struct counters *counters, struct thread_log *log,
 		    const struct thread *thread, int cpu)
 {
 	struct perf_event_attr attr = ring_attribute();
@@ -37,17 +37,18 @@ static int open_tap(const struct counters *counters, struct arena *arena,
 	attr.sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_READ;
 	fd = stock_open(stock, &attr, thread, cpu, -1);
 	if (fd < 0 && errno == EINVAL) {
+		log->allows_swaps = true;
 		attr.sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME;
 		fd = stock_open(stock, &attr, thread, cpu, -1);
 	}
-	return keep_if_spare(arena, fd);
+	return keep_if_spare(log->arena, fd);
 }
 
-static bool open_taps(const struct counters *counters, const struct thread_log *log)
+static bool open_taps(const struct counters *counters, struct thread_log *log)
 {
 	EACH(thread, counters->request.target->threads) {
 		EACH(ring, log->rings) {
-			int fd = open_tap(counters, log->arena, thread, ring->cpu);
+			int fd = open_tap(counters, log, thread, ring->cpu);
 
 			if (fd < 0 && errno == ESRCH)
 				break;
@@ -58,7 +59,7 @@ static bool open_taps(const struct counters *counters, const struct thread_log *
 	return true;
 }
 
-struct thread_log *thread_log_open(struct counters *counters)
+struct thread_log *thread_log_open(struct counters *counters, bool at_once)
 {
 	struct arena *arena = arena_child(counters->arena);
 	struct thread_log *log = NEW(arena, struct thread_log);
@@ -66,7 +67,7 @@ struct thread_log *thread_log_open(struct counters *counters)
 
 	log->arena = arena;
 	log->scratch = arena_child(arena);
-	if (!cpu_rings_open(arena, cpus, RING_PAGES, true, &log->rings) ||
+	if (!cpu_rings_open(arena, cpus, RING_PAGES, at_once, &log->rings) ||
 	    !open_taps(counters, log)) {
 		arena_free(arena);
 		return NULL;
@@ -144,4 +145,9 @@ news_list thread_log_take(struct thread_log *log)
 bool thread_log_has_gaps(const struct thread_log *log)
 {
 	return log->has_gaps;
+}
+
+bool thread_log_stops_swaps(const struct thread_log *log)
+{
+	return !log->allows_swaps;
 }

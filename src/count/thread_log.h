@@ -19,9 +19,11 @@ struct thread_news {
 
 typedef VEC(struct thread_news) news_list;
 
-/* The counters are polled at each piece of news. NULL if the kernel refuses. */
-struct thread_log *thread_log_open(struct counters *counters);
+/* With `at_once` the counters are polled at each piece of news. NULL if the kernel refuses. */
+struct thread_log *thread_log_open(struct counters *counters, bool at_once);
 /* All the news from before this call, in order. It is borrowed until the next. */
 news_list thread_log_take(struct thread_log *log);
 /* Whether some news may have been lost. */
 bool thread_log_has_gaps(const struct thread_log *log);
+/* Whether it keeps the kernel from swapping the events of two tasks, as it can since 6.12. */
+bool thread_log_stops_swaps(const struct thread_log *log);

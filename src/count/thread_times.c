@@ -4,6 +4,7 @@
 
 /* Reading a file takes about 10 microseconds. */
 #define REST_PER_FILE MILLISECOND
+#define REST_PER_THREAD (MILLISECOND / 1000)
 
 enum {
 	DOUBT_TICKS = 4
@@ -21,6 +22,7 @@ static void gather(struct census *census, struct tracked *tracked)
 			     .root = census->counters->request.machine->procfs };
 	struct task_stat stat;
 
+	census->rested_at += REST_PER_THREAD;
 	if (!tracked || tracked->has_ended)
 		return;
 	if (proc_task_stat(proc, tracked->thread.pid, tracked->thread.tid, &stat)) {
@@ -51,16 +53,6 @@ void thread_times_gather(struct census *census, bool now)
 		gather(census, *born);
 }
 
-static void note_guess(const struct census *census, const struct group *group)
-{
-	struct reason note = *reason_of(REASON_SPLIT_GUESSED);
-
-	EACH(event, group->members)
-		PUSH(census->scratch, note.names, (*event)->name);
-	notes_add(census->counters->request.notes, &note);
-	arena_reset(census->scratch);
-}
-
 void thread_times_read(struct census *census, struct tracked *tracked, const struct group *group,
 		       struct reading *reading)
 {
@@ -75,7 +67,7 @@ void thread_times_read(struct census *census, struct tracked *tracked, const str
 	else if (time > 2 * seen)
 		evidence = census->evidence;
 	if (time > 2 * seen + from_ticks(DOUBT_TICKS))
-		note_guess(census, group);
+		census_note(census, REASON_SPLIT_GUESSED, group);
 	cpu_times_extend(&tracked->split, evidence, excess(time, cpu_total(tracked->split)));
 	reading->state = clock->state;
 	reading->enabled = reading->running = counters_time_enabled(counters);

@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 #include "count/source.h"
-#include "tool/tool.h"
+#include "tool/clock.h"
 
 struct open_group {
 	const struct group *planned;
@@ -17,6 +17,7 @@ struct tools {
 	struct counters *counters;
 	struct proc proc;
 	VEC(struct open_group *) groups;
+	struct task_clock clocks; /* all that the providers have opened for threads */
 };
 
 static struct tool_site describe_site(const struct target *target, struct site site)
@@ -30,7 +31,7 @@ static struct tool_site describe_site(const struct target *target, struct site s
 	return described;
 }
 
-static struct open_group *describe_group(const struct tools *tools, const struct group *planned)
+static struct open_group *describe_group(struct tools *tools, const struct group *planned)
 {
 	const struct count_request *request = &tools->counters->request;
 	struct arena *arena = tools->counters->arena;
@@ -45,6 +46,7 @@ static struct open_group *describe_group(const struct tools *tools, const struct
 		.machine = request->machine,
 		.target = request->target,
 		.stock = request->stock,
+		.all_clocks = &tools->clocks,
 		.per_thread = request->per_thread,
 		.start_on_exec = request->start_on_exec,
 	};
@@ -126,6 +128,13 @@ static void enable(void *state, bool on)
 	arena_reset(tools->proc.arena);
 }
 
+static void insist(void *state, bool on)
+{
+	const struct tools *tools = state;
+
+	task_clock_enable(&tools->clocks, on);
+}
+
 static void poll_groups(void *state)
 {
 	struct tools *tools = state;
@@ -204,6 +213,7 @@ static void read_groups(void *state, uint64_t *cells)
 const struct source_ops tool_source = {
 	.open = open_groups,
 	.enable = enable,
+	.insist = insist,
 	.poll = poll_groups,
 	.next_look = next_look,
 	.look = look,

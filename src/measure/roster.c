@@ -18,7 +18,7 @@ struct roster {
 	const struct measurement *m;
 	const struct plan *plan; /* for one thread */
 	struct newcomer_feeds *feeds;
-	bool runs_again;
+	bool may_run_again; /* as a comparison or a warm-up also makes it do */
 	unsigned pass;
 
 	VEC(struct listed_thread *) entries; /* in the order of their numbers */
@@ -42,7 +42,8 @@ struct roster *roster_new(struct measurement *m)
 		.m = m,
 		.plan = plan_for_one_thread(m->arena, m->plan),
 		.feeds = newcomer_feeds_new(m->arena, m->aggregator, m->plan, &m->target),
-		.runs_again = m->request.timing.repeats != 1 || m->plan->passes > 1,
+		.may_run_again = !m->request.timing.interval || m->request.timing.repeats != 1 ||
+				 m->plan->passes > 1,
 	};
 	return roster;
 }
@@ -105,7 +106,7 @@ static struct listed_thread *counterpart_of(struct roster *roster, const struct 
 
 static struct listed_thread *entry_of_born(struct roster *roster, const struct born_thread *born)
 {
-	bool has_counterparts = roster->runs_again && roster->m->target.kind == TARGET_WORKLOAD;
+	bool has_counterparts = roster->may_run_again && roster->m->target.kind == TARGET_WORKLOAD;
 
 	if (born->birth == roster->by_birth.count)
 		PUSH(roster->of_pass, roster->by_birth,
@@ -198,7 +199,7 @@ static newcomer_list list_entries(struct roster *roster, const uint64_t *cells)
 		copy_marks(roster, cells, entry);
 		PUSH(roster->arena, roster->list,
 		     { .number = entry->number, .thread = entry->thread, .cells = entry->cells });
-		if (!entry->has_ended || roster->runs_again)
+		if (!entry->has_ended || roster->may_run_again)
 			roster->entries.at[kept++] = entry;
 	}
 	roster->entries.count = kept;

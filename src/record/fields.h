@@ -17,6 +17,7 @@ static const struct {
 	STORED("summary", has_summary),
 	STORED("sections", has_sections),
 	STORED("all_cpus", target.all_cpus),
+	STORED("every_task", target.every_task),
 	STORED("inherit", target.inherit),
 	STORED("sample_latency", selection.sample_latency),
 	STORED("share_counters", selection.share_counters),

@@ -60,8 +60,10 @@ static struct task_clock open_for_thread(const struct tool_group *group,
 	attr.inherit = group->target->inherit;
 	attr.enable_on_exec = group->start_on_exec;
 	fd = keep_if_spare(group->arena, stock_open(group->stock, &attr, thread, -1, -1));
-	if (fd >= 0)
-		PUSH(group->arena, clock.fds, fd);
+	if (fd < 0)
+		return clock;
+	PUSH(group->arena, clock.fds, fd);
+	PUSH(group->arena, group->all_clocks->fds, fd);
 	return clock;
 }
 

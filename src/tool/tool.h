@@ -49,6 +49,7 @@ struct tool_group {
 	struct machine *machine;
 	const struct target *target;
 	struct stock *stock; /* through which a thread's events are opened; see count/stock.h */
+	struct task_clock *all_clocks; /* which task_clock_open() adds to */
 	VEC(uint64_t) codes;
 	VEC(struct tool_site) sites;
 	bool per_thread;    /* threads are shown apart */

@@ -54,6 +54,13 @@ def profiled(build, hw):
 
 
 @pytest.fixture(scope="session")
+def final_counts(hw, workload):
+    rows = hw.stat("--per-thread -e page-faults", workload("thread 1"))
+    if any(row.get("reason_code") == "no_final_counts" for row in rows):
+        pytest.skip("this kernel does not give the counts of a thread that ends")
+
+
+@pytest.fixture(scope="session")
 def as_root():
     if os.geteuid():
         pytest.skip("needs root")

@@ -41,12 +41,16 @@ def codes(rows):
 @pytest.mark.parametrize("way, options", [
     ("burst 2000", ""), ("churn 2", ""), ("chain 1", ""), ("chain 3", ""),
     ("family 1", "--children"), ("chain 1", "--per-thread"), ("churn 2", "--per-thread")])
-def test_no_call_is_lost_or_counted_twice(tracing, threads, way, options, attach):
+def test_no_call_is_lost_or_counted_twice(tracing, threads, way, options, attach, request):
+    if "--per-thread" in options:
+        request.getfixturevalue("final_counts")
     rows, calls = count(tracing, threads, way, EVENTS, options)
     assert "threads_missed" not in codes(rows)
     assert sum(value or 0 for value in rows.values(GETPPID)) == 2 * calls
     if "--per-thread" in options:
-        assert {value for value in rows.values(GETPPID) if value} == {10}
+        busy = [row for row in rows.named(GETPPID) if row["value"]]
+        assert {(row["value"], row["reason"]) for row in busy} == {(10, None)}
+        assert len({row["bucket"] for row in busy}) == calls / 10
         return
     assert None not in rows.values("page-faults") + rows.values("cs")
     # The threads of a chain may be running while the clocks are switched and read.

@@ -16,6 +16,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -120,6 +121,14 @@ static void *family(void *unused)
 	_exit(EXIT_SUCCESS);
 }
 
+/* A thread that has said that it is done, or has been joined, is still there for a moment. */
+static bool is_alone(void)
+{
+	struct stat threads;
+
+	return stat("/proc/self/task", &threads) || threads.st_nlink <= 3;
+}
+
 int main(int argc, char **argv)
 {
 	long count = argc == 3 ? strtol(argv[2], NULL, 10) : 0;
@@ -145,7 +154,7 @@ int main(int argc, char **argv)
 	getchar();
 	shared->go = true;
 	close(gate[1]);
-	while (shared->unfinished)
+	while (shared->unfinished || !is_alone())
 		usleep(1000);
 	printf("%ld\n", (long)shared->calls);
 	fflush(stdout);

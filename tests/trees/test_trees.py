@@ -9,7 +9,7 @@ from collections import Counter
 
 import pytest
 from cli_harness import bare
-from tree_cases import random_case
+from tree_cases import STAGES, random_case
 from tree_runs import GETPPID, run_case
 
 MS = 10**6
@@ -42,21 +42,20 @@ def tid_of(row):
     return int(row["bucket"].rpartition("-")[2])
 
 
-def has_excuse(row):
+def code_of(row):
     """To say that the target was idle is to say that the count is 0."""
-    return bool(row["reason"]) and not row["reason"].startswith("idle")
+    return None if row["reason_code"] == "idle" else row["reason_code"]
 
 
-def tasks_by_row(case, outcome, rows):
-    """A task that has no row of its own is in that of the task that made it."""
-    if case.buckets != "--per-thread":
+def tasks_by_row(case, outcome):
+    """Each run of a series has other ids, so there the rows are taken together."""
+    if case.buckets != "--per-thread" or case.timing == "-r":
         return {None: case.covered()}
-    with_rows = {tid_of(row) for row in rows}
-    owners = {}
-    for task in case.covered():
-        lineage = [outcome.tids.get(older) for older in task.lineage()]
-        owners.setdefault(next((tid for tid in lineage if tid in with_rows), 0), []).append(task)
-    return owners
+    return {outcome.tids[task]: [task] for task in case.covered() if task in outcome.tids}
+
+
+def lacks_final_counts(outcome):
+    return any("does not give the counts" in note for note in outcome.notes)
 
 
 def check(case, outcome, events, quantity, margins, unit=1):
@@ -69,13 +68,16 @@ def check(case, outcome, events, quantity, margins, unit=1):
                 if row["kind"] == "event" and bare(row["name"]) in events]
         if checkpoint is outcome.checkpoints[-1]:
             assert rows, "there is no total"
-        for tid, tasks in tasks_by_row(case, outcome, rows).items():
+        for tid, tasks in tasks_by_row(case, outcome).items():
             own_rows = [row for row in rows if tid is None or tid_of(row) == tid]
-            if any(map(has_excuse, own_rows)):
+            codes = set(map(code_of, own_rows)) - {None}
+            if codes - {"thread_start"}:
                 continue
             got = unit * sum(row["value"] or 0 for row in own_rows)
             truth = sum((Counter(checkpoint.truth[task]) for task in tasks), Counter())[quantity]
             below, above = margins(truth, len(tasks))
+            if codes:  # it may lack any part of its own work, but has nobody else's
+                below = truth
             where = f"tasks {[task.number for task in tasks]}"
             when = "in all" if checkpoint is outcome.checkpoints[-1] else "in the intervals so far"
             assert truth - below <= got <= truth + above, f"{where} {when}: {got} for {truth}"
@@ -118,12 +120,28 @@ def test_user_and_system_time(case, outcome):
 
 
 def test_the_threads_that_have_rows(case, outcome):
-    """With --per-thread: all of a command's, all that were attached to, and no stranger."""
+    """With --per-thread: all that did any work, and no stranger."""
     total = outcome.checkpoints[-1]
     rows = total.rows.named("page-faults")
     if case.buckets != "--per-thread":
         assert len(rows) == len({row["bucket"] for row in rows}) > 0
         return
-    promised = case.covered() if case.target == "command" else case.attached()
-    busy = {outcome.tids[task] for task in promised if total.truth[task]["calls"]}
-    assert busy <= set(map(tid_of, rows)) <= {outcome.tids.get(task) for task in case.covered()}
+    busy = [task for task in case.covered() if total.truth[task]["calls"]]
+    if case.timing == "-r":
+        assert len(rows) == len(busy)
+        return
+    assert {outcome.tids[task] for task in busy} <= set(map(tid_of, rows))
+    assert set(map(tid_of, rows)) <= {outcome.tids.get(task) for task in case.covered()}
+
+
+def test_the_total_needs_no_excuse(case, outcome):
+    """But for a thread that was born during the run, and is still there at its end."""
+    if lacks_final_counts(outcome):
+        pytest.skip("this kernel does not give the counts of a thread that ends")
+    last_stage = case.counted_stages[-1] if case.timing == "--timeout" else STAGES - 1
+    tids = {outcome.tids.get(task) for task in case.covered()
+            if task.last <= last_stage or task in case.attached()}
+    rows = outcome.checkpoints[-1].rows.named("page-faults")
+    if case.buckets == "--per-thread":
+        rows = [row for row in rows if tid_of(row) in tids]
+    assert [row for row in rows if code_of(row)] == []

@@ -136,10 +136,8 @@ def random_case(seed):
     if target == "cgroup":
         case.buckets = chance.choice(["", "", "-A", "--per-socket"])
     else:
-        case.buckets = chance.choice(["", "", "--per-thread"])
+        case.buckets = chance.choice(["", "--per-thread"])
         case.inherit = chance.random() < 0.8
-    if case.timing == "-r":
-        case.buckets = ""  # each run has other threads
     if target == "-p":
         case.children = chance.random() < 0.25
     if target == "-t":

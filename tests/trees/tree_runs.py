@@ -15,7 +15,6 @@ from cli_harness import PATIENCE, Rows, json_lines, wait_until
 from tree_cases import STAGES, script
 
 GETPPID = "syscalls:sys_enter_getppid"
-# --per-thread leaves out counts of 0, so only duration_time shows that an idle interval has passed.
 EVENTS = ["page-faults", "task-clock", "user_time", "system_time", "duration_time"]
 REPEATS = 2
 
