@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "profile/annotation.h"
+#include "profile/lookahead.h"
 #include "profile/numbering.h"
 #include "profile/threads.h"
 
@@ -15,6 +16,7 @@
 struct collector {
 	struct arena *arena;
 	struct symbols *symbols;
+	struct lookahead *lookahead; /* may be NULL */
 	struct thread_table *threads;
 	struct profile profile;
 	VEC(struct place) places; /* in step with the profile's */
@@ -41,8 +43,10 @@ void collector_start(struct collector *c, struct machine *machine, const struct 
 	struct numbering processes = { .parent = c->arena };
 
 	c->threads = thread_table_new(c->arena, or_else(machine->procfs, "/proc"), &c->profile);
-	if (target_has_cpus(target))
+	if (target_has_cpus(target)) /* where reading ahead would be in the profile */
 		symbols_read_all_processes(c->symbols);
+	else
+		c->lookahead = lookahead_new(c->arena, c->symbols);
 	EACH(thread, target->threads) {
 		struct pair process = { .first = (uint32_t)thread->pid };
 
@@ -208,6 +212,9 @@ static void take_sample(void *context, struct stream stream, const struct sample
 	add_to_counts(c, &c->thread_counts, &c->profile.by_thread, count, sample->period);
 	count.origin = stack_of(c, sample, thread.name);
 	add_to_counts(c, &c->stack_counts, &c->profile.by_stack, count, sample->period);
+	if (c->lookahead)
+		lookahead_add(c->lookahead,
+			      c->places.at[c->profile.stacks.at[count.origin].place].module);
 }
 
 struct sample_sink collector_sink(struct collector *c)

@@ -4,7 +4,7 @@ cli_sources += files(
   '../render/folded.c', '../render/profile_hotspots.c', '../render/profile_text.c',
   '../render/profile_words.c',
   '../render/page_flame.c', '../render/page_source.c', '../render/page_topdown.c',
-  '../render/profile_page.c', 'annotation.c', 'flame.c',
+  '../render/profile_page.c', 'annotation.c', 'flame.c', 'lookahead.c',
   'collector.c', 'hotspots.c', 'numbering.c', 'profile.c', 'profiler.c',
   'table.c', 'tabulator.c', 'threads.c',
   'weights.c',

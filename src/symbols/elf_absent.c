@@ -15,6 +15,11 @@ void elf_frames(struct symbols *symbols, struct arena *arena, struct place place
 	(void)symbols, (void)arena, (void)place, (void)frames;
 }
 
+void elf_read_ahead(struct symbols *symbols, struct module_state *module)
+{
+	(void)symbols, (void)module;
+}
+
 const char *elf_build_id_of(struct symbols *symbols, struct arena *arena, int fd)
 {
 	(void)symbols, (void)arena, (void)fd;

@@ -66,7 +66,10 @@ bool find_stub(const struct elf_file *file, uint64_t address, struct stub *stub)
 
 struct lines;
 
-/* Reads little until it is asked. NULL if the file has no debug information. */
-struct lines *lines_open(struct symbols *symbols, struct arena *arena,
-			 const struct module_state *module, int fd);
+/* This reads little. NULL if the file is not ELF, or libdw cannot be loaded. */
+struct lines *lines_new(struct symbols *symbols, struct arena *arena, int fd);
+/* Begin the slow part of lines_open() in another thread. */
+void lines_read_ahead(struct lines *lines);
+/* Call once. False if the file has no debug information. */
+bool lines_open(struct symbols *symbols, const struct module_state *module, struct lines *lines);
 void lines_find(struct lines *lines, struct arena *arena, uint64_t address, source_frames *frames);

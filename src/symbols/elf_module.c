@@ -4,6 +4,10 @@
 #include "base/text.h"
 #include "symbols/elf_file.h"
 
+/* In compressed bytes. The program cannot end before the reading does, though it may not need it.
+ */
+#define LARGEST_AHEAD (16 << 20)
+
 struct elf_module {
 	struct arena *arena;
 	const struct elf_file *file;  /* NULL if it could not be read */
@@ -307,18 +311,64 @@ const struct function *elf_function(struct symbols *symbols, struct module_state
 	return stub ? stub : unnamed_function(symbols, module, address);
 }
 
+static bool has_debug_information(const struct elf_file *file)
+{
+	struct section section;
+
+	return elf_file_section_named(file, ".debug_info", &section) ||
+	       elf_file_section_named(file, ".zdebug_info", &section);
+}
+
 static struct lines *open_lines(struct symbols *symbols, struct module_state *module)
 {
 	const struct elf_file *file = module->elf->file;
-	struct section section;
+	struct lines *lines = module->early_lines;
 
-	if (!elf_file_section_named(file, ".debug_info", &section) &&
-	    !elf_file_section_named(file, ".zdebug_info", &section))
+	module->early_lines = NULL;
+	if (lines && lines_open(symbols, module, lines))
+		return lines;
+	if (!has_debug_information(file))
 		file = debug_file(symbols, module);
 	if (!file || !is_unchanged(file->fd, &file->status))
 		return NULL;
 	count_reader(symbols, module);
-	return lines_open(symbols, module->elf->arena, module, file->fd);
+	lines = lines_new(symbols, module->elf->arena, file->fd);
+	return lines && lines_open(symbols, module, lines) ? lines : NULL;
+}
+
+static bool is_worth_reading_ahead(const struct elf_file *file)
+{
+	struct section section;
+
+	return file && elf_file_section_named(file, ".debug_info", &section) &&
+	       section.header.sh_flags & SHF_COMPRESSED && section.header.sh_size <= LARGEST_AHEAD;
+}
+
+/*
+ * Distributions' debug files are compressed, and libc's takes tens of ms to inflate. Only a
+ * separate file is read now, as the module may yet be written over, and only one that a build id
+ * proves.
+ */
+void elf_read_ahead(struct symbols *symbols, struct module_state *module)
+{
+	const struct elfutils *lib = load_libelf(symbols);
+	const struct elf_file *file;
+	struct arena *arena;
+	int fd = -1;
+
+	if (!lib || module->elf || module->fd < 0 || !module->public.build_id)
+		return;
+	arena = arena_child(symbols->arena);
+	file = elf_file_read(arena, lib, module->fd);
+	if (file && same(elf_file_build_id(arena, file), module->public.build_id) &&
+	    !has_debug_information(file))
+		fd = find_debug_file(symbols, arena, module, file);
+	if (fd >= 0 && is_worth_reading_ahead(elf_file_read(arena, lib, fd)))
+		module->early_lines = lines_new(symbols, arena, fd);
+	if (module->early_lines)
+		lines_read_ahead(module->early_lines);
+	else
+		arena_free(arena);
 }
 
 void elf_frames(struct symbols *symbols, struct arena *arena, struct place place,

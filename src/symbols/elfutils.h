@@ -22,6 +22,7 @@
 	X(gelf_getehdr)         \
 	X(gelf_getphdr)         \
 	X(gelf_getshdr)         \
+	X(gelf_update_shdr)     \
 	X(gelf_getsym)          \
 	X(gelf_getrela)         \
 	X(gelf_getnote)

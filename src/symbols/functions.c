@@ -161,6 +161,19 @@ strings symbols_source(struct symbols *symbols, struct arena *arena, const struc
 	return lines;
 }
 
+void symbols_read_ahead(struct symbols *symbols, const struct module *module)
+{
+	struct module_state *state = state_of(symbols, module);
+
+	if (state->was_read_ahead)
+		return;
+	state->was_read_ahead = true;
+	if (state == symbols->kernel)
+		kernel_read_ahead(symbols);
+	else if (module->kind == MODULE_FILE)
+		elf_read_ahead(symbols, state);
+}
+
 void symbols_refresh(struct symbols *symbols)
 {
 	EACH(module, symbols->modules)

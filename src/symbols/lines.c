@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "symbols/demangle.h"
 #include "symbols/elf_file.h"
+#include "symbols/errand.h"
 
 enum {
 	DEEPEST_NESTING = 256
@@ -31,6 +32,7 @@ struct lines {
 	struct arena *lasting; /* for names and paths, which are given out */
 	const struct elfutils *lib;
 	struct debug_info own, shared;
+	struct errand *errand; /* that opens `own`, if it was begun ahead */
 	VEC(struct unit) units;
 	ranges code;	  /* an item is an index in `units` */
 	struct map names; /* demangled, by symbol */
@@ -44,14 +46,38 @@ static void close_dwarf(void *state)
 	info->file->lib->dwarf_end(info->dwarf);
 }
 
-static bool open_dwarf(struct lines *lines, struct debug_info *info, int fd)
+static bool map_file(struct lines *lines, struct debug_info *info, int fd)
 {
 	info->file = fd >= 0 ? elf_file_map(lines->arena, lines->lib, fd) : NULL;
-	if (!info->file)
-		return false;
-	arena_defer(lines->arena, close_dwarf, info);
-	info->dwarf = lines->lib->dwarf_begin_elf(info->file->elf, DWARF_C_READ, NULL);
-	return info->dwarf;
+	if (info->file)
+		arena_defer(lines->arena, close_dwarf, info);
+	return info->file;
+}
+
+/* libdw inflates every compressed section that it knows, unless that seems to have no contents. */
+static void hide_unused_sections(const struct elf_file *file)
+{
+	static const char *const unused[] = {
+		".debug_loc",	".debug_loclists", ".debug_aranges",
+		".debug_macro", ".debug_frame",	   ".debug_pubnames"
+	};
+	struct section section;
+
+	for (size_t i = 0; i < LENGTH(unused); i++) {
+		if (!elf_file_section_named(file, unused[i], &section))
+			continue;
+		section.header.sh_type = SHT_NOBITS;
+		file->lib->gelf_update_shdr(section.handle, &section.header);
+	}
+}
+
+static void begin_dwarf(struct arena *unused, void *state)
+{
+	struct debug_info *info = state;
+
+	(void)unused;
+	hide_unused_sections(info->file);
+	info->dwarf = info->file->lib->dwarf_begin_elf(info->file->elf, DWARF_C_READ, NULL);
 }
 
 /* Left to itself, libdw would open whatever the link names, and not check its build id. */
@@ -67,7 +93,9 @@ static bool open_shared(struct symbols *symbols, const struct module_state *modu
 		return size == 0;
 	fd = find_shared_debug_file(symbols, lines->arena, module, path,
 				    hexadecimal(lines->arena, id, (size_t)size));
-	if (!open_dwarf(lines, &lines->shared, fd))
+	if (map_file(lines, &lines->shared, fd))
+		begin_dwarf(NULL, &lines->shared);
+	if (!lines->shared.dwarf)
 		return false;
 	lines->lib->dwarf_setalt(lines->own.dwarf, lines->shared.dwarf);
 	return true;
@@ -105,19 +133,38 @@ static void index_units(struct lines *lines)
 	arena_free(scratch);
 }
 
-struct lines *lines_open(struct symbols *symbols, struct arena *arena,
-			 const struct module_state *module, int fd)
+struct lines *lines_new(struct symbols *symbols, struct arena *arena, int fd)
 {
 	struct lines *lines = NEW(arena, struct lines);
 
 	lines->arena = arena;
 	lines->lasting = symbols->arena;
 	lines->lib = load_libdw(symbols);
-	if (!lines->lib || !open_dwarf(lines, &lines->own, fd) ||
-	    !open_shared(symbols, module, lines))
-		return NULL;
+	return lines->lib && map_file(lines, &lines->own, fd) ? lines : NULL;
+}
+
+void lines_read_ahead(struct lines *lines)
+{
+	lines->errand = errand_start(lines->arena, begin_dwarf, &lines->own);
+}
+
+static bool is_intact(const struct debug_info *info)
+{
+	return !info->file || is_unchanged(info->file->fd, &info->file->status);
+}
+
+bool lines_open(struct symbols *symbols, const struct module_state *module, struct lines *lines)
+{
+	bool is_begun = errand_finish(lines->errand);
+
+	if (!is_intact(&lines->own))
+		return false;
+	if (!is_begun)
+		begin_dwarf(NULL, &lines->own);
+	if (!lines->own.dwarf || !open_shared(symbols, module, lines))
+		return false;
 	index_units(lines);
-	return lines;
+	return true;
 }
 
 static bool may_hold_functions(int tag)
@@ -279,11 +326,6 @@ static struct source_frame site_of_address(struct lines *lines, struct unit *uni
 	if (!lines->lib->dwarf_lineno(row, &line) && line > 0)
 		site.line = (unsigned)line;
 	return site;
-}
-
-static bool is_intact(const struct debug_info *info)
-{
-	return !info->file || is_unchanged(info->file->fd, &info->file->status);
 }
 
 static void reverse(source_frames *frames)

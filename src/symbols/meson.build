@@ -1,6 +1,6 @@
-symbols_sources = files('demangle.c', 'files.c', 'functions.c', 'jit.c', 'jit_map.c', 'kernel.c',
-                        'modules.c', 'ranges.c', 'running.c', 'spaces.c')
-symbols_deps = []
+symbols_sources = files('demangle.c', 'errand.c', 'files.c', 'functions.c', 'jit.c', 'jit_map.c',
+                        'kernel.c', 'modules.c', 'ranges.c', 'running.c', 'spaces.c')
+symbols_deps = [dependency('threads')]
 
 libdw = dependency('libdw', version: '>=0.175', static: is_static, required: get_option('symbols'))
 if libdw.found()

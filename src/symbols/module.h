@@ -34,6 +34,11 @@ struct module_state {
 	struct elf_module *elf;
 	struct jit_module *jit;
 	struct kernel_module *kernel;
+
+	/* What symbols_read_ahead() has begun. */
+	bool was_read_ahead;
+	struct early_kernel *early_kernel;
+	struct lines *early_lines;
 };
 
 struct symbols {
@@ -92,10 +97,12 @@ const struct function *elf_function(struct symbols *symbols, struct module_state
 /* Adds frames as for symbols_frames(), or none. The last one's function is left to the caller. */
 void elf_frames(struct symbols *symbols, struct arena *arena, struct place place,
 		source_frames *frames);
+void elf_read_ahead(struct symbols *symbols, struct module_state *module);
 /* NULL if the file has none, or cannot be read. */
 const char *elf_build_id_of(struct symbols *symbols, struct arena *arena, int fd);
 
 const struct function *kernel_function(struct symbols *symbols, uint64_t address);
+void kernel_read_ahead(struct symbols *symbols);
 
 /* `born` is the stamp of a time before which the process cannot have written anything. */
 struct module_state *jit_new(struct symbols *symbols, pid_t pid, int64_t born);

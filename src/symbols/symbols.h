@@ -118,5 +118,10 @@ source_frames symbols_frames(struct symbols *symbols, struct arena *arena, struc
 strings symbols_source(struct symbols *symbols, struct arena *arena, const struct module *module,
 		       const char *file);
 
+/*
+ * Have another thread start on what is slowest to read of a module: the kernel's names, or a file's
+ * compressed debug information. It changes no answer, and a second call does nothing.
+ */
+void symbols_read_ahead(struct symbols *symbols, const struct module *module);
 /* JIT maps grow while a process runs. After this, they are read again if they have. */
 void symbols_refresh(struct symbols *symbols);

@@ -1,5 +1,6 @@
-# The parts of scripts/benchmark that must be C.
+# The parts of scripts/benchmark and scripts/benchmark-profile that must be C.
 executable('bench-bare', 'bare.c')
+executable('bench-gaps', 'gaps.c')
 executable('bench-race', 'race.c')
 executable('bench-switches', 'switches.c', dependencies: dependency('threads'))
 executable('bench-plan', 'plan.c', dependencies: engine_dep)

@@ -142,6 +142,9 @@ static json_t *answer(struct driver *driver, const json_t *request)
 		symbols_exit(driver->symbols, &task);
 	else if (same(verb, "refresh"))
 		symbols_refresh(driver->symbols);
+	else if (same(verb, "ahead"))
+		symbols_read_ahead(driver->symbols,
+				   driver->places.at[number_at(request, "place")].module);
 	else if (same(verb, "read_all"))
 		symbols_read_all_processes(driver->symbols);
 	else if (same(verb, "read"))

@@ -89,6 +89,12 @@ class Symbolizer:
                                for address in addresses])
         return self.ask_all([{"do": verb, "place": place} for place in places])
 
+    def read_ahead(self, place):
+        """Returns when the reading thread has ended."""
+        self.ask("ahead", place=place)
+        while len(os.listdir(f"/proc/{self.process.pid}/task")) > 1:
+            time.sleep(0.005)
+
     def descriptors(self):
         return len(os.listdir(f"/proc/{self.process.pid}/fd"))
 

@@ -290,3 +290,43 @@ def test_kernel_modules(start_symbolizer, namespaces, tmp_path, hidden):
             assert (found["name"], found["unnamed"]) == ("[kernel]", "kernel_names_hidden")
         else:
             assert (found["name"], found["module"]) == (name, module)
+
+
+@pytest.mark.parametrize("modules, added, expected", [
+    ("ext4\n", "", ["startup", "first", "[kernel]"]),
+    ("ext4\nxfs\n", "ffffffffc0001100 t loaded\t[xfs]\n", ["startup", "loaded", "[kernel]"]),
+    ("ext4\n", "ffffffffc0900000 t program\t[bpf]\n", ["startup", "first", "program"])])
+def test_kernel_code_that_is_loaded_after_reading_ahead(start_symbolizer, namespaces, tmp_path,
+                                                        modules, added, expected):
+    text = ("ffffffff81000000 T startup\nffffffff81000200 T _etext\n"
+            "ffffffffc0001000 t first\t[ext4]\n")
+    (tmp_path / "kallsyms").write_text(text)
+    (tmp_path / "modules").write_text("ext4\n")
+    if not os.path.exists("/proc/modules") and "xfs" in modules:
+        pytest.skip("this kernel has no modules")
+    script = (f"mount --bind {tmp_path}/kallsyms /proc/kallsyms && ! test -e /proc/modules || "
+              f'mount --bind {tmp_path}/modules /proc/modules; exec "$0"')
+    symbolizer = start_symbolizer(prefix=[*namespaces, "sh", "-c", script])
+    places = [symbolizer.sample(0, 0xffffffff00000000 + address)
+              for address in (0x81000001, 0xc0001101, 0xc0900001)]
+    symbolizer.read_ahead(places[0])
+    (tmp_path / "kallsyms").write_text(text + added)
+    (tmp_path / "modules").write_text(modules)
+    assert [symbolizer.ask("name", place=place)["name"] for place in places] == expected
+
+
+@pytest.mark.parametrize("then", ["nothing", "cut short", "never asked"])
+def test_a_compressed_debug_file_that_is_read_ahead(symbolizer, library, tmp_path, then):
+    path, debug = library(), tmp_path / "libwork.debug"
+    functions = symbols_of(path)
+    split_debug(path, debug)
+    run("objcopy", "--compress-debug-sections", debug)
+    pid = symbolizer.load(path)
+    symbolizer.read_ahead(symbolizer.sample(pid, BASE + functions["hidden"][0]))
+    assert str(debug) in Path(f"/proc/{symbolizer.process.pid}/maps").read_text()
+    if then == "nothing":
+        assert INLINED in symbolizer.look_up_all("frames", pid, every_byte(functions["hidden"]))
+    elif then == "cut short":
+        os.truncate(debug, 0)
+        assert symbolizer.look_up_all("frames", pid, functions["exported"][:1]) == [
+            [["exported", None, 0]]]
