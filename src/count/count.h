@@ -79,6 +79,12 @@ typedef VEC(struct born_thread) born_list;
 /* As of the last read, and borrowed until the next. */
 born_list counters_born(const struct counters *counters);
 
+/* Fill only those of the groups that need counters. */
+void counters_read_slice(struct counters *counters, uint64_t *cells);
+/* Just after a slice, pause some of the groups that take turns; see shuffle.h. */
+void counters_pause(struct counters *counters, uint64_t chance);
+void counters_resume(struct counters *counters);
+
 /* Open an event by itself, and close it again. Returns 0 or the errno. */
 int event_try(const struct event *event, const struct target *target, struct site site);
 

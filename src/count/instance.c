@@ -400,3 +400,21 @@ void instance_revive(struct instance *instance)
 	control_leaders(instance, PERF_EVENT_IOC_ENABLE);
 	instance_read(instance, true);
 }
+
+static uint64_t own_time(const struct instance *instance)
+{
+	return instance->last->enabled - instance->zero->enabled + instance->paused;
+}
+
+uint64_t instance_time_enabled(const struct instance *instance)
+{
+	if (!instance->timekeeper)
+		return own_time(instance);
+	return MAX(own_time(instance), own_time(instance->timekeeper));
+}
+
+void instance_settle_time(struct instance *instance)
+{
+	instance->paused += instance_time_enabled(instance) - own_time(instance);
+	instance->timekeeper = NULL;
+}

@@ -19,6 +19,10 @@ struct instance {
 	int timer;		  /* a software event that keeps the time enabled for it, or -1 */
 	struct user_pages *pages; /* NULL unless it can be read in user space */
 
+	/* While it is paused, its time enabled stands still, and another's is taken in its place. */
+	const struct instance *timekeeper; /* may be NULL */
+	uint64_t paused; /* the time lost to pauses before that */
+
 	enum reading_state state;
 	bool missed_turns;	/* between its last two readings */
 	struct reading *last;	/* the kernel's latest reading */
@@ -56,3 +60,7 @@ void instance_switch(const struct instance *instance, bool on);
 void instance_read(struct instance *instance, bool on);
 /* Have a pinned group back on the counters, wherever it has been evicted. */
 void instance_revive(struct instance *instance);
+/* Since counting started, with its pauses. Its timekeeper must have been read with it. */
+uint64_t instance_time_enabled(const struct instance *instance);
+/* Take over the time that its timekeeper has kept, and let that go. */
+void instance_settle_time(struct instance *instance);

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "count/instance.h"
+#include "count/shuffle.h"
 #include "count/user_read.h"
 
 /*
@@ -30,6 +31,7 @@ struct perf {
 	struct counters *counters;
 	instance_list instances;
 	struct watched_cgroup *cgroups;
+	struct shuffle *shuffle; /* NULL until the first pause */
 	uint64_t read_at, polled_at; /* by the time enabled */
 	uint64_t topdown_period;     /* 0 if no group has topdown events */
 	bool has_pinned;
@@ -289,11 +291,10 @@ static void report(const struct perf *perf, struct instance *instance, uint64_t 
 	const struct reading *last = instance->last, *zero = instance->zero;
 
 	reading->state = cgroup_is_removed(perf, instance) ? READING_REMOVED : instance->state;
-	reading->enabled = last->enabled - zero->enabled;
+	reading->enabled = instance_time_enabled(instance);
 	reading->running = last->running - zero->running;
 	for (size_t i = 0; i < instance->group->members.count; i++)
 		reading->values[i] = last->values[i] - zero->values[i];
-	instance->reported_time = last->enabled;
 }
 
 static void read_groups(void *state, uint64_t *cells)
@@ -315,9 +316,44 @@ static void read_groups(void *state, uint64_t *cells)
 		if (clocks_must_move && instance_site(instance).cgroup < 0 && !instance->state &&
 		    instance->last->enabled == instance->reported_time)
 			instance->state = READING_OFFLINE;
-		report(perf, instance, cells);
+		instance->reported_time = instance->last->enabled;
 	}
+	EACH(instance, perf->instances)
+		report(perf, instance, cells);
 	perf->read_at = now;
+}
+
+void counters_read_slice(struct counters *counters, uint64_t *cells)
+{
+	struct perf *perf = counters->state[SOURCE_PERF];
+
+	if (!perf)
+		return;
+	EACH(instance, perf->instances)
+		if (group_needs_counters(instance->group))
+			instance_read(instance, counters->on);
+	EACH(instance, perf->instances)
+		if (group_needs_counters(instance->group))
+			report(perf, instance, cells);
+}
+
+void counters_pause(struct counters *counters, uint64_t chance)
+{
+	struct perf *perf = counters->state[SOURCE_PERF];
+
+	if (!perf)
+		return;
+	if (!perf->shuffle)
+		perf->shuffle = shuffle_new(counters->arena, perf->instances.at, perf->instances.count);
+	shuffle_pause(perf->shuffle, chance);
+}
+
+void counters_resume(struct counters *counters)
+{
+	const struct perf *perf = counters->state[SOURCE_PERF];
+
+	if (perf && perf->shuffle)
+		shuffle_resume(perf->shuffle, counters->on);
 }
 
 const struct source_ops perf_source = { .open = open_groups,

@@ -27,6 +27,20 @@ void system_close_event(int fd)
 	close(fd);
 }
 
+int system_wait(struct pollfd *fds, size_t count, uint64_t deadline)
+{
+	uint64_t now, span;
+
+	if (deadline == UINT64_MAX)
+		return ppoll(fds, count, NULL, NULL);
+	now = system_now();
+	span = deadline > now ? deadline - now : 0;
+	return ppoll(fds, count,
+		     &(struct timespec){ .tv_sec = (time_t)(span / SECOND),
+					 .tv_nsec = (long)(span % SECOND) },
+		     NULL);
+}
+
 uint64_t system_now(void)
 {
 	struct timespec now = { 0 };

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <linux/perf_event.h>
+#include <poll.h>
 #include <stdint.h>
 #include <sys/types.h>
 
@@ -14,5 +15,7 @@ int system_open_event(const struct perf_event_attr *attr, pid_t pid, int cpu, in
 ssize_t system_read_event(int fd, void *buffer, size_t size);
 int system_control_event(int fd, unsigned long request, const void *argument);
 void system_close_event(int fd);
+/* As poll(2), until a time of system_now(), or for good if that is UINT64_MAX. */
+int system_wait(struct pollfd *fds, size_t count, uint64_t deadline);
 /* Monotonic nanoseconds. */
 uint64_t system_now(void);

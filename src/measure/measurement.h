@@ -8,9 +8,21 @@ struct part {
 	const struct target *target;
 	const struct plan *plan;
 	uint64_t *cells;
+	uint64_t *slice; /* NULL until the first */
 	struct feed *feed;
 	struct arena *counting;	   /* holds the counters */
 	struct counters *counters; /* NULL while they are closed */
+};
+
+struct slicing {
+	uint64_t since;	    /* when counting was switched on */
+	uint64_t slice_at;  /* NEVER if none is wanted */
+	uint64_t resume_at; /* 0 unless groups are paused */
+	uint64_t cost;	    /* of a slice */
+	uint64_t draws;	    /* random numbers so far */
+	bool takes_turns;   /* some group does, or has done */
+	void (*hook)(void *context, const uint64_t *cells); /* for the first part's; may be NULL */
+	void *context;
 };
 
 struct measurement {
@@ -38,6 +50,7 @@ struct measurement {
 	uint64_t lag;	    /* spent in reading, starting and stopping since the last snapshot */
 	uint64_t opened_at; /* by parts_clock() */
 	uint64_t poll_at, poll_step;
+	struct slicing slicing;
 	VEC(struct pollfd) waited;
 
 	int status;   /* the last workload's, or 0 */
@@ -70,6 +83,14 @@ void polls_restart(struct measurement *m);
 void polls_run(struct measurement *m);
 /* Take the looks that are due by that time; with NEVER, all that are wanted. */
 void looks_run(struct measurement *m, uint64_t due);
+
+/* slices.c */
+/* After counting has been switched on or off. */
+void slices_switch(struct measurement *m);
+uint64_t slices_due(const struct measurement *m);
+void slices_run(struct measurement *m, uint64_t now);
+/* Before anything that may take long, such as printing. */
+void slices_end_pause(struct measurement *m);
 
 /* refusal.c: learning from the kernel's refusals. */
 bool refusal_learn(struct measurement *m, const struct open_failure *failure, struct error *error);

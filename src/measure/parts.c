@@ -122,6 +122,7 @@ void measure_close(struct measurement *m)
 	}
 	m->on = false;
 	m->poll_at = NEVER;
+	slices_switch(m);
 }
 
 uint64_t parts_clock(const struct measurement *m)
@@ -139,6 +140,7 @@ void measure_enable(struct measurement *m, bool on)
 		counters_enable((*part)->counters, on);
 	m->on = on;
 	polls_restart(m);
+	slices_switch(m);
 	m->lag += parts_clock(m) - start;
 }
 
@@ -153,6 +155,7 @@ void parts_read(struct measurement *m)
 			counters_read((*part)->counters, (*part)->cells);
 	}
 	m->lag += parts_clock(m) - start;
+	slices_end_pause(m);
 }
 
 void parts_report(struct measurement *m, struct snapshot *snapshot)

@@ -59,11 +59,7 @@ void looks_run(struct measurement *m, uint64_t due)
 
 static bool sleep_on(struct pollfd *fds, size_t count, uint64_t deadline, struct error *error)
 {
-	uint64_t span = deadline == NEVER ? 0 : deadline - MIN(deadline, system_now());
-	struct timespec timeout = { .tv_sec = (time_t)(span / SECOND),
-				    .tv_nsec = (long)(span % SECOND) };
-
-	if (ppoll(fds, count, deadline == NEVER ? NULL : &timeout, NULL) < 0 && errno != EINTR)
+	if (system_wait(fds, count, deadline) < 0 && errno != EINTR)
 		return FAIL(error, ERROR_FAILED, "cannot wait: %m");
 	return true;
 }
@@ -88,7 +84,7 @@ bool measure_wait(struct measurement *m, uint64_t deadline, struct pollfd *fds, 
 	if (!m)
 		return sleep_on(fds, count, deadline, error);
 	gather_descriptors(m, fds, count);
-	deadline = MIN(deadline, next_look(m));
+	deadline = MIN(deadline, MIN(next_look(m), slices_due(m)));
 	if (!sleep_on(m->waited.at, m->waited.count, MIN(deadline, m->poll_at), error))
 		return false;
 	for (size_t i = 0; i < count; i++) {
@@ -98,6 +94,8 @@ bool measure_wait(struct measurement *m, uint64_t deadline, struct pollfd *fds, 
 	for (size_t i = count; i < m->waited.count; i++)
 		source_is_ready |= m->waited.at[i].revents != 0;
 	now = system_now();
+	if (now >= slices_due(m) && (!caller_is_ready || now - slices_due(m) > POLL_PATIENCE))
+		slices_run(m, now);
 	if (!caller_is_ready && now >= next_look(m))
 		looks_run(m, now);
 	if (source_is_ready ||

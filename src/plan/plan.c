@@ -179,6 +179,13 @@ struct plan *plan_for_more(struct arena *arena, const struct plan *plan, const s
 	return copy;
 }
 
+bool group_needs_counters(const struct group *group)
+{
+	enum pmu_kind kind = group->members.at[0]->pmu->kind;
+
+	return group->source == SOURCE_PERF && (kind == PMU_CORE || kind == PMU_UNCORE);
+}
+
 bool group_needs_timer(const struct plan *plan, const struct group *group)
 {
 	return group->pinned || (group->part_time && group == &plan->groups.at[group->family]);

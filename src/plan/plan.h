@@ -78,6 +78,8 @@ struct plan_request {
 struct plan *plan_make(struct arena *arena, const struct plan_request *request);
 /* The groups of `plan` at the sites of more threads or cgroups, but for what is counted once. */
 struct plan *plan_for_more(struct arena *arena, const struct plan *plan, const struct target *more);
+/* Whether it is counted by hardware, and so may have to take turns. */
+bool group_needs_counters(const struct group *group);
 /*
  * Whether a group's time enabled must be kept by a software event beside it. Its own stops while it
  * is pinned and evicted, and on some kernels while its task is on another core type.

@@ -7,11 +7,14 @@
 #include "result/checks.h"
 #include "result/counts.h"
 #include "result/invariants.h"
+#include "result/refine.h"
 #include "result/repeats.h"
 
 struct feed {
+	struct arena *arena;
 	struct result_request request; /* with its own plan and target */
 	struct estimator estimator;
+	struct slicer *slicer; /* NULL until it has had a slice */
 	struct row ***rows; /* by group, then site */
 	uint64_t *before, *growth;
 	const uint64_t *latest; /* NULL if it has had no readings in this stretch */
@@ -94,7 +97,7 @@ struct feed *aggregator_add_feed(struct aggregator *a, struct arena *arena, cons
 {
 	struct feed *feed = NEW(arena, struct feed);
 
-	*feed = (struct feed){ .request = a->request,
+	*feed = (struct feed){ .arena = arena, .request = a->request,
 			       .rows = NEW_ARRAY(arena, struct row **, plan->groups.count),
 			       .before = readings_new(arena, plan),
 			       .growth = readings_new(arena, plan) };
@@ -219,9 +222,14 @@ static void keep_pending_run(struct aggregator *a)
 	a->run_is_pending = false;
 }
 
-static void clear(const struct aggregator *a, struct estimate *estimates)
+static void clear(const struct aggregator *a, struct estimate *estimates,
+		  struct variation *variations)
 {
-	memset(estimates, 0, a->request.graph->events.count * sizeof(*estimates));
+	size_t events = a->request.graph->events.count;
+
+	memset(estimates, 0, events * sizeof(*estimates));
+	if (variations)
+		memset(variations, 0, events * sizeof(*variations));
 }
 
 void aggregator_restart(struct aggregator *a)
@@ -229,12 +237,21 @@ void aggregator_restart(struct aggregator *a)
 	row_list rows = bucket_table_rows(a->table);
 
 	EACH(row, rows)
-		clear(a, (*row)->run);
+		clear(a, (*row)->run, (*row)->run_variation);
 }
 
 void feed_zero(struct feed *feed, const uint64_t *cells)
 {
 	readings_copy(feed->request.plan, feed->before, cells);
+	if (feed->slicer)
+		slicer_restart(feed->slicer, cells);
+}
+
+void feed_slice(struct feed *feed, const uint64_t *cells)
+{
+	if (!feed->slicer)
+		feed->slicer = slicer_new(feed->arena, &feed->request, feed->before);
+	slicer_add(feed->slicer, cells);
 }
 
 static void begin_stretch(struct aggregator *a)
@@ -243,17 +260,15 @@ static void begin_stretch(struct aggregator *a)
 
 	if (a->in_stretch)
 		return;
-	if (a->between_runs) { /* each run has counters of its own */
+	if (a->between_runs) {
 		keep_pending_run(a);
 		aggregator_restart(a);
 		a->run = (struct span){ 0 };
-		EACH(feed, a->feeds)
-			feed_zero(*feed, NULL);
 	}
 	bucket_table_prune(a->table);
 	rows = bucket_table_rows(a->table);
 	EACH(row, rows)
-		clear(a, (*row)->stretch);
+		clear(a, (*row)->stretch, (*row)->stretch_variation);
 	a->between_runs = false;
 	a->in_stretch = true;
 }
@@ -263,19 +278,41 @@ static struct estimate *stretch_at_site(void *feed, size_t group, size_t site)
 	return ((struct feed *)feed)->rows[group][site]->stretch;
 }
 
+static struct site_sums sums_at_site(void *context, size_t group, size_t site)
+{
+	struct feed *feed = context;
+	struct row *row = feed->rows[group][site];
+	size_t events = feed->request.graph->events.count;
+
+	if (!row->run_variation) {
+		row->stretch_variation = NEW_ARRAY(row->arena, struct variation, events);
+		row->run_variation = NEW_ARRAY(row->arena, struct variation, events);
+	}
+	return (struct site_sums){ .estimates = row->stretch, .variations = row->stretch_variation };
+}
+
 void aggregator_take(struct aggregator *a, struct feed *feed, const uint64_t *cells)
 {
 	begin_stretch(a);
 	readings_advance(feed->request.plan, feed->before, cells, feed->growth);
 	estimator_add(&feed->estimator, feed->growth, cells, stretch_at_site, feed);
 	feed->latest = cells;
+	if (!feed->slicer)
+		return;
+	slicer_end_stretch(feed->slicer, cells);
+	refine_estimates(&feed->estimator, feed->slicer, feed->growth, sums_at_site, feed);
+	slicer_begin_stretch(feed->slicer);
 }
 
 static void extend_run(const struct aggregator *a, struct row *row)
 {
-	EACH(event, a->request.graph->events)
-		estimate_extend(&row->run[(*event)->index], &row->stretch[(*event)->index],
-				(*event)->use.is_level);
+	EACH(event, a->request.graph->events) {
+		size_t i = (*event)->index;
+
+		estimate_extend(&row->run[i], &row->stretch[i], (*event)->use.is_level);
+		if (row->run_variation)
+			variation_extend(&row->run_variation[i], &row->stretch_variation[i]);
+	}
 }
 
 /* A stretch has two ends, and each was read with some lag. */
@@ -300,6 +337,8 @@ void aggregator_end_stretch(struct aggregator *a, const struct snapshot *snapsho
 		if ((*feed)->latest)
 			check_readings(&(*feed)->request, (*feed)->latest, snapshot->ends_run);
 		(*feed)->latest = NULL;
+		if (snapshot->ends_run) /* each run has counters of its own */
+			feed_zero(*feed, NULL);
 	}
 	a->in_stretch = false;
 	a->results.time = snapshot->time;
@@ -323,7 +362,7 @@ void aggregator_add_work(struct aggregator *a, const struct feed *feed, struct b
 {
 	struct row *row = bucket_table_row(a->table, bucket, UINT_MAX);
 
-	clear(a, row->stretch);
+	clear(a, row->stretch, row->stretch_variation);
 	estimator_add(&feed->estimator, growth, growth, stretch_of_row, row);
 	extend_run(a, row);
 }

@@ -42,6 +42,8 @@ void aggregator_remove_feed(struct aggregator *aggregator, struct feed *feed);
 /* A thread of the feed's target has a new name. */
 void aggregator_relabel(struct aggregator *aggregator, const struct feed *feed);
 
+/* A look at the groups that take turns, during a stretch. It changes no result until that ends. */
+void feed_slice(struct feed *feed, const uint64_t *cells);
 /* `cells` is borrowed until the stretch ends. */
 void aggregator_take(struct aggregator *aggregator, struct feed *feed, const uint64_t *cells);
 void aggregator_end_stretch(struct aggregator *aggregator, const struct snapshot *snapshot);

@@ -88,6 +88,11 @@ const struct scaling *scaling_of(const struct scaler *scaler, size_t group, size
 	return &scaler->scalings[group][site];
 }
 
+bool scaler_uses_clock(const struct scaler *scaler, size_t group)
+{
+	return scaler->by_clock[group];
+}
+
 static size_t index_of(const struct scaler *scaler, const struct group *group)
 {
 	return (size_t)(group - scaler->request->plan->groups.at);
@@ -234,6 +239,7 @@ static struct presence scale_site(struct scaler *scaler, const struct family *fa
 	bool part_time = family->first->part_time,
 	     for_task = family->first->sites.at[site].thread >= 0;
 	double rate = clock_rate(scaler, family, site);
+	uint64_t running = time_running(scaler, family, site);
 	struct disagreement disagreement;
 	struct presence presence = { 0 };
 
@@ -252,6 +258,8 @@ static struct presence scale_site(struct scaler *scaler, const struct family *fa
 			.enabled = enabled,
 			.whole = part_time ? presence.whole : enabled,
 			.unplaced = presence.unplaced,
+			.family_running = running,
+			.clock_rate = rate,
 			.share = share_of(scaler, group, site, enabled, rate),
 			.turns = turns_of(scaler, group, site, enabled),
 		};

@@ -30,6 +30,8 @@ struct scaling {
 	uint64_t enabled;  /* the time that the reading stands for */
 	uint64_t whole;	   /* the same, with a task's time on other core types */
 	uint64_t unplaced; /* the part of `whole` that no core type's counters saw */
+	uint64_t family_running; /* for how long some group of its family was on the counters */
+	double clock_rate; /* its family's ticks in a nanosecond; 0 if it has no clock */
 	double share;
 	double turns;			  /* about how many it had */
 	struct disagreement disagreement; /* in its family */
@@ -40,3 +42,5 @@ struct scaler *scaler_new(struct arena *arena, const struct result_request *requ
 /* Work out the scalings of a stretch of time, from what its readings grew by. */
 void scaler_update(struct scaler *scaler, const uint64_t *growth);
 const struct scaling *scaling_of(const struct scaler *scaler, size_t group, size_t site);
+/* Whether a group is scaled by its clock rather than by time. */
+bool scaler_uses_clock(const struct scaler *scaler, size_t group);

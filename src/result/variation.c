@@ -13,19 +13,6 @@
 /* Other events are presumed to vary twice as much as instructions. */
 #define EVENT_VARIANCE 4
 
-void variation_scale(struct variation *variation, const struct estimate *estimate)
-{
-	double factor = 0;
-
-	if (estimate->seen > 0 && estimate->value > estimate->seen) {
-		double share = estimate->seen / estimate->value;
-
-		factor = sqrt(unseen_weight(share)) / share;
-	}
-	replicates_scale(&variation->errors, factor);
-	variation->squares = replicates_variance(&variation->errors);
-}
-
 void variation_extend(struct variation *sum, const struct variation *later)
 {
 	replicates_add(&sum->errors, &later->errors, 1);
@@ -49,7 +36,7 @@ static struct presumption presume(struct observation own, struct observation run
 	struct presumption guess = { .variance = own.estimate->guess, .weight = 1 };
 	double slices, squares, guessed;
 
-	if (!own.variation)
+	if (!own.variation || !own.variation->slices)
 		guess.variance = guess_without_slices(own.estimate);
 	if (!own.variation || !run.variation)
 		return guess;

@@ -11,8 +11,6 @@ struct variation {
 	double slices;
 };
 
-/* Turn a stretch's variation in what was seen into that of its estimate. */
-void variation_scale(struct variation *variation, const struct estimate *estimate);
 void variation_extend(struct variation *sum, const struct variation *later);
 
 /* An estimate and its variation, which may be NULL. */

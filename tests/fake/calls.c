@@ -142,6 +142,7 @@ int system_open_event(const struct perf_event_attr *attr, pid_t pid, int cpu, in
 		errno = cause;
 		return -1;
 	}
+	fake_queue(event);
 	/* No time passes before the workload starts, so that is as good as waiting for its exec. */
 	if (leader < 0 && (!attr->disabled || attr->enable_on_exec))
 		switch_group(event, true);
@@ -203,6 +204,21 @@ void system_close_event(int fd)
 	by_fd[fd] = NULL;
 	free(event);
 	close(fd);
+}
+
+int system_wait(struct pollfd *fds, size_t count, uint64_t deadline)
+{
+	uint64_t until = (deadline - SECOND + MILLISECOND - 1) / MILLISECOND;
+	int ready;
+
+	if (deadline == UINT64_MAX)
+		return poll(fds, count, -1);
+	if (deadline <= system_now())
+		return poll(fds, count, 0);
+	if (!json_is_true(json_object_get(fake_kernel(), "waits_pass")))
+		return poll(fds, count, (int)(until - now));
+	ready = poll(fds, count, 0);
+	return ready ? ready : truncate(fake_path("clock"), (off_t)until);
 }
 
 uint64_t system_now(void)

@@ -1,4 +1,6 @@
 /* Which groups are on the counters in each millisecond, and what they count there. */
+#include <stdlib.h>
+
 #include "fake.h"
 
 struct usage {
@@ -84,63 +86,102 @@ static struct context *context_of(struct fake_event *const *leaders, size_t coun
 	return &context;
 }
 
-/* Pinned groups go first. The others start one further on in each turn, and stop at a misfit. */
-static void schedule(struct context *context, uint64_t turn)
+void fake_queue(struct fake_event *leader)
 {
-	static size_t flexible[MAX_EVENTS];
-	struct usage usage = context->held;
-	size_t count = 0;
+	static uint64_t last;
 
+	leader->place = ++last;
+}
+
+static int by_place(const void *a, const void *b)
+{
+	uint64_t x = (*(struct fake_event *const *)a)->place;
+	uint64_t y = (*(struct fake_event *const *)b)->place;
+
+	return (x > y) - (x < y);
+}
+
+/* Pinned groups go first. The others go in order, and stop at a misfit. */
+static void schedule(struct context *context)
+{
+	struct usage usage = context->held;
+	bool has_room = true;
+
+	qsort(context->groups, context->count, sizeof(struct fake_event *), by_place);
 	for (size_t i = 0; i < context->count; i++) {
 		struct fake_event *group = context->groups[i];
 
-		context->scheduled[i] =
-			group->attr.pinned && !group->failed && place_group(group, &usage);
-		if (group->attr.pinned)
-			group->failed = !context->scheduled[i];
-		else
-			flexible[count++] = i;
+		if (!group->attr.pinned)
+			continue;
+		context->scheduled[i] = !group->failed && place_group(group, &usage);
+		group->failed = !context->scheduled[i];
 	}
-	for (size_t i = 0; i < count; i++) {
-		size_t next = flexible[(turn + i) % count];
-
-		if (!place_group(context->groups[next], &usage))
-			break;
-		context->scheduled[next] = true;
+	for (size_t i = 0; i < context->count; i++) {
+		if (context->groups[i]->attr.pinned)
+			continue;
+		has_room = has_room && place_group(context->groups[i], &usage);
+		context->scheduled[i] = has_room;
 	}
 }
 
-/* How busy the hardware is: the kernel's "rhythm" is repeated, a value a millisecond. */
-static double activity(uint64_t millisecond)
+/* As in Linux, the first goes last, and a group that is off keeps its place. */
+static void rotate(const struct context *context)
 {
-	const json_t *rhythm = json_object_get(fake_kernel(), "rhythm");
-	size_t length = json_array_size(rhythm);
+	for (size_t i = 0; i < context->count; i++) {
+		if (!context->groups[i]->attr.pinned) {
+			fake_queue(context->groups[i]);
+			return;
+		}
+	}
+}
 
-	return length ? json_number_value(json_array_get(rhythm, millisecond % length)) : 1;
+static const json_t *repeated(const char *key, uint64_t millisecond)
+{
+	const json_t *values = json_object_get(fake_kernel(), key);
+	size_t length = json_array_size(values);
+
+	return length ? json_array_get(values, millisecond % length) : NULL;
+}
+
+/* "rhythm" says how busy the hardware is in each millisecond, and "phases" which of "kinds" runs. */
+static double activity(const struct fake_event *event, uint64_t millisecond)
+{
+	const json_t *busy = repeated("rhythm", millisecond), *phase = repeated("phases", millisecond);
+	const json_t *factor = NULL;
+
+	if (phase)
+		factor = fake_lookup(json_object_get(fake_kernel(), "kinds"), json_string_value(phase), event->code);
+	return (busy ? json_number_value(busy) : 1) * (factor ? json_number_value(factor) : 1);
 }
 
 static void tick(struct context *context, uint64_t millisecond)
 {
 	const struct fake_event *first = context->groups[0];
 	double share = first->pid < 0 ? 1 : fake_number(context->pmu, "task_share", 1);
+	const json_t *others = repeated("others", millisecond);
+	bool is_taken = context->pmu && json_integer_value(others);
 
 	if (fake_is_offline(first->cpu, millisecond))
 		return;
 	if (millisecond >= (uint64_t)fake_number(context->pmu, "seized_at", 1e18))
 		context->held.general = (unsigned)fake_number(context->pmu, "general", 0);
-	schedule(context, first->ticks);
+	schedule(context);
 	for (size_t i = 0; i < context->count; i++) {
 		struct fake_event *group = context->groups[i];
 
-		group->ticks++;
 		group->enabled += MILLISECOND;
-		if (!context->scheduled[i])
+		if (!context->scheduled[i] || is_taken)
 			continue;
 		group->running += share * MILLISECOND;
-		for (size_t m = 0; m < group->size; m++)
-			group->members[m]->count += group->members[m]->rate / 1000 * share *
-						    (context->pmu ? activity(millisecond) : 1);
+		for (size_t m = 0; m < group->size; m++) {
+			struct fake_event *member = group->members[m];
+
+			member->count += member->rate / 1000 * share *
+					 (context->pmu ? activity(member, millisecond) : 1);
+		}
 	}
+	if (!is_taken && (millisecond + 1) % (uint64_t)fake_number(fake_kernel(), "turn", 1) == 0)
+		rotate(context);
 }
 
 void fake_advance(struct fake_event *const *leaders, size_t count, uint64_t from, uint64_t to)
@@ -148,7 +189,9 @@ void fake_advance(struct fake_event *const *leaders, size_t count, uint64_t from
 	for (size_t i = 0; i < count && from < to; i++) {
 		struct context *context = context_of(leaders, count, leaders[i]);
 
-		for (uint64_t at = from; at < to && context->groups[0] == leaders[i]; at++)
+		if (context->groups[0] != leaders[i])
+			continue;
+		for (uint64_t at = from; at < to; at++)
 			tick(context, at);
 	}
 }
@@ -157,7 +200,7 @@ void fake_glimpse(struct fake_event *const *leaders, size_t count, struct fake_e
 {
 	struct context *context = context_of(leaders, count, leader);
 
-	schedule(context, 0);
+	schedule(context);
 	leader->enabled = 1;
 	for (size_t i = 0; i < context->count; i++)
 		if (context->groups[i] == leader)

@@ -5,7 +5,8 @@
  *   clock        its size is the time in milliseconds
  *   log          a line of JSON is added for each attempt to open an event
  *
- * Time passes only when the workload lengthens the clock, so every count is exact.
+ * Time passes only when the workload lengthens the clock, or with "waits_pass" when hwmetric
+ * waits. So every count is exact.
  */
 #pragma once
 
@@ -32,7 +33,7 @@ struct fake_event {
 	size_t size;
 	bool on, failed;
 	double enabled, running;
-	uint64_t ticks; /* for how long it has been on */
+	uint64_t place; /* in the order of turns */
 };
 
 /* description.c */
@@ -48,6 +49,8 @@ bool fake_is_offline(int cpu, uint64_t millisecond);
 
 /* counters.c */
 bool fake_is_topdown(const struct fake_event *event);
+/* Put a group last in the order of turns. */
+void fake_queue(struct fake_event *leader);
 /* Whether a group would fit if nobody else used the counters, which is all that opening checks. */
 bool fake_fits_alone(const struct fake_event *leader);
 /* Count from one millisecond to another. `leaders` are the groups that are on. */

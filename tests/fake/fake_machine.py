@@ -38,6 +38,10 @@ class Machine:
     offline_at: dict = field(default_factory=dict)  # CPU: millisecond
     weights: dict = field(default_factory=dict)  # CPU: a factor on its rates
     rhythm: tuple = ()  # factors on all rates, one a millisecond, repeated
+    kinds: dict = field(default_factory=dict)  # name: {code: a factor on its rate}
+    phases: tuple = ()  # names of kinds, one a millisecond, repeated
+    others: tuple = ()  # 1 for each millisecond in which another tool has the counters, repeated
+    waits_pass: bool = False  # a wait moves the clock to its end at once
     read_takes: int = 0  # milliseconds, so that time passes for a program with no workload
     turn: int = 1  # milliseconds between rotations of the groups
     paranoid: int = 2
