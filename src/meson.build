@@ -22,7 +22,7 @@ engine_sources = files(
   'result/checks.c', 'result/comparison.c', 'result/counts.c',
   'result/repeats.c', 'result/estimate.c', 'result/evaluate.c', 'result/statistics.c',
   'result/invariants.c', 'result/scope.c',
-  'result/bounds.c', 'result/refine.c', 'result/slicer.c', 'count/shuffle.c', 'measure/slices.c',
+  'result/bounds.c', 'result/precision.c', 'result/refine.c', 'result/slicer.c', 'count/shuffle.c', 'measure/slices.c',
   'result/replicates.c', 'result/variation.c',
   'result/scaling.c', 'result/silence.c', 'result/topdown.c',
   'result/time_verdict.c',

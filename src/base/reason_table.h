@@ -132,6 +132,8 @@ REASON(TOO_FEW_LOOKS, "cannot_tell_apart",
 REASON(TOO_BRIEF, "too_short", "the run was too short to tell what it waited for")
 REASON(MOSTLY_IDLE, "idle", "there was next to nothing to do")
 REASON(NOT_RUNNING, "not_running", "the time went to {text}, and not to the program's own code")
+REASON(PRECISION_NOT_REACHED, "precision_not_reached",
+       "--precision met its limit with {text} still at ±{number:1}%; -r, or with no command --timeout, sets the limit")
 REASON(NO_STALL, "no_stall", "no kind of stall is known to be over its threshold")
 
 /* Why a value is in doubt. */

@@ -1,6 +1,7 @@
 #include "cli/display.h"
 
 #include <fcntl.h>
+#include <math.h>
 #include <stdlib.h>
 #include <time.h>
 #include <unistd.h>
@@ -206,6 +207,21 @@ void display_progress(struct program *program, const char *what, unsigned done, 
 		out_printf(program->messages, " of %u", total);
 	out_char(program->messages, '\r');
 	out_flush(program->messages);
+}
+
+void display_precision(struct program *program, unsigned runs, struct precision precision)
+{
+	struct out *out = program->messages;
+
+	if (!isatty(STDERR_FILENO) || !precision.name || !isfinite(precision.margin))
+		return;
+	out_raw(out, "\033[K");
+	if (runs)
+		out_printf(out, "after run %u, ", runs);
+	out_printf(out, "±%.2g%% in ", 100 * precision.margin);
+	out_text(out, precision.name);
+	out_char(out, '\r');
+	out_flush(out);
 }
 
 void display_end_progress(struct program *program)

@@ -5,6 +5,7 @@
 #include "program/inputs.h"
 #include "program/options.h"
 #include "render/render.h"
+#include "result/precision.h"
 
 #define NOT_GIVEN UINT32_MAX
 
@@ -29,4 +30,5 @@ void display_start(struct display *display, const struct graph *graph);
 bool display_show(struct display *display, const struct results *results, struct error *error);
 /* On a terminal, a line that the next output overwrites. `total` may be 0 for unknown. */
 void display_progress(struct program *program, const char *what, unsigned done, unsigned total);
+void display_precision(struct program *program, unsigned runs, struct precision precision);
 void display_end_progress(struct program *program);

@@ -51,6 +51,7 @@ static void save_header(struct session *s)
 				 .has_intervals = display->render.has_intervals,
 				 .has_repeats = display->render.has_repeats,
 				 .has_summary = display->summary,
+				 .has_sections = measure_takes_slices(s->m),
 				 .notes.all = *setup.notes };
 
 	record_header(s->program->arena, s->recording.out, &header, setup.graph);
@@ -164,14 +165,32 @@ static bool on_snapshot(void *context, const struct snapshot *snapshot)
 	return !s->display_failed && !s->recording_failed;
 }
 
+/* It is flushed with the next snapshot, or when the buffer is full. */
+static void on_slice(void *context, const uint64_t *cells)
+{
+	struct session *s = context;
+
+	if (s->is_saving)
+		record_slice(s->recording.out, measure_setup(s->m).plan, cells);
+}
+
+static void on_nearing(void *context, unsigned runs, struct precision precision)
+{
+	struct session *s = context;
+
+	s->progressing = !s->options->display.quiet && !s->options->interval;
+	if (s->progressing)
+		display_precision(s->program, runs, precision);
+}
+
 static void on_progress(void *context, unsigned done, unsigned total)
 {
 	struct session *s = context;
 
-	s->progressing =
-		s->options->asked.request.plan.passes && total != 1 && !s->options->display.quiet;
-	if (s->progressing)
-		display_progress(s->program, "pass", done, total);
+	if (!s->options->asked.request.plan.passes || total == 1 || s->options->display.quiet)
+		return;
+	s->progressing = true;
+	display_progress(s->program, "pass", done, total);
 }
 
 static void thaw(void *fd)
@@ -257,6 +276,8 @@ int command_stat(struct program *program, int argc, char **argv)
 		return program_fail(program, &error);
 	if (options.drill)
 		return stat_drill(program, &options, &hooks);
+	hooks.slice = on_slice;
+	hooks.nearing = on_nearing;
 	s.m = measure_new(program->arena, &options.asked.request, &error);
 	program_warn_all(program, &warnings);
 	if (!s.m)

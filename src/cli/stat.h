@@ -7,7 +7,7 @@
 struct stat_options {
 	struct request_options asked;
 	struct display display;
-	const char *save, *latency_mode, *delay;
+	const char *save, *latency_mode, *delay, *precision;
 	unsigned interval, timeout, detail, topdown_level;
 	bool dry_run, drill, topdown, transaction, smi_cost;
 };

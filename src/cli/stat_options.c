@@ -1,3 +1,5 @@
+#include <stdlib.h>
+
 #include "base/text.h"
 #include "cli/stat.h"
 
@@ -5,6 +7,11 @@ enum {
 	MAX_DETAIL = 3,
 	MAX_TOPDOWN_LEVEL = 9
 };
+
+/* The limits of --precision, and how often it looks when there is no command. */
+#define PRECISION_RUNS 100
+#define PRECISION_TIME (60 * SECOND)
+#define PRECISION_LOOK SECOND
 
 static void add_sets(struct stat_options *o, option_list *options)
 {
@@ -74,6 +81,8 @@ static void add_running(struct stat_options *o, option_list *options)
 		  "take enable and disable from fd:N[,ACK] or fifo:PATH[,ACK]" },
 		{ "repeat", 'r', OPTION_NUMBER, &request->timing.repeats, "N",
 		  "run N times, or with 0 until Ctrl-C" },
+		{ "precision", 0, OPTION_TEXT, &o->precision, "PERCENT",
+		  "run again, or count on, until the values are this certain" },
 		{ "warmup", 0, OPTION_NUMBER, &request->timing.warmups, "N",
 		  "run N times first, without counting those" },
 		{ "pre", 0, OPTION_TEXT, &request->pre, "COMMAND", "run this before each run" },
@@ -126,6 +135,10 @@ static const char *conflict_of(const struct stat_options *o)
 	bool repeats = request->timing.repeats != 1;
 	bool again = repeats || request->plan.passes || o->drill;
 
+	if (o->precision && request->command && o->interval)
+		return "--precision repeats the command, and so cannot be used with -I";
+	if (o->precision && !request->command && again)
+		return "with no command --precision counts on, and cannot be used with -r, --passes or --drill";
 	if (again && !request->command && !o->timeout && !o->dry_run)
 		return "-r, --passes and --drill need a command to run again, or --timeout";
 	if (again && o->interval)
@@ -160,6 +173,30 @@ bool stat_read_delay(const char *text, uint64_t *delay, struct error *error)
 	return true;
 }
 
+/* -r, or with no command --timeout, is then a limit. */
+static bool read_precision(struct stat_options *o, struct error *error)
+{
+	struct timing *timing = &o->asked.request.timing;
+	char *end;
+	double percent = strtod(o->precision, &end);
+
+	if (!(percent > 0 && percent < 100) || !same(end + strspn(end, " "), "%"))
+		return FAIL(error, ERROR_USAGE,
+			    "--precision takes a percentage, such as 1%% or 0.5%%, not '%s'",
+			    o->precision);
+	timing->precision = percent / 100;
+	if (o->asked.request.command) {
+		if (timing->repeats == 1)
+			timing->repeats = PRECISION_RUNS;
+		return true;
+	}
+	if (!timing->timeout)
+		timing->timeout = PRECISION_TIME;
+	if (!timing->interval)
+		timing->interval = PRECISION_LOOK;
+	return true;
+}
+
 static bool read_values(struct stat_options *o, struct error *error)
 {
 	struct measure_request *request = &o->asked.request;
@@ -177,7 +214,7 @@ static bool read_values(struct stat_options *o, struct error *error)
 		request->selection.latency_mode = LATENCY_MAX;
 	request->timing.interval = o->interval * MILLISECOND;
 	request->timing.timeout = o->timeout * MILLISECOND;
-	return true;
+	return !o->precision || read_precision(o, error);
 }
 
 /* perf's formats keep perf's default rows, and a tree for each CPU or thread would bury the rest.

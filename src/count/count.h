@@ -11,7 +11,8 @@ struct count_request {
 	const struct target *target;
 	struct machine *machine;
 	unsigned pass;
-	bool start_on_exec; /* the workload's counters start by themselves */
+	unsigned first_turn; /* each run of a series lets another group see the start */
+	bool start_on_exec;  /* the workload's counters start by themselves */
 	bool sample_latency;
 	enum latency_mode latency_mode;
 	bool no_user_read;	  /* use read(2) even where rdpmc would do */

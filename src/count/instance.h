@@ -19,9 +19,10 @@ struct instance {
 	int timer;		  /* a software event that keeps the time enabled for it, or -1 */
 	struct user_pages *pages; /* NULL unless it can be read in user space */
 
-	/* While it is paused, its time enabled stands still, and another's is taken in its place. */
+	/* While it is paused, its time enabled stands still, and another's is taken in its place.
+	 */
 	const struct instance *timekeeper; /* may be NULL */
-	uint64_t paused; /* the time lost to pauses before that */
+	uint64_t paused;		   /* the time lost to pauses before that */
 
 	enum reading_state state;
 	bool missed_turns;	/* between its last two readings */

@@ -31,7 +31,7 @@ struct perf {
 	struct counters *counters;
 	instance_list instances;
 	struct watched_cgroup *cgroups;
-	struct shuffle *shuffle; /* NULL until the first pause */
+	struct shuffle *shuffle;     /* NULL until the first pause */
 	uint64_t read_at, polled_at; /* by the time enabled */
 	uint64_t topdown_period;     /* 0 if no group has topdown events */
 	bool has_pinned;
@@ -130,6 +130,22 @@ static void add_instances(struct perf *perf, const struct group *group, struct r
 	perf->has_pinned |= group->pinned;
 }
 
+/* Groups take turns in the order in which they were opened. */
+static bool open_some(struct perf *perf, bool early, struct open_failure *failure)
+{
+	const struct count_request *request = &perf->counters->request;
+
+	EACH(instance, perf->instances) {
+		const struct group *group = instance->group;
+		size_t place = (size_t)(group - request->plan->groups.at) - group->family;
+		bool is_early = place >= request->first_turn % MAX(group->rivals, 1);
+
+		if (is_early == early && !open_unless_gone(perf, instance, failure))
+			return false;
+	}
+	return true;
+}
+
 static int by_cpu(const void *a, const void *b)
 {
 	return COMPARE(instance_site(a).cpu, instance_site(b).cpu);
@@ -152,9 +168,8 @@ static void *open_groups(struct counters *counters, group_refs groups, struct op
 	EACH(group, groups)
 		add_instances(perf, *group, buffer);
 	arena_defer(arena, close_all, perf);
-	EACH(instance, perf->instances)
-		if (!open_unless_gone(perf, instance, failure))
-			return NULL;
+	if (!open_some(perf, true, failure) || !open_some(perf, false, failure))
+		return NULL;
 	/* A CPU's groups are then read close together in time. */
 	SORT(arena, perf->instances, by_cpu);
 	return perf;
@@ -344,7 +359,8 @@ void counters_pause(struct counters *counters, uint64_t chance)
 	if (!perf)
 		return;
 	if (!perf->shuffle)
-		perf->shuffle = shuffle_new(counters->arena, perf->instances.at, perf->instances.count);
+		perf->shuffle =
+			shuffle_new(counters->arena, perf->instances.at, perf->instances.count);
 	shuffle_pause(perf->shuffle, chance);
 }
 

@@ -14,6 +14,8 @@ enum family {
 	METRIC_BANDWIDTH,
 	METRIC_HERTZ,
 	METRIC_WATTS,
+	METRIC_LOW,
+	METRIC_HIGH,
 	METRIC_THRESHOLD,
 	METRIC_COVERAGE,
 	EVENTS,
@@ -23,6 +25,8 @@ enum family {
 	EVENT_LEVEL,
 	EVENT_LEVEL_BYTES,
 	EVENT_COVERAGE,
+	EVENT_LOW,
+	EVENT_HIGH,
 	ABSENT,
 	DOUBT,
 	NOTES,
@@ -39,6 +43,8 @@ static const char *const families[FAMILIES][2] = {
 			       "A metric over the last window, in bytes a second" },
 	[METRIC_HERTZ] = { "metric_hertz", "A metric over the last window, in hertz" },
 	[METRIC_WATTS] = { "metric_watts", "A metric over the last window, in watts" },
+	[METRIC_LOW] = { "metric_low", "The lower end of an estimated metric's 95% interval" },
+	[METRIC_HIGH] = { "metric_high", "The upper end of an estimated metric's 95% interval" },
 	[METRIC_THRESHOLD] = { "metric_over_threshold", "1 if the metric was over its threshold" },
 	[METRIC_COVERAGE] = { "metric_coverage_ratio",
 			      "The share of the window for which the metric's inputs were counted" },
@@ -50,6 +56,10 @@ static const char *const families[FAMILIES][2] = {
 	[EVENT_LEVEL_BYTES] = { "event_level_bytes", "An amount of memory" },
 	[EVENT_COVERAGE] = { "event_coverage_ratio",
 			     "The share of the window for which the event was counted" },
+	[EVENT_LOW] = { "event_low_ratio",
+			"The lower end of the last window's 95% interval, over its estimate" },
+	[EVENT_HIGH] = { "event_high_ratio",
+			 "The upper end of the last window's 95% interval, over its estimate" },
 	[ABSENT] = { "absent", "A metric or event that has no value, with the reason" },
 	[DOUBT] = { "doubt", "A metric or event whose value may well be wrong, with the reason" },
 	[NOTES] = { "note", "What to know of a metric, of an event, or of all of them" },
@@ -162,6 +172,10 @@ static void add_metric(struct page *p, const char *place, const struct output *o
 	    value->value * unit.factor);
 	add(p, METRIC_COVERAGE, labels,
 	    MIN(value->coverage * p->window->counted / p->window->seconds, 1));
+	if (value->bounds.known) {
+		add(p, METRIC_LOW, labels, value->bounds.low * unit.factor);
+		add(p, METRIC_HIGH, labels, value->bounds.high * unit.factor);
+	}
 	add_caveat(p, DOUBT, labels, value->doubt);
 	add_caveat(p, NOTES, labels, metric->note);
 	if (value->threshold)
@@ -191,6 +205,10 @@ static void add_event(struct page *p, struct totals *totals, const char *place,
 	else
 		add(p, unit.event, labels, total);
 	add(p, EVENT_COVERAGE, labels, MIN(count_coverage(count) * share, 1));
+	if (count->bounds.known && count->value > 0) {
+		add(p, EVENT_LOW, labels, count->bounds.low / count->value);
+		add(p, EVENT_HIGH, labels, count->bounds.high / count->value);
+	}
 	add_caveat(p, DOUBT, labels, count->doubt);
 	add_caveat(p, NOTES, labels, tally->doubt);
 }

@@ -112,6 +112,12 @@ static void add_caveats(struct text_cache *texts, struct hwmetric_value *value,
 	value->note_code = reason_code_name(note);
 }
 
+static void add_bounds(struct hwmetric_value *value, struct bounds bounds, double scale)
+{
+	value->low = bounds.known ? bounds.low * scale : NAN;
+	value->high = bounds.known ? bounds.high * scale : NAN;
+}
+
 struct hwmetric_value api_metric_value(struct text_cache *texts, const struct output *output,
 				       const struct metric_value *value)
 {
@@ -126,6 +132,7 @@ struct hwmetric_value api_metric_value(struct text_cache *texts, const struct ou
 
 	if (value->threshold != THRESHOLD_UNKNOWN)
 		given.over_threshold = value->threshold == THRESHOLD_BAD;
+	add_bounds(&given, value->bounds, 1);
 	add_caveats(texts, &given, value->reason, value->doubt, metric->note);
 	return given;
 }
@@ -139,6 +146,7 @@ static struct hwmetric_value count_value(struct text_cache *texts, const struct 
 					.coverage = count->enabled ? count_coverage(count) : 0,
 					.over_threshold = -1 };
 
+	add_bounds(&given, count->bounds, tally->scale);
 	add_caveats(texts, &given, count->reason, count->doubt, tally->doubt);
 	return given;
 }

@@ -17,8 +17,9 @@
 struct timing {
 	uint64_t interval, timeout, delay; /* nanoseconds; 0 for none */
 	unsigned interval_count;	   /* 0 for no limit */
-	unsigned repeats;		   /* 0 until stopped */
-	unsigned warmups;		   /* runs before those, which give no snapshot */
+	double precision; /* end once the values are this certain; 0 for no such end */
+	unsigned repeats; /* 0 until stopped */
+	unsigned warmups; /* runs before those, which give no snapshot */
 };
 
 struct measure_request {
@@ -79,6 +80,8 @@ bool measure_wait(struct measurement *m, uint64_t deadline, struct pollfd *fds, 
 void measure_restart(struct measurement *m);
 /* Read the counters, and so end an interval. */
 void measure_read(struct measurement *m);
+/* Whether measure_wait() may read the groups between snapshots. */
+bool measure_takes_slices(const struct measurement *m);
 bool measure_read_in_user_space(const struct measurement *m);
 /* Results are borrowed until the next call on the measurement. */
 const struct results *measure_interval(struct measurement *m);

@@ -20,6 +20,7 @@ struct slicing {
 	uint64_t resume_at; /* 0 unless groups are paused */
 	uint64_t cost;	    /* of a slice */
 	uint64_t draws;	    /* random numbers so far */
+	bool is_off;	    /* for a run that will have no snapshot */
 	bool takes_turns;   /* some group does, or has done */
 	void (*hook)(void *context, const uint64_t *cells); /* for the first part's; may be NULL */
 	void *context;
@@ -53,8 +54,9 @@ struct measurement {
 	struct slicing slicing;
 	VEC(struct pollfd) waited;
 
-	int status;   /* the last workload's, or 0 */
-	bool stopped; /* by a signal */
+	unsigned runs; /* that have ended */
+	int status;    /* the last workload's, or 0 */
+	bool stopped;  /* by a signal */
 };
 
 /* measure.c */

@@ -21,6 +21,7 @@ struct count_request part_request(struct measurement *m, const struct plan *plan
 	return (struct count_request){ .plan = plan,
 				       .target = target,
 				       .machine = m->machine,
+				       .first_turn = m->runs,
 				       .sample_latency = m->request.selection.sample_latency,
 				       .latency_mode = m->request.selection.latency_mode,
 				       .no_user_read = m->request.no_user_read,

@@ -131,6 +131,16 @@ static void take_born(struct roster *roster, const struct born_thread *born)
 }
 
 /* The sites that the measurement's own plan has come first, and the rest are newcomers'. */
+static void copy_own_sites(const struct roster *roster, const struct plan *wide, size_t index,
+			   uint64_t *cells)
+{
+	const struct group *own = &roster->m->plan->groups.at[index];
+
+	memcpy(reading_of(cells, own, 0),
+	       reading_of(roster->wide_cells, &wide->groups.at[index], 0),
+	       own->sites.count * reading_bytes(own));
+}
+
 static void share_out(struct roster *roster, const struct count_request *wide, size_t index,
 		      uint64_t *cells)
 {
@@ -138,8 +148,7 @@ static void share_out(struct roster *roster, const struct count_request *wide, s
 	const struct group *own = &roster->m->plan->groups.at[index];
 	const struct group *single = &roster->plan->groups.at[index];
 
-	memcpy(reading_of(cells, own, 0), reading_of(roster->wide_cells, group, 0),
-	       own->sites.count * reading_bytes(own));
+	copy_own_sites(roster, wide->plan, index, cells);
 	for (size_t i = roster->m->target.threads.count; i < wide->target->threads.count; i++)
 		readings_mark(entry_of_attached(roster, &wide->target->threads.at[i])->cells,
 			      single, READING_NONE);
@@ -152,6 +161,18 @@ static void share_out(struct roster *roster, const struct count_request *wide, s
 		       reading_of(roster->wide_cells, group, site),
 		       single->sites.count * reading_bytes(single));
 	}
+}
+
+void roster_read_slice(struct roster *roster, struct counters *counters, uint64_t *cells)
+{
+	const struct plan *opened = counters_request(counters)->plan;
+
+	if (!roster->wide_cells)
+		roster->wide_cells = readings_new(roster->of_pass, opened);
+	counters_read_slice(counters, roster->wide_cells);
+	for (size_t i = 0; i < opened->groups.count; i++)
+		if (group_needs_counters(&opened->groups.at[i]))
+			copy_own_sites(roster, opened, i, cells);
 }
 
 void roster_read(struct roster *roster, struct counters *counters, uint64_t *cells)

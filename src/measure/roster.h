@@ -12,6 +12,8 @@ struct roster *roster_new(struct measurement *m);
 void roster_start_pass(struct roster *roster, unsigned pass);
 /* As counters_read(), for the counters of the first part. */
 void roster_read(struct roster *roster, struct counters *counters, uint64_t *cells);
+/* As counters_read_slice(). It leaves out the threads that are on the roster. */
+void roster_read_slice(struct roster *roster, struct counters *counters, uint64_t *cells);
 /* Give the results what was read. The list is borrowed until the next call. */
 newcomer_list roster_report(struct roster *roster, const uint64_t *cells);
 /* Take what was read as zero. */

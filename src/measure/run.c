@@ -1,6 +1,7 @@
 /* The loops of a run: repeats, passes and intervals, and the wait for whatever ends them. */
 #include "measure/run.h"
 
+#include <math.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -12,6 +13,9 @@
 
 /* How often an end is looked for that no descriptor announces. */
 #define CHECK_PERIOD (100 * MILLISECOND)
+
+/* Fewer can agree by chance. */
+#define LEAST_RUNS_FOR_PRECISION 5
 
 struct run {
 	struct measurement *m;
@@ -60,11 +64,35 @@ static void read_counters(struct run *run)
 	}
 }
 
+static struct precision check_precision(struct run *run, const struct snapshot *snapshot)
+{
+	const struct measure_request *request = &run->m->request;
+	const struct results *total = measure_total(run->m);
+	struct precision reached = precision_of(total);
+	bool is_last = snapshot->ends_run && total->runs == request->timing.repeats;
+	bool has_runs = !request->command || total->runs >= LEAST_RUNS_FOR_PRECISION;
+
+	if (reached.margin <= request->timing.precision)
+		run->end_is_asked |= has_runs;
+	else if (is_last && !run->end_is_asked && isfinite(reached.margin))
+		NOTE(&run->m->notes, REASON_PRECISION_NOT_REACHED, .text = reached.name,
+		     .number = 100 * reached.margin);
+	return reached;
+}
+
 static void deliver(struct run *run, struct snapshot *snapshot)
 {
+	const struct run_hooks *hooks = run->hooks;
+	bool seeks_precision = run->m->request.timing.precision > 0;
+	struct precision reached = { 0 };
+
 	parts_report(run->m, snapshot);
-	if (run->hooks->snapshot && !run->hooks->snapshot(run->hooks->context, snapshot))
+	if (seeks_precision)
+		reached = check_precision(run, snapshot);
+	if (hooks->snapshot && !hooks->snapshot(hooks->context, snapshot))
 		run->end_is_asked = true;
+	if (seeks_precision && hooks->nearing)
+		hooks->nearing(hooks->context, run->m->runs, reached);
 }
 
 /* A process that has ended may linger as a zombie until its parent waits for it. */
@@ -341,6 +369,7 @@ static bool run_once(struct run *run, unsigned repeat)
 	/* A run that was cut short would spoil the mean of the others. */
 	if (!run->pass || (is_stopped(run) && repeat))
 		return true;
+	m->runs++;
 	snapshot.time /= run->pass;
 	snapshot.times.elapsed = (double)snapshot.time * 1e-9;
 	snapshot.times.user /= run->pass;
@@ -358,10 +387,14 @@ bool measure_run(struct measurement *m, const struct run_hooks *hooks, struct er
 
 	run.changes_identity = m->target.kind == TARGET_WORKLOAD &&
 			       command_changes_identity(arena, m->request.command[0]);
+	m->slicing.is_off = true;
 	for (unsigned i = 0; good && i < m->request.timing.warmups && !is_stopped(&run); i++) {
 		run.pass = 0;
 		good = run_pass(&run, &(struct snapshot){ 0 });
 	}
+	m->slicing.is_off = false;
+	m->slicing.hook = hooks->slice;
+	m->slicing.context = hooks->context;
 	for (unsigned repeat = 0; good && !is_stopped(&run); repeat++) {
 		good = run_once(&run, repeat);
 		if (repeat + 1 == repeats)

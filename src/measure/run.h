@@ -5,6 +5,7 @@
 #include "measure/input.h"
 #include "measure/measure.h"
 #include "measure/relay.h"
+#include "result/precision.h"
 
 struct run_hooks {
 	void *context;
@@ -21,6 +22,10 @@ struct run_hooks {
 	/* False asks for the end. A running workload still finishes, and its snapshots still come.
 	 */
 	bool (*snapshot)(void *context, const struct snapshot *snapshot);
+	/* The first target's readings between two snapshots; see feed_slice(). */
+	void (*slice)(void *context, const uint64_t *cells);
+	/* Under a precision, how near it is after each snapshot. */
+	void (*nearing)(void *context, unsigned runs, struct precision precision);
 	void (*progress)(void *context, unsigned done, unsigned total);
 };
 

@@ -4,6 +4,7 @@
  */
 #include "base/chance.h"
 #include "measure/measurement.h"
+#include "measure/roster.h"
 #include "plan/reading.h"
 
 /* A slice lasts a rotation or more, and grows with the run: 128 are enough to judge it by. */
@@ -43,7 +44,7 @@ static bool has_rivals(const struct plan *plan)
 	return false;
 }
 
-static bool can_slice(const struct measurement *m)
+bool measure_takes_slices(const struct measurement *m)
 {
 	/* The rows of a command's threads are pieced together only at a snapshot. */
 	if (m->target.kind == TARGET_SELF || m->request.target.every_thread)
@@ -81,7 +82,7 @@ void slices_switch(struct measurement *m)
 
 	slices_end_pause(m);
 	slicing->slice_at = NEVER;
-	if (!m->on || !can_slice(m))
+	if (!m->on || slicing->is_off || !measure_takes_slices(m))
 		return;
 	slicing->since = system_now();
 	slicing->takes_turns |= has_rivals(m->plan);
@@ -125,7 +126,10 @@ static void take_slice(struct measurement *m, struct part *part)
 
 	if (!part->slice)
 		part->slice = readings_new(part->arena, part->plan);
-	counters_read_slice(part->counters, part->slice);
+	if (part == m->first && m->roster)
+		roster_read_slice(m->roster, part->counters, part->slice);
+	else
+		counters_read_slice(part->counters, part->slice);
 	slicing->takes_turns |= missed_turns(part);
 	if (!slicing->takes_turns)
 		return;
@@ -141,6 +145,7 @@ static void start_pause(struct measurement *m, uint64_t now)
 
 	EACH(part, m->parts)
 		counters_pause((*part)->counters, chance);
+	assert(turn > 0);
 	m->slicing.resume_at = now + turn + draw(&m->slicing) % turn;
 }
 
@@ -156,7 +161,8 @@ void slices_run(struct measurement *m, uint64_t now)
 	EACH(part, m->parts)
 		take_slice(m, *part);
 	/* If we wake late, so might the end of a pause. */
-	if (has_rivals(m->plan) && now - slicing->slice_at <= rotation_of(m->plan).turn / 2 + MILLISECOND)
+	if (has_rivals(m->plan) &&
+	    now - slicing->slice_at <= rotation_of(m->plan).turn / 2 + MILLISECOND)
 		start_pause(m, now);
 	/* Being put off the CPU is no cost, so one slow slice can only double it. */
 	cost = system_now() - now;

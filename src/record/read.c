@@ -412,11 +412,22 @@ static bool read_newcomers(const struct recording *recording, json_t *list, newc
 	return true;
 }
 
+static bool take_slice(struct recording *recording, json_t *line)
+{
+	if (!read_cells(recording->header.plan, line, recording->cells))
+		return false;
+	if (recording->feed)
+		feed_slice(recording->feed, recording->cells);
+	return true;
+}
+
 /* Returns whether the line is a note or a section. A section that is not known is passed over. */
 static bool take_aside(struct recording *recording, json_t *line)
 {
 	const char *note = text_of(line, "note");
 
+	if (same(text_of(line, "section"), "slice"))
+		return take_slice(recording, line);
 	if (text_of(line, "section"))
 		return true;
 	if (note)

@@ -29,6 +29,7 @@ struct header {
 void record_header(struct arena *arena, struct out *out, const struct header *header,
 		   const struct graph *graph);
 void record_snapshot(struct out *out, const struct plan *plan, const struct snapshot *snapshot);
+void record_slice(struct out *out, const struct plan *plan, const uint64_t *cells);
 void record_note(struct arena *arena, struct out *out, const struct reason *note);
 void record_end(struct out *out);
 
@@ -42,6 +43,7 @@ struct recording {
 	struct map keys; /* of the events that the run knew */
 	uint64_t *cells;
 	const struct plan *one_thread; /* for newcomers; NULL if there can be none */
+	struct feed *feed;	       /* which is given the slices; may be NULL */
 	bool complete;		       /* its last line has been read */
 };
 

@@ -159,6 +159,7 @@ struct replay *replay_new(struct arena *arena, struct recording *recording,
 		return NULL;
 	replay->feed =
 		aggregator_add_feed(replay->aggregator, arena, header->plan, &header->target);
+	recording->feed = replay->feed;
 	if (recording->one_thread)
 		replay->newcomers = newcomer_feeds_new(arena, replay->aggregator, header->plan,
 						       &header->target);

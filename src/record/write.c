@@ -269,6 +269,16 @@ void record_snapshot(struct out *out, const struct plan *plan, const struct snap
 	json_close(&w);
 }
 
+void record_slice(struct out *out, const struct plan *plan, const uint64_t *cells)
+{
+	struct json_writer w = { .out = out };
+
+	json_open_object(&w, NULL);
+	json_put_text(&w, "section", "slice");
+	write_cells(&w, cells, plan->cells);
+	json_close(&w);
+}
+
 void record_note(struct arena *arena, struct out *out, const struct reason *note)
 {
 	struct json_writer w = { .out = out };

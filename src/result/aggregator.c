@@ -15,7 +15,7 @@ struct feed {
 	struct result_request request; /* with its own plan and target */
 	struct estimator estimator;
 	struct slicer *slicer; /* NULL until it has had a slice */
-	struct row ***rows; /* by group, then site */
+	struct row ***rows;    /* by group, then site */
 	uint64_t *before, *growth;
 	const uint64_t *latest; /* NULL if it has had no readings in this stretch */
 };
@@ -97,7 +97,8 @@ struct feed *aggregator_add_feed(struct aggregator *a, struct arena *arena, cons
 {
 	struct feed *feed = NEW(arena, struct feed);
 
-	*feed = (struct feed){ .arena = arena, .request = a->request,
+	*feed = (struct feed){ .arena = arena,
+			       .request = a->request,
 			       .rows = NEW_ARRAY(arena, struct row **, plan->groups.count),
 			       .before = readings_new(arena, plan),
 			       .growth = readings_new(arena, plan) };
@@ -288,7 +289,8 @@ static struct site_sums sums_at_site(void *context, size_t group, size_t site)
 		row->stretch_variation = NEW_ARRAY(row->arena, struct variation, events);
 		row->run_variation = NEW_ARRAY(row->arena, struct variation, events);
 	}
-	return (struct site_sums){ .estimates = row->stretch, .variations = row->stretch_variation };
+	return (struct site_sums){ .estimates = row->stretch,
+				   .variations = row->stretch_variation };
 }
 
 void aggregator_take(struct aggregator *a, struct feed *feed, const uint64_t *cells)

@@ -14,9 +14,6 @@
 
 #include "base/text.h"
 
-/* Student's t for 95%, with as many degrees of freedom as there are replicates. */
-#define DEVIATIONS 2.04
-
 struct propagation {
 	struct arena *arena;
 	const struct graph *graph;

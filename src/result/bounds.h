@@ -3,6 +3,9 @@
 
 #include "result/results.h"
 
+/* Student's t for 95%, with as many degrees of freedom as there are replicates. */
+#define DEVIATIONS 2.04
+
 /*
  * For one bucket whose outputs have been evaluated, with `nodes` as that left them. Sets the bounds
  * of counts and values, and takes back each threshold that they do not decide. Resets `scratch`.

@@ -9,12 +9,13 @@
 /* Sets an event's own series of signs apart from the groups'. */
 #define OWN_SERIES (1ULL << 32)
 
-/* An event's copies at one site. All but `slices` are sums, with each copy weighted by its share. */
+/* An event's copies at one site. All but `slices` are sums, with each copy weighted by its share.
+ */
 struct findings {
 	double share;
-	double shift;	 /* from the plain estimate to the better one */
+	double shift;	  /* from the plain estimate to the better one */
 	double held_back; /* the part of a shift that seems right, but its group did not take */
-	double unseen;	 /* what was counted in gaps, by the plain estimate */
+	double unseen;	  /* what was counted in gaps, by the plain estimate */
 	struct replicates errors;
 	unsigned slices;
 };
@@ -68,7 +69,8 @@ void refine_estimates(const struct estimator *e, const struct slicer *slicer,
 
 		if (group == NO_INDEX || event->use.is_level)
 			continue;
-		for (size_t site = 0; site < e->request->plan->groups.at[group].sites.count; site++) {
+		for (size_t site = 0; site < e->request->plan->groups.at[group].sites.count;
+		     site++) {
 			struct findings all = gather(e, slicer, event, site, growth);
 			struct site_sums sums;
 

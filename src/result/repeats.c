@@ -1,20 +1,35 @@
 #include "result/repeats.h"
 
+#include <math.h>
+
+#include "result/bounds.h"
+
 /* The times of more runs than this are not listed one by one. */
 enum {
 	MAX_LISTED_RUNS = 10000
 };
+
+/* What the slices say of the error weighs as much as this many runs. */
+#define WITHIN_WEIGHT 4
+/* Sets the runs' series of signs apart from those of the slices. */
+#define RUN_SERIES (1ULL << 33)
 
 struct repeated_count {
 	struct series value;
 	uint64_t enabled, running;
 	double time_shares;	    /* their sum */
 	const struct reason *doubt; /* of the first run that had one */
+
+	/* Sums over the runs: of each one's own error, and of its step from the mean before it. */
+	struct replicates within, between;
+	double variance, least;
+	bool is_estimate;
 };
 
 struct row_statistics {
 	struct repeated_count *counts; /* by tally */
 	struct series *values;	       /* by output */
+	unsigned runs;
 };
 
 void repeats_add_times(struct repeats *repeats, struct run_times times, struct results *results)
@@ -33,7 +48,7 @@ void repeats_add_times(struct repeats *repeats, struct run_times times, struct r
 
 static struct row_statistics *statistics_of(struct row *row, const struct graph *graph)
 {
-	struct row_statistics fresh;
+	struct row_statistics fresh = { 0 };
 
 	if (row->statistics)
 		return row->statistics;
@@ -41,6 +56,22 @@ static struct row_statistics *statistics_of(struct row *row, const struct graph 
 	fresh.values = NEW_ARRAY(row->arena, struct series, graph->outputs.count);
 	row->statistics = CLONE(row->arena, &fresh);
 	return row->statistics;
+}
+
+/* The steps are Helmert's contrasts: they are independent, and their squares sum to the series'. */
+static void add_count(struct repeated_count *repeated, const struct count *count, unsigned run)
+{
+	struct replicates signs = replicates_signs(RUN_SERIES, run);
+	double before = repeated->value.count;
+
+	replicates_add(&repeated->between, &signs,
+		       (count->value - repeated->value.mean) * sqrt(before / (before + 1)));
+	series_add(&repeated->value, count->value);
+	if (count->error.shared)
+		replicates_add(&repeated->within, count->error.shared, 1);
+	repeated->variance += count->error.variance;
+	repeated->least += count->error.least;
+	repeated->is_estimate |= count->error.is_estimate;
 }
 
 void repeats_add_values(row_list rows, const struct results *run)
@@ -56,7 +87,7 @@ void repeats_add_values(row_list rows, const struct results *run)
 			struct repeated_count *repeated = &statistics->counts[(*tally)->index];
 
 			if (count->state == COUNT_GOOD || count->state == COUNT_IDLE)
-				series_add(&repeated->value, count->value);
+				add_count(repeated, count, statistics->runs);
 			repeated->enabled += count->enabled;
 			repeated->running += count->running;
 			repeated->time_shares += count->time_share;
@@ -70,13 +101,31 @@ void repeats_add_values(row_list rows, const struct results *run)
 			if (!value->reason)
 				series_add(&statistics->values[i], value->value);
 		}
+		statistics->runs++;
 	}
+}
+
+/*
+ * The runs' scatter holds every error, but a few runs show it poorly. Until there are many, the
+ * errors that their slices showed are added.
+ */
+static struct count_error error_of_mean(struct arena *arena, const struct repeated_count *repeated,
+					double widening)
+{
+	double runs = repeated->value.count, weight = WITHIN_WEIGHT / (runs - 1 + WITHIN_WEIGHT);
+	struct replicates *shared = NEW(arena, struct replicates);
+
+	replicates_add(shared, &repeated->within, sqrt(weight) / runs);
+	if (runs > 1)
+		replicates_add(shared, &repeated->between, widening / sqrt(runs * (runs - 1)));
+	return (struct count_error){ .is_estimate = repeated->is_estimate,
+				     .least = repeated->least / runs,
+				     .variance = weight * repeated->variance / (runs * runs),
+				     .shared = shared };
 }
 
 static void use_mean(struct count *count, const struct repeated_count *repeated, unsigned runs)
 {
-	if (!repeated->value.count || !repeated->running)
-		return;
 	count->state = COUNT_GOOD;
 	count->reason = NULL;
 	count->value = repeated->value.mean;
@@ -87,16 +136,29 @@ static void use_mean(struct count *count, const struct repeated_count *repeated,
 	count->doubt = repeated->doubt;
 }
 
-void repeats_use_means(const struct repeats *repeats, row_list rows, struct results *results)
+void repeats_use_means(struct repeats *repeats, row_list rows, struct results *results)
 {
 	size_t tallies = results->graph->tallies.count;
+	double widening;
 
+	if (repeats->runs < 2)
+		return;
+	if (!repeats->errors)
+		repeats->errors = arena_child(repeats->arena);
+	arena_reset(repeats->errors);
+	widening = student_critical(0.05, repeats->runs + 1) / DEVIATIONS;
 	for (size_t bucket = 0; bucket < rows.count; bucket++) {
 		const struct row_statistics *statistics = rows.at[bucket]->statistics;
 
-		for (size_t i = 0; statistics && i < tallies; i++)
-			use_mean(&results->counts[bucket * tallies + i], &statistics->counts[i],
-				 repeats->runs);
+		for (size_t i = 0; statistics && i < tallies; i++) {
+			const struct repeated_count *repeated = &statistics->counts[i];
+			struct count *count = &results->counts[bucket * tallies + i];
+
+			if (!repeated->value.count || !repeated->running)
+				continue;
+			use_mean(count, repeated, repeats->runs);
+			count->error = error_of_mean(repeats->errors, repeated, widening);
+		}
 	}
 }
 

@@ -6,7 +6,8 @@
 
 struct repeats {
 	struct arena *arena;
-	unsigned runs; /* that have ended */
+	struct arena *errors; /* holds those of the last means; may be NULL */
+	unsigned runs;	      /* that have ended */
 	struct series elapsed, user, system;
 };
 
@@ -15,5 +16,5 @@ void repeats_add_times(struct repeats *repeats, struct run_times times, struct r
 /* Add one run's counts and values to the statistics of their rows. */
 void repeats_add_values(row_list rows, const struct results *run);
 /* Replace the counts with their means. */
-void repeats_use_means(const struct repeats *repeats, row_list rows, struct results *results);
+void repeats_use_means(struct repeats *repeats, row_list rows, struct results *results);
 void repeats_set_spreads(row_list rows, struct results *results);

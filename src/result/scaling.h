@@ -27,11 +27,11 @@ struct disagreement {
 };
 
 struct scaling {
-	uint64_t enabled;  /* the time that the reading stands for */
-	uint64_t whole;	   /* the same, with a task's time on other core types */
-	uint64_t unplaced; /* the part of `whole` that no core type's counters saw */
+	uint64_t enabled;	 /* the time that the reading stands for */
+	uint64_t whole;		 /* the same, with a task's time on other core types */
+	uint64_t unplaced;	 /* the part of `whole` that no core type's counters saw */
 	uint64_t family_running; /* for how long some group of its family was on the counters */
-	double clock_rate; /* its family's ticks in a nanosecond; 0 if it has no clock */
+	double clock_rate;	 /* its family's ticks in a nanosecond; 0 if it has no clock */
 	double share;
 	double turns;			  /* about how many it had */
 	struct disagreement disagreement; /* in its family */

@@ -38,12 +38,12 @@ struct member_track {
 struct track {
 	struct piece piece;
 	bool by_time;
-	unsigned rates;	    /* that are known, up to 2 */
-	bool is_pending;    /* the newer has not been compared yet */
-	double own, whole;  /* the ticks or nanoseconds that the newer saw, and stands for */
-	double exposure;    /* the same as `whole`, but 0 if the group ran throughout */
-	uint64_t serial;    /* of the newer's slice */
-	double fastest;	    /* the most ticks in a nanosecond */
+	unsigned rates;	   /* that are known, up to 2 */
+	bool is_pending;   /* the newer has not been compared yet */
+	double own, whole; /* the ticks or nanoseconds that the newer saw, and stands for */
+	double exposure;   /* the same as `whole`, but 0 if the group ran throughout */
+	uint64_t serial;   /* of the newer's slice */
+	double fastest;	   /* the most ticks in a nanosecond */
 	struct member_track *members;
 
 	/* Of the stretch. */

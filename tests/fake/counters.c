@@ -143,14 +143,17 @@ static const json_t *repeated(const char *key, uint64_t millisecond)
 	return length ? json_array_get(values, millisecond % length) : NULL;
 }
 
-/* "rhythm" says how busy the hardware is in each millisecond, and "phases" which of "kinds" runs. */
+/* "rhythm" says how busy the hardware is in each millisecond, and "phases" which of "kinds" runs.
+ */
 static double activity(const struct fake_event *event, uint64_t millisecond)
 {
-	const json_t *busy = repeated("rhythm", millisecond), *phase = repeated("phases", millisecond);
+	const json_t *busy = repeated("rhythm", millisecond),
+		     *phase = repeated("phases", millisecond);
 	const json_t *factor = NULL;
 
 	if (phase)
-		factor = fake_lookup(json_object_get(fake_kernel(), "kinds"), json_string_value(phase), event->code);
+		factor = fake_lookup(json_object_get(fake_kernel(), "kinds"),
+				     json_string_value(phase), event->code);
 	return (busy ? json_number_value(busy) : 1) * (factor ? json_number_value(factor) : 1);
 }
 
