@@ -1,4 +1,5 @@
 /* From the words and the parameters of a command line to the sides of a comparison. */
+#include <assert.h>
 #include <math.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -151,6 +152,7 @@ static void add_side(const struct expansion *e, const struct side_spec *pattern)
 	struct side_spec side = { .word = filled(e, pattern->word),
 				  .title = filled(e, pattern->title) };
 
+	assert(side.word);
 	side.is_recording = names_recording(side.word);
 	for (size_t i = 0; i < PER_COMMAND_KINDS && !side.is_recording; i++)
 		side.given[i] = filled(e, pattern->given[i]);

@@ -164,6 +164,15 @@ static const char *lasting_label(struct arena *arena, const struct results *run,
 	return ++*seen == 1 ? name : arena_printf(arena, "%s#%u", name, *seen);
 }
 
+/* The threads of earlier runs keep their buckets. */
+static bool has_reading(const struct results *run, size_t bucket)
+{
+	EACH(tally, run->graph->tallies)
+		if (results_count(run, bucket, *tally)->state != COUNT_ELSEWHERE)
+			return true;
+	return false;
+}
+
 static const char *title_of(struct arena *arena, const char *label, const char *cgroup)
 {
 	if (!cgroup || !*cgroup)
@@ -182,8 +191,11 @@ void comparison_add(struct comparison *c, size_t side, const struct results *run
 			  .name = ELAPSED, .unit = "s", .value = elapsed, .coverage = 1 });
 	for (size_t i = 0; i < run->buckets.count; i++) {
 		const struct bucket *bucket = &run->buckets.at[i];
-		const char *label = lasting_label(c->scratch, run, bucket, &namesakes);
+		const char *label;
 
+		if (bucket->label && !has_reading(run, i))
+			continue;
+		label = lasting_label(c->scratch, run, bucket, &namesakes);
 		add_bucket(c, side, run, i, title_of(c->scratch, label, bucket->cgroup));
 	}
 	/* A note's numbers may differ from run to run, and it is still the one note. */

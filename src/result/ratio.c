@@ -26,7 +26,7 @@ enum {
 };
 
 /* Equal values summed in different ways differ by less than this. */
-#define ROUNDING 1e-12
+#define ROUNDING 1e-10
 /* Five runs a side reach 93.75% if one side never varies, and over 95% if both do. */
 #define UNPAIRED_SLACK 1.25
 #define NORMAL_DEGREES 1e9

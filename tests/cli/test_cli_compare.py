@@ -303,6 +303,14 @@ def test_a_thread_is_matched_by_its_name(hw):
     assert [(row["bucket"], row["a_runs"], row["b_runs"]) for row in rows[1:]] == [("true", 2, 2)]
 
 
+def test_threads_with_one_name_are_matched_in_order(hw, workload):
+    sides = [workload.line(f"touch 100 thread 0 touch {pages}")[0] for pages in (2000, 4000)]
+    rows = document(hw("compare -j -r 3 -e faults --per-thread", sides))["results"][1:]
+    assert [(row["bucket"], row["a_runs"], row["b_runs"]) for row in rows] == [
+        ("workload", 3, 3), ("workload#2", 3, 3)]
+    assert [row["ratio"] for row in rows] == approx([1, 2], abs=0.1)
+
+
 def test_stat_takes_a_warm_up(hw, workload):
     script = f"echo >>runs; test $(wc -l <runs) -gt 2 || {workload.line('touch 20000')[0]}"
     rows = hw.stat("--warmup 2 -r 3 -e faults --save saved -- sh -c", [script])
