@@ -437,7 +437,7 @@ static bool was_late(const struct task_times *t, const struct account *account)
 {
 	uint64_t ours = excess(t->group->enabled, account->split.parts[TIME_ELAPSED]);
 
-	return t->group->usage && ours > MILLISECOND && ours > t->group->enabled / 20;
+	return t->group->usage && t->account_count == 1 && ours > MILLISECOND && ours > t->group->enabled / 20;
 }
 
 static struct tool_outcome read_task_times(void *state, size_t site, struct time_parts *parts)

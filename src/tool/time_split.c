@@ -51,7 +51,7 @@ void split_take_look(struct time_split *split, const struct look *look, uint64_t
 {
 	double time = (double)span, blocked = 0, total;
 
-	split->lag = look->runnable ? time + LONGEST_TICK : 0;
+	split->lag = look->runnable ? MIN(time, QUOTA_PERIOD) + LONGEST_TICK : 0;
 	split->since_blocked += span;
 	if (look->has_news) {
 		split->stretch.active_looks++;
@@ -116,14 +116,17 @@ static double variance_of_unseen(const struct time_split *split)
 
 /*
  * The kernel tells of a wait for a CPU only when it is over. So where the looks found more runnable
- * time than it has told of, that much is advanced, and taken off the next stretch.
+ * time than it has told of, that much is advanced, and taken off the next stretch. It may be
+ * only the looks' own error, so it counts as uncertain in both.
  */
 static double runnable_by_totals(struct time_split *split, double seen)
 {
 	double told =
 		MAX(split->stretch.with_waiting.value - split->ahead, split->stretch.running.value);
 
+	split->stretch.ends_variance += square(split->ahead / 2);
 	split->ahead = MIN(MAX(seen - told, 0), split->lag);
+	split->stretch.ends_variance += square(split->ahead / 2);
 	return told + split->ahead;
 }
 

@@ -167,3 +167,11 @@ def test_every_caveat_is_a_series(start, tables):
     assert page.value("metric_ratio", metric="odd") == approx(1.5)
     assert codes("note") >= {("nothing", "not_measured"), ("second", "fallback"),
                              (None, "fallback")}
+
+
+def test_where_the_machine_s_time_went(start):
+    if not os.path.exists("/proc/pressure/cpu"):
+        pytest.skip("needs pressure stall information")
+    page = start("-M", "TopdownL0").pages(2)[-1]
+    top = ("running", "waiting_for_cpu", "blocked")
+    assert sum(page.value("metric_ratio", metric=name) for name in top) == approx(1)
