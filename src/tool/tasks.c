@@ -7,11 +7,14 @@
 
 /* A thread that has just been woken shows it only in its state, until it gets a CPU. */
 #define UPDATES_UNTIL_DORMANT 16
+/* Of more threads than this, one is dormant as soon as it is still. */
+#define CROWD 64
 
 /* What one update has found out. It lives in the scratch arena. */
 struct search {
 	struct map known;  /* thread ids; filled when first needed */
 	struct map listed; /* processes whose threads have been listed */
+	bool after_turnover; /* a thread ended at the last update, and its successor may be unknown */
 };
 
 static const char *key_of(struct arena *arena, pid_t id)
@@ -169,14 +172,16 @@ static void reread(struct tasks *tasks, struct search *search, struct task *task
 
 	task->still_for = is_still ? task->still_for + 1 : 0;
 	task->may_have_run = !is_still;
-	if (task->still_for > UPDATES_UNTIL_DORMANT)
+	if (task->still_for > (tasks->all.count > CROWD ? 0 : UPDATES_UNTIL_DORMANT))
 		return;
 	if (!reread_stat(tasks, task)) {
 		task->schedule = before.schedule;
 		task->is_gone = true;
 		/* Another thread may have taken its place, which leaves their number the same. */
-		if (tasks->follows_descendants && task->tid != task->pid)
+		if (tasks->follows_descendants && task->tid != task->pid) {
 			find_siblings(tasks, search, task);
+			tasks->has_turnover = true;
+		}
 		return;
 	}
 	task->seen++;
@@ -185,7 +190,8 @@ static void reread(struct tasks *tasks, struct search *search, struct task *task
 		check_for_schedule(tasks);
 	if (!tasks->follows_descendants || !task->may_have_run || task_has_ended(task))
 		return;
-	if (task->stat.threads != MAX(before.stat.threads, 1))
+	if (task->stat.threads != MAX(before.stat.threads, 1) ||
+	    (search->after_turnover && task->stat.threads > 1))
 		find_siblings(tasks, search, task);
 	find_children(tasks, search, task);
 }
@@ -206,8 +212,9 @@ static void drop_gone(struct tasks *tasks)
 
 void tasks_update(struct tasks *tasks)
 {
-	struct search search = { 0 };
+	struct search search = { .after_turnover = tasks->has_turnover };
 
+	tasks->has_turnover = false;
 	tasks->files_read = 0;
 	drop_gone(tasks);
 	/* The list grows as it is walked, so the newcomers' descendants are found too. */

@@ -43,7 +43,7 @@ struct tasks {
 	/* Private. */
 	const struct tool_group *group;
 	size_t memo_size;
-	bool follows_descendants, is_started, knows_of_schedule;
+	bool follows_descendants, is_started, knows_of_schedule, has_turnover;
 	pid_list left_out;
 	task_list spare;
 };

@@ -4,47 +4,35 @@
 #include "base/text.h"
 #include "tool/clock.h"
 #include "tool/quota.h"
+#include "tool/thread_time.h"
 #include "tool/wall_time.h"
 
 /*
  * The mean time between looks grows with the run, so that a short one has some dozens. It is also
- * held to a multiple of what a look costs, which grows from 20 to 200 over the first second.
+ * held to a multiple of what a look costs, which grows from 20 to 200 over the first second. With
+ * so many threads that this would leave hardly any looks, the multiple is 50.
  */
 #define SHORTEST_PERIOD (2 * MILLISECOND)
 #define LONGEST_PERIOD (20 * MILLISECOND)
+#define CROWDED_PERIOD (100 * MILLISECOND)
 #define COST_OF_FILE (MILLISECOND / 100)
 #define COST_OF_WAKING (2 * COST_OF_FILE)
 enum {
 	LOOKS_IN_RUN = 100,
 	LEAST_REST = 20,
 	MOST_REST = 200,
+	CROWDED_REST = 50,
 	LOOKS_IN_SLICE = 8,
-	/* A thread that no more looks than this find is one of a kind that is often missed. */
-	BRIEF_LIFE = 3,
 	/* Past this many threads, their own figures stand in for a clock each. */
 	MAX_CLOCKS = 256,
 	CPU_BITS = 1024
-};
-
-/* What has been counted of one thread. */
-struct memo {
-	uint64_t on_cpu, runnable, turns;
-	struct cpu_times own, reaped;
-	struct cpu_times counted; /* of both of those, while counting */
-	uint64_t room;	     /* of the time that was counted, what `runnable` has not yet taken */
-	double first_excess; /* of what it had at its first look, over what that look stands for */
-	uint64_t untold;     /* of the last span with a turn, what may be a wait that is not over */
-	bool was_runnable;
-	struct blocking blocking;
-	struct blocking last_found[2]; /* by whether the wait was uninterruptible */
 };
 
 /* Time that is divided as one: the whole target's, or under --per-thread one thread's. */
 struct account {
 	struct time_split split;
 	struct look look;
-	uint64_t on_cpus; /* of the slice in hand, by the threads' own figures, as is the next */
-	struct guess runnable;
+	struct slice_facts slice; /* in hand, by the threads' own figures */
 	struct cpu_times own, reaped; /* the evidence for the kernel's share */
 	struct cpu_times twice;	      /* of children, which is in both of those */
 	bool was_seen, is_hidden;
@@ -101,7 +89,7 @@ static void *open_task_times(struct tool_group *group)
 	struct task_times *t = NEW(group->arena, struct task_times);
 
 	t->group = group;
-	t->tasks = tasks_new(group, sizeof(struct memo));
+	t->tasks = tasks_new(group, sizeof(struct thread_time));
 	t->account_count = tasks_are_apart(group) ? group->sites.count : 1;
 	t->accounts = NEW_ARRAY(group->arena, struct account, t->account_count);
 	t->quota.arena = arena_child(group->arena);
@@ -117,120 +105,73 @@ static struct account *account_of(const struct task_times *t, const struct task 
 	return &t->accounts[t->account_count > 1 ? task->site : 0];
 }
 
-static void add_gain(struct cpu_times *sum, struct cpu_times now, struct cpu_times before)
+static void add_times(struct cpu_times *sum, struct cpu_times more)
 {
-	sum->user += excess(now.user, before.user);
-	sum->system += excess(now.system, before.system);
+	sum->user += more.user;
+	sum->system += more.system;
 }
 
-/*
- * A thread's last moments are not seen: if it was runnable at its last look, they are half a span
- * on average. A brief thread also stands for those like it that no look found, so its first moments
- * are counted in the same way, and not by its own figures.
- */
 static void take_end(struct account *account, const struct task *task, uint64_t span)
 {
-	const struct memo *memo = task->memo;
-	double time = (double)span;
+	const struct thread_time *time = task->memo;
+	struct guess end = thread_end(task, span);
 
 	account->look.has_news = true;
-	if (memo->was_runnable)
-		account->runnable.value += time / 2 + (double)memo->untold;
-	if (span && !task->is_own && task->seen <= BRIEF_LIFE) {
-		account->runnable.value -= memo->first_excess;
-		account->runnable.variance += square(time) / 4;
-	} else if (memo->was_runnable) {
-		account->runnable.variance += square(time) / 12 + square((double)memo->untold) / 4;
-	}
+	account->slice.runnable.value += end.value;
+	account->slice.runnable.variance += end.variance;
 	if (!task->is_own && task->tid == task->pid)
-		add_gain(&account->twice, memo->counted, (struct cpu_times){ 0 });
+		add_times(&account->twice, time->counted);
 }
 
-/* The kernel tells of a wait when it is over, so some of it may be from before the counting. */
-static uint64_t take_runnable(const struct task *task, uint64_t gain, uint64_t span)
-{
-	struct memo *memo = task->memo;
-
-	if (task->seen == 1) {
-		memo->first_excess = (double)gain - (task_is_runnable(task) ? (double)span / 2 : 0);
-		memo->room = span;
-		return gain;
-	}
-	memo->room += span;
-	gain = MIN(gain, memo->room);
-	memo->room -= gain;
-	return gain;
-}
-
-/* `span` is 0 if counting was off since the last look. */
-static void take_figures(const struct task_times *t, const struct task *task, uint64_t span)
+static void take_figures(struct task_times *t, const struct task *task, uint64_t span)
 {
 	struct account *account = account_of(t, task);
-	struct memo *memo = task->memo, before = *memo;
-	struct schedule schedule = task->schedule;
-	uint64_t runnable;
+	const struct thread_time *time = task->memo;
 
-	if (!schedule.turns && t->tasks->lacks_schedule)
-		schedule.on_cpu = cpu_total(task->stat.own.times);
-	memo->on_cpu = schedule.on_cpu;
-	memo->turns = schedule.turns;
-	/* With no new turn it has not blocked, whatever the kernel has yet to tell. */
-	if (before.was_runnable && task_is_runnable(task) && schedule.turns == before.turns)
-		memo->runnable += span;
-	memo->runnable = MAX(memo->runnable, schedule.on_cpu + schedule.queued);
-	memo->own = task->stat.own.times;
-	if (task->tid == task->pid && t->tasks->follows_descendants)
-		memo->reaped = task->stat.reaped.times;
-	memo->was_runnable = task_is_runnable(task);
+	thread_take_figures(t->tasks, task, span);
 	account->was_seen = true;
-	if (!span)
-		return;
-	runnable = take_runnable(task, memo->runnable - before.runnable, span);
-	if (!before.was_runnable || !memo->was_runnable)
-		memo->untold = 0;
-	else if (memo->turns != before.turns)
-		memo->untold = excess(span, runnable);
-	account->runnable.value += (double)runnable;
-	account->on_cpus += excess(memo->on_cpu, before.on_cpu);
+	account->is_over &= task_has_ended(task);
 	account->look.has_news |= task->may_have_run;
-	add_gain(&account->own, memo->own, before.own);
-	add_gain(&account->reaped, memo->reaped, before.reaped);
-	add_gain(&memo->counted, memo->own, before.own);
-	add_gain(&memo->counted, memo->reaped, before.reaped);
+	account->slice.on_cpus += time->gain.on_cpu;
+	account->slice.runnable.value += (double)time->gain.runnable;
+	add_times(&account->own, time->gain.own);
+	add_times(&account->reaped, time->gain.reaped);
 }
 
-/* A wait that is over before it can be read is taken to be like the thread's last in that state. */
-static void find_cause(struct proc proc, const struct task *task)
-{
-	struct memo *memo = task->memo;
-	struct blocking *last = &memo->last_found[task->stat.state == 'D'];
-
-	memo->blocking = blocking_of(proc, task);
-	if (!memo->blocking.was_missed)
-		*last = memo->blocking;
-	else if (last->claim != CLAIM_NONE)
-		memo->blocking = *last;
-}
-
-static void take_state(struct task_times *t, const struct task *task, uint8_t *cpus)
+/* Beside a thread that is busy, one that only stirs now and then holds nothing up. */
+static void take_state(struct task_times *t, const struct task *task, bool beside_busy,
+		       uint8_t *cpus)
 {
 	struct account *account = account_of(t, task);
-	struct memo *memo = task->memo;
+	const struct thread_time *time = task->memo;
 	unsigned cpu = task->stat.cpu % CPU_BITS;
 
-	if (task_is_runnable(task)) {
+	if (!task_is_runnable(task)) {
+		t->tasks->files_read += thread_find_cause(t->group->proc, task);
+		account->is_hidden |= time->blocking.is_hidden;
+		look_add_blocked(&account->look, time->blocking, time->on_cpu);
+	}
+	if (beside_busy && thread_is_dozing(task)) {
+		account->slice.dozers_on_cpus += time->gain.on_cpu;
+		account->slice.dozers_runnable += time->gain.runnable;
+	} else if (task_is_runnable(task)) {
 		account->look.runnable++;
 		account->look.cpus += !cpus[cpu];
 		cpus[cpu] = t->account_count == 1;
 		t->last_runnable = task->pid;
-		return;
 	}
-	if (task->may_have_run || memo->blocking.claim == CLAIM_NONE || memo->blocking.was_missed) {
-		find_cause(t->group->proc, task);
-		t->tasks->files_read += 2;
-	}
-	account->is_hidden |= memo->blocking.is_hidden;
-	look_add_blocked(&account->look, memo->blocking, memo->on_cpu);
+}
+
+static void take_states(struct task_times *t)
+{
+	uint8_t cpus[CPU_BITS] = { 0 };
+	bool has_busy = false;
+
+	EACH(task, t->tasks->all)
+		has_busy |= task_is_runnable(*task) && thread_is_busy(*task);
+	EACH(task, t->tasks->all)
+		if (!(*task)->is_gone)
+			take_state(t, *task, has_busy && t->account_count == 1, cpus);
 }
 
 /* While we wait for a CPU, a workload has not yet been let go, or is not yet seen to have ended. */
@@ -252,7 +193,6 @@ static void look_at_tasks(struct task_times *t)
 {
 	uint64_t span = t->group->on ? excess(t->group->enabled, t->looked_at) : 0;
 	bool is_self = t->group->target->kind == TARGET_SELF;
-	uint8_t cpus[CPU_BITS] = { 0 };
 
 	t->looked_at = t->group->enabled;
 	tasks_update(t->tasks);
@@ -265,18 +205,14 @@ static void look_at_tasks(struct task_times *t)
 		account->look = (struct look){ 0 };
 		account->is_over = true;
 	}
-	EACH(each, t->tasks->all) {
-		const struct task *task = *each;
-
-		if (task->is_gone) {
-			take_end(account_of(t, task), task, span);
-			continue;
-		}
-		account_of(t, task)->is_over &= task_has_ended(task);
-		take_figures(t, task, span);
-		if (span && !is_self)
-			take_state(t, task, cpus);
+	EACH(task, t->tasks->all) {
+		if ((*task)->is_gone)
+			take_end(account_of(t, *task), *task, span);
+		else
+			take_figures(t, *task, span);
 	}
+	if (span && !is_self)
+		take_states(t);
 	for (size_t i = 0; span && i < t->account_count; i++)
 		split_take_look(&t->accounts[i].split, &t->accounts[i].look, span);
 	take_own_delay(t, span);
@@ -291,7 +227,7 @@ static uint64_t take_cpu_time(struct task_times *t, const struct account *accoun
 {
 	uint64_t before = t->on_cpus, by_clocks = 0;
 
-	t->by_threads += account->on_cpus;
+	t->by_threads += account->slice.on_cpus;
 	EACH(clock, t->clocks) {
 		task_clock_advance(clock);
 		by_clocks += clock->time;
@@ -305,9 +241,9 @@ static void end_slice(struct task_times *t)
 	for (size_t i = 0; i < t->account_count; i++) {
 		struct account *account = &t->accounts[i];
 
-		split_end_slice(&account->split, take_cpu_time(t, account), account->runnable);
-		account->on_cpus = 0;
-		account->runnable = (struct guess){ 0 };
+		account->slice.on_cpus = take_cpu_time(t, account);
+		split_end_slice(&account->split, account->slice);
+		account->slice = (struct slice_facts){ 0 };
 	}
 	t->looks_in_slice = 0;
 }
@@ -335,7 +271,7 @@ static void plan_look(struct task_times *t)
 
 	if (t->group->target->kind == TARGET_SELF)
 		return;
-	period = MAX(period, cost * rest);
+	period = MAX(period, MIN(cost * rest, MAX(cost * CROWDED_REST, CROWDED_PERIOD)));
 	/* Marsaglia's xorshift. */
 	t->random ^= t->random << 13;
 	t->random ^= t->random >> 7;
@@ -361,7 +297,8 @@ static double kernel_share(const struct task_times *t, const struct account *acc
 	const struct tool_group *group = t->group;
 	struct cpu_times times = account->own;
 
-	add_gain(&times, account->reaped, account->twice);
+	times.user += excess(account->reaped.user, account->twice.user);
+	times.system += excess(account->reaped.system, account->twice.system);
 	/* The usage at the exit is finer than ticks, but is of the whole run. */
 	if (group->usage && group->start_on_exec && !t->was_stopped && group->target->inherit &&
 	    cpu_total(usage_from(group->usage).times) >= cpu_total(times))

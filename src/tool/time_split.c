@@ -81,16 +81,18 @@ static void add_product(struct guess *sum, double exact, struct guess worth)
 	sum->variance += square(exact) * worth.variance;
 }
 
-void split_end_slice(struct time_split *split, uint64_t on_cpus, struct guess runnable)
+void split_end_slice(struct time_split *split, struct slice_facts facts)
 {
 	struct guess worth = ratio_take(&split->runnable_worth);
 
-	add_product(&split->stretch.running, (double)on_cpus, ratio_take(&split->running_worth));
-	add_product(&split->stretch.with_waiting, runnable.value, worth);
-	split->stretch.ends_variance += square(worth.value) * runnable.variance;
-	split->stretch.on_cpus += (double)on_cpus;
-	split->stretch.runnable.value += runnable.value;
-	split->stretch.runnable.variance += runnable.variance;
+	add_product(&split->stretch.running, (double)facts.on_cpus - (double)facts.dozers_on_cpus,
+		    ratio_take(&split->running_worth));
+	add_product(&split->stretch.with_waiting,
+		    facts.runnable.value - (double)facts.dozers_runnable, worth);
+	split->stretch.ends_variance += square(worth.value) * facts.runnable.variance;
+	split->stretch.on_cpus += (double)facts.on_cpus;
+	split->stretch.runnable.value += facts.runnable.value;
+	split->stretch.runnable.variance += facts.runnable.variance;
 }
 
 /* Neither part ever goes back, so what later evidence corrects is made up for from what follows. */
@@ -122,7 +124,7 @@ static double variance_of_unseen(const struct time_split *split)
 static double runnable_by_totals(struct time_split *split, double seen)
 {
 	double told =
-		MAX(split->stretch.with_waiting.value - split->ahead, split->stretch.running.value);
+		MAX(split->stretch.with_waiting.value - split->ahead, MAX(split->stretch.running.value, 0));
 
 	split->stretch.ends_variance += square(split->ahead / 2);
 	split->ahead = MIN(MAX(seen - told, 0), split->lag);

@@ -52,6 +52,13 @@ struct look {
 	double weights[BLOCKING_CAUSES]; /* of the threads with that claim */
 };
 
+/* The threads' times in a slice, summed. */
+struct slice_facts {
+	uint64_t on_cpus;
+	struct guess runnable;
+	uint64_t dozers_on_cpus, dozers_runnable; /* the parts of those that have no say */
+};
+
 /* What a stretch of time needs beside the looks. */
 struct stretch_facts {
 	uint64_t elapsed;
@@ -89,8 +96,7 @@ struct time_split {
 void look_add_blocked(struct look *look, struct blocking blocking, uint64_t cpu_time);
 /* The look stands for the `span` since the one before. */
 void split_take_look(struct time_split *split, const struct look *look, uint64_t span);
-/* With the threads' own times in that slice, summed. */
-void split_end_slice(struct time_split *split, uint64_t on_cpus, struct guess runnable);
+void split_end_slice(struct time_split *split, struct slice_facts facts);
 /* Adds to the parts. */
 void split_end_stretch(struct time_split *split, struct stretch_facts facts);
 /* Add running time to the parts, of which `kernel_share` is due to the kernel over the whole run.

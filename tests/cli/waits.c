@@ -106,6 +106,13 @@ static void *ticker(void *unused)
 	return unused;
 }
 
+static void *poller(void *unused)
+{
+	while (now() < end)
+		sleep_until(now() + MILLISECOND);
+	return unused;
+}
+
 static void *locker(void *unused)
 {
 	do {
@@ -131,6 +138,13 @@ static void busy_among_idle(void)
 {
 	for (int i = 0; i < 16; i++)
 		start_thread(i % 4 ? idler : ticker);
+	spin_until(end);
+}
+
+static void busy_among_pollers(void)
+{
+	for (int i = 0; i < 16; i++)
+		start_thread(poller);
 	spin_until(end);
 }
 
@@ -184,6 +198,7 @@ static const struct {
 	{ "spin", spin },
 	{ "four-spinners", four_spinners },
 	{ "busy-among-idle", busy_among_idle },
+	{ "busy-among-pollers", busy_among_pollers },
 	{ "asleep-among-idle", asleep_among_idle },
 	{ "held-lock", held_lock },
 	{ "four-on-one-lock", four_on_one_lock },
