@@ -12,9 +12,10 @@
 
 /* What one update has found out. It lives in the scratch arena. */
 struct search {
-	struct map known;  /* thread ids; filled when first needed */
-	struct map listed; /* processes whose threads have been listed */
-	bool after_turnover; /* a thread ended at the last update, and its successor may be unknown */
+	struct map known;    /* thread ids; filled when first needed */
+	struct map listed;   /* processes whose threads have been listed */
+	bool after_turnover; /* a thread ended at the last update, and its successor may be unknown
+			      */
 };
 
 static const char *key_of(struct arena *arena, pid_t id)

@@ -54,6 +54,17 @@ bool tasks_are_apart(const struct tool_group *group);
 struct tasks *tasks_new(const struct tool_group *group, size_t memo_size);
 void tasks_update(struct tasks *tasks);
 
+/* Whether all the threads of its process are followed, and their children. */
+static inline bool task_stands_with_process(const struct tasks *tasks, const struct task *task)
+{
+	return tasks->follows_descendants && task->with_process;
+}
+
+static inline bool tasks_leave_out_children(const struct tasks *tasks)
+{
+	return tasks->left_out.count > 0;
+}
+
 static inline bool task_is_runnable(const struct task *task)
 {
 	return !task->is_gone && task->stat.state == 'R';

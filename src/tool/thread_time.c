@@ -14,12 +14,6 @@ enum {
 	DOZING_LOOKS = 8
 };
 
-static struct cpu_times times_gained(struct cpu_times now, struct cpu_times before)
-{
-	return (struct cpu_times){ .user = excess(now.user, before.user),
-				   .system = excess(now.system, before.system) };
-}
-
 /* The kernel tells of a wait when it is over, so some of it may be from before the counting. */
 static uint64_t runnable_gained(const struct task *task, uint64_t gain, uint64_t span)
 {
@@ -43,8 +37,6 @@ static void remember(struct thread_time *time, uint64_t span)
 	time->recent.span = time->recent.span * kept + (double)span;
 	time->recent.on_cpu = time->recent.on_cpu * kept + (double)time->gain.on_cpu;
 	time->recent.runnable = time->recent.runnable * kept + (double)time->gain.runnable;
-	time->counted.user += time->gain.own.user + time->gain.reaped.user;
-	time->counted.system += time->gain.own.system + time->gain.reaped.system;
 	if (time->dozes_for)
 		time->dozes_for--;
 }
@@ -59,21 +51,17 @@ void thread_take_figures(const struct tasks *tasks, const struct task *task, uin
 		schedule.on_cpu = cpu_total(task->stat.own.times);
 	time->on_cpu = schedule.on_cpu;
 	time->turns = schedule.turns;
-	/* With no new turn it has hardly blocked, and if it has, its next gains make up for this. */
+	/* With no new turn it has hardly blocked, and if it has, its next gains make up for this.
+	 */
 	if (stayed_runnable && schedule.turns == before.turns)
 		time->runnable += span;
 	time->runnable = MAX(time->runnable, schedule.on_cpu + schedule.queued);
-	time->own = task->stat.own.times;
-	if (task->tid == task->pid && tasks->follows_descendants)
-		time->reaped = task->stat.reaped.times;
 	time->was_runnable = task_is_runnable(task);
 	time->gain = (struct thread_gain){ 0 };
 	if (!span)
 		return;
 	time->gain.on_cpu = excess(time->on_cpu, before.on_cpu);
 	time->gain.runnable = runnable_gained(task, time->runnable - before.runnable, span);
-	time->gain.own = times_gained(time->own, before.own);
-	time->gain.reaped = times_gained(time->reaped, before.reaped);
 	if (!stayed_runnable)
 		time->untold = 0;
 	else if (schedule.turns != before.turns)

@@ -7,26 +7,26 @@
 /* Nanoseconds. */
 struct thread_gain {
 	uint64_t on_cpu, runnable;
-	struct cpu_times own, reaped;
 };
 
 struct thread_time {
-	uint64_t on_cpu; /* from its birth */
+	uint64_t on_cpu;	 /* from its birth */
 	struct thread_gain gain; /* in the last span */
-	struct cpu_times counted; /* its own and its reaped children's, while counting */
+	/* To a tick, when last read. A process's first thread has those of all its threads. */
+	struct cpu_times own, reaped;
 	struct blocking blocking; /* if it is not runnable */
 
 	/* Private. */
 	uint64_t runnable, turns;
-	struct cpu_times own, reaped;
 	bool was_runnable;
-	uint64_t room; /* of the time that was counted, what `runnable` has not yet taken */
+	uint64_t room;	 /* of the time that was counted, what `runnable` has not yet taken */
 	uint64_t untold; /* of the last span with a turn, what may be a wait that is not over */
-	double first_gain, first_credit; /* what it had at its first look; what that look stands for */
+	double first_gain,
+		first_credit; /* what it had at its first look; what that look stands for */
 	struct {
 		double span, on_cpu, runnable; /* with the past fading */
 	} recent;
-	unsigned dozes_for; /* more looks */
+	unsigned dozes_for;	       /* more looks */
 	struct blocking last_found[2]; /* by whether the wait was uninterruptible */
 };
 

@@ -1,4 +1,5 @@
 /* Where the time of a target of tasks went: this gathers the evidence that time_split.h weighs. */
+#include <errno.h>
 #include <time.h>
 
 #include "base/text.h"
@@ -32,7 +33,7 @@ enum {
 struct account {
 	struct time_split split;
 	struct look look;
-	struct slice_facts slice; /* in hand, by the threads' own figures */
+	struct slice_facts slice;     /* in hand, by the threads' own figures */
 	struct cpu_times own, reaped; /* the evidence for the kernel's share */
 	struct cpu_times twice;	      /* of children, which is in both of those */
 	bool was_seen, is_hidden;
@@ -76,6 +77,8 @@ static void open_clocks(struct task_times *t)
 	EACH(site, group->sites) {
 		struct task_clock clock = task_clock_open(group, *site);
 
+		if (!clock.fds.count && errno == ESRCH) /* it has ended, or has inherited a clock */
+			continue;
 		if (!clock.fds.count) {
 			t->clocks.count = 0;
 			return;
@@ -105,10 +108,10 @@ static struct account *account_of(const struct task_times *t, const struct task 
 	return &t->accounts[t->account_count > 1 ? task->site : 0];
 }
 
-static void add_times(struct cpu_times *sum, struct cpu_times more)
+static void add_gain(struct cpu_times *sum, struct cpu_times now, struct cpu_times before)
 {
-	sum->user += more.user;
-	sum->system += more.system;
+	sum->user += excess(now.user, before.user);
+	sum->system += excess(now.system, before.system);
 }
 
 static void take_end(struct account *account, const struct task *task, uint64_t span)
@@ -119,8 +122,10 @@ static void take_end(struct account *account, const struct task *task, uint64_t 
 	account->look.has_news = true;
 	account->slice.runnable.value += end.value;
 	account->slice.runnable.variance += end.variance;
-	if (!task->is_own && task->tid == task->pid)
-		add_times(&account->twice, time->counted);
+	if (span && task->tid == task->pid) {
+		add_gain(&account->twice, time->own, (struct cpu_times){ 0 });
+		add_gain(&account->twice, time->reaped, (struct cpu_times){ 0 });
+	}
 }
 
 static void take_figures(struct task_times *t, const struct task *task, uint64_t span)
@@ -134,8 +139,6 @@ static void take_figures(struct task_times *t, const struct task *task, uint64_t
 	account->look.has_news |= task->may_have_run;
 	account->slice.on_cpus += time->gain.on_cpu;
 	account->slice.runnable.value += (double)time->gain.runnable;
-	add_times(&account->own, time->gain.own);
-	add_times(&account->reaped, time->gain.reaped);
 }
 
 /* Beside a thread that is busy, one that only stirs now and then holds nothing up. */
@@ -219,9 +222,47 @@ static void look_at_tasks(struct task_times *t)
 	t->has_looked |= span > 0;
 }
 
+/* A process's times have those of its threads that have ended, and of the children it has reaped.
+ */
+static void take_usage(struct task_times *t)
+{
+	EACH(each, t->tasks->all) {
+		const struct task *task = *each;
+		struct account *account = account_of(t, task);
+		struct thread_time *time = task->memo;
+		struct task_stat stat = task->stat;
+
+		if (task->is_gone)
+			continue;
+		if (!task_stands_with_process(t->tasks, task))
+			stat.reaped = (struct usage){ 0 };
+		else if (task->tid != task->pid ||
+			 !proc_task_stat(t->group->proc, task->pid, 0, &stat))
+			continue;
+		if (t->group->on) {
+			add_gain(&account->own, stat.own.times, time->own);
+			add_gain(&account->reaped, stat.reaped.times, time->reaped);
+		}
+		time->own = stat.own.times;
+		time->reaped = stat.reaped.times;
+	}
+}
+
+/* What a child from before the counting has used is not the target's, but is reaped all the same.
+ */
+static struct cpu_times usage_of(const struct task_times *t, const struct account *account)
+{
+	struct cpu_times times = account->own;
+
+	if (!tasks_leave_out_children(t->tasks))
+		add_gain(&times, account->reaped, account->twice);
+	return times;
+}
+
 /*
  * The clocks have the threads that were never seen, and are up to date. The threads' own figures
  * have the time before an exec and after a set-uid one. So whichever says more is believed.
+ * Without clocks, the processes' times stand in for them, to a tick.
  */
 static uint64_t take_cpu_time(struct task_times *t, const struct account *account)
 {
@@ -232,12 +273,15 @@ static uint64_t take_cpu_time(struct task_times *t, const struct account *accoun
 		task_clock_advance(clock);
 		by_clocks += clock->time;
 	}
+	if (!t->clocks.count && t->account_count == 1)
+		by_clocks = cpu_total(usage_of(t, account));
 	t->on_cpus = MAX(t->on_cpus, MAX(by_clocks, t->by_threads));
 	return t->on_cpus - before;
 }
 
 static void end_slice(struct task_times *t)
 {
+	take_usage(t);
 	for (size_t i = 0; i < t->account_count; i++) {
 		struct account *account = &t->accounts[i];
 
@@ -285,7 +329,7 @@ static void look(void *state)
 	bool is_first = !t->has_looked;
 
 	look_at_tasks(t);
-	if (++t->looks_in_slice == LOOKS_IN_SLICE)
+	if (++t->looks_in_slice == LOOKS_IN_SLICE || t->accounts[0].is_over)
 		end_slice(t);
 	if ((is_first || !t->looks_in_slice) && !t->accounts[0].is_over)
 		follow_limits(t);
@@ -295,10 +339,8 @@ static void look(void *state)
 static double kernel_share(const struct task_times *t, const struct account *account)
 {
 	const struct tool_group *group = t->group;
-	struct cpu_times times = account->own;
+	struct cpu_times times = usage_of(t, account);
 
-	times.user += excess(account->reaped.user, account->twice.user);
-	times.system += excess(account->reaped.system, account->twice.system);
 	/* The usage at the exit is finer than ticks, but is of the whole run. */
 	if (group->usage && group->start_on_exec && !t->was_stopped && group->target->inherit &&
 	    cpu_total(usage_from(group->usage).times) >= cpu_total(times))
@@ -362,6 +404,7 @@ static void enable(void *state, bool on)
 	look_at_tasks(t);
 	t->last_runnable = t->group->sites.at[0].thread->pid;
 	if (!waits_for_exec) {
+		take_usage(t);
 		t->machine = (struct machine_times){ 0 };
 		follow_limits(t);
 		t->throttled = 0;
@@ -374,7 +417,8 @@ static bool was_late(const struct task_times *t, const struct account *account)
 {
 	uint64_t ours = excess(t->group->enabled, account->split.parts[TIME_ELAPSED]);
 
-	return t->group->usage && t->account_count == 1 && ours > MILLISECOND && ours > t->group->enabled / 20;
+	return t->group->usage && t->account_count == 1 && ours > MILLISECOND &&
+	       ours > t->group->enabled / 20;
 }
 
 static struct tool_outcome read_task_times(void *state, size_t site, struct time_parts *parts)

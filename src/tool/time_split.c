@@ -123,8 +123,8 @@ static double variance_of_unseen(const struct time_split *split)
  */
 static double runnable_by_totals(struct time_split *split, double seen)
 {
-	double told =
-		MAX(split->stretch.with_waiting.value - split->ahead, MAX(split->stretch.running.value, 0));
+	double told = MAX(split->stretch.with_waiting.value - split->ahead,
+			  MAX(split->stretch.running.value, 0));
 
 	split->stretch.ends_variance += square(split->ahead / 2);
 	split->ahead = MIN(MAX(seen - told, 0), split->lag);

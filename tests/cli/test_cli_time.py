@@ -125,6 +125,18 @@ def test_one_busy_thread_among_sixteen_idle_ones(anyone, waits):
     assert run.time("parallelism") * 100 == approx(run.on_cpu, abs=0.05 * run.wall)
 
 
+def test_threads_that_poll_do_not_hide_a_busy_one(hw, waits):
+    run = Run(hw, f"taskset -c {CPUS[0]}", waits, "busy-among-pollers 600")
+    assert run.time("running") > 0.6 * run.on_cpu and run.has("blocked", 0), run.rows
+
+
+def test_brief_threads_of_a_running_process_have_their_cpu_time(hw, waits):
+    with started([waits, "brief-threads", "60000"]) as process:
+        rows = hw.stat(TIME, "-e task-clock,threads_running_time --timeout 400 -p", process.pid)
+    assert rows.values("threads_running_time")[0] / 1e6 == approx(rows.value("task-clock"),
+                                                                 rel=0.1, abs=15)
+
+
 def test_idle_threads_do_not_hide_one_that_sleeps(anyone, waits):
     assert path_of(Run(anyone, waits, "asleep-among-idle 500").rows) == ["blocked", "sleeping"]
 

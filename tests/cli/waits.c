@@ -148,6 +148,18 @@ static void busy_among_pollers(void)
 	spin_until(end);
 }
 
+static void *brief_spinner(void *unused)
+{
+	spin_until(now() + MILLISECOND);
+	return unused;
+}
+
+static void brief_threads(void)
+{
+	while (now() < end)
+		pthread_join(start_thread(brief_spinner), NULL);
+}
+
 static void asleep_among_idle(void)
 {
 	for (int i = 0; i < 16; i++)
@@ -199,6 +211,7 @@ static const struct {
 	{ "four-spinners", four_spinners },
 	{ "busy-among-idle", busy_among_idle },
 	{ "busy-among-pollers", busy_among_pollers },
+	{ "brief-threads", brief_threads },
 	{ "asleep-among-idle", asleep_among_idle },
 	{ "held-lock", held_lock },
 	{ "four-on-one-lock", four_on_one_lock },

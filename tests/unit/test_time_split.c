@@ -74,7 +74,9 @@ static struct trial run(const struct phase *phases, size_t count)
 		next_look += MEAN_STEPS_APART / 2 + random_below(MEAN_STEPS_APART);
 		if (++looks % LOOKS_IN_SLICE && step != STEPS)
 			continue;
-		split_end_slice(&trial.split, (struct slice_facts){ .on_cpus = on_cpus, .runnable.value = (double)runnable });
+		split_end_slice(&trial.split,
+				(struct slice_facts){ .on_cpus = on_cpus,
+						      .runnable.value = (double)runnable });
 		on_cpus = runnable = 0;
 	}
 	trial.split.lag = 0; /* the program has ended */
@@ -176,7 +178,8 @@ TEST(our_own_lateness_is_not_the_program_s)
 {
 	struct time_split split = { 0 };
 
-	split_end_slice(&split, (struct slice_facts){ .on_cpus = MILLISECOND, .runnable.value = MILLISECOND });
+	split_end_slice(&split, (struct slice_facts){ .on_cpus = MILLISECOND,
+						      .runnable.value = MILLISECOND });
 	split_end_stretch(&split, (struct stretch_facts){ .elapsed = 5 * MILLISECOND,
 							  .own_delay = 9 * MILLISECOND });
 	assert_int_equal(split.parts[TIME_ELAPSED], MILLISECOND);
@@ -187,7 +190,8 @@ TEST(the_host_and_a_quota_get_their_parts_of_the_waiting)
 {
 	struct time_split split = { 0 };
 
-	split_end_slice(&split, (struct slice_facts){ .on_cpus = 40 * MILLISECOND, .runnable.value = 100 * MILLISECOND });
+	split_end_slice(&split, (struct slice_facts){ .on_cpus = 40 * MILLISECOND,
+						      .runnable.value = 100 * MILLISECOND });
 	split_end_stretch(&split, (struct stretch_facts){ .elapsed = 100 * MILLISECOND,
 							  .throttled = 50 * MILLISECOND,
 							  .stolen_share = 0.25 });
