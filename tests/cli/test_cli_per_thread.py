@@ -113,7 +113,8 @@ def test_times_and_metrics_are_each_threads_own(hw, workload, tmp_path):
     rows = hw.stat("--per-thread -e task-clock,user_time,system_time,page-faults -M twice",
                    "--events-path t.json", workload("thread 1 spin 40 thread 1 spin 120"))
     clocks = by_bucket(rows, "task-clock")
-    assert [row["value"] >= least for row, least in zip(clocks.values(), (0, 38, 114))] == [True] * 3
+    _, less, more = sorted(row["value"] for row in clocks.values())
+    assert less >= 38 and more >= 114
     for bucket, clock in clocks.items():
         times = rows.value("user_time", bucket=bucket) + rows.value("system_time", bucket=bucket)
         assert times / 1e6 == approx(clock["value"], rel=0.02, abs=1)

@@ -69,6 +69,20 @@ def test_version_1_stays_readable(tool, form, expected):
     assert (done.stdout, done.stderr) == ((KEPT / expected).read_text(), "")
 
 
+def test_version_2_stays_readable(tool):
+    rows = tool.report(KEPT / "version-2.jsonl", "--total")
+    assert [(row["bucket"], row["value"]) for row in rows.named("page-faults")] == \
+        [("workload-30379", 157), ("workload-30420", 203), ("workload-30515", 303)]
+
+
+@pytest.mark.parametrize("change", [{"cells": [0]}, {"number": -1}, {"name": 7}, {"tid": None}])
+def test_a_damaged_newcomer_ends_the_report_with_a_warning(tool, change):
+    *whole, last, end = json_lines((KEPT / "version-2.jsonl").read_text())
+    last["newcomers"][0] |= change
+    Path("saved").write_text("".join(json.dumps(line) + "\n" for line in [*whole, last, end]))
+    assert "warning: saved is cut off" in tool("report saved").stderr
+
+
 def test_unknown_keys_and_sections_are_passed_over(tool):
     header, *rest = json_lines((KEPT / "version-1.jsonl").read_text())
     section = {"section": "moods", "note": "not one", "cells": [1], "complete": True}
