@@ -148,8 +148,11 @@ static bool let_go_of_parts(const struct holds *h, pid_t tid)
 	EACH(mark, shown) {
 		if (!is_inherited(*mark, tid) || shows_whole(shown, (*mark)->hold))
 			continue;
-		/* Counting is off, so a task that has ended did no harm. */
-		if (task_state(h->round, h->finder->procfs, tid) == 'X')
+		/*
+		 * Counting is off, so a task that has ended did no harm; unless it passed on a hold
+		 * of its own as well, with which its heirs would seem to be in order.
+		 */
+		if (!own_hold(h, tid) && task_state(h->round, h->finder->procfs, tid) == 'X')
 			return false;
 		let_go((*mark)->hold);
 		found = true;
