@@ -16,6 +16,7 @@
 #include "count/holds.h"
 
 #include <errno.h>
+#include <string.h>
 #include <time.h>
 
 #include "count/marks.h"
@@ -192,11 +193,15 @@ static bool await_first_run(struct holds *h, pid_t tid)
 	for (;;) {
 		uint64_t time = 0;
 		bool is_there = task_run_time(h->scratch, h->finder->procfs, tid, &time);
+		/* Stolen time is taken off, so a thread that has run and now sleeps can have none.
+		 */
+		bool has_run =
+			time || !strchr("RD", task_state(h->scratch, h->finder->procfs, tid));
 
 		arena_reset(h->scratch);
 		if (!can_go_on(h))
 			return false;
-		if (!is_there || time)
+		if (!is_there || has_run)
 			return true;
 		pause_briefly();
 	}

@@ -6,6 +6,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "machine/tasks.h"
 
 enum {
 	MAX_PROC_FILE = 16 << 20
@@ -144,7 +145,8 @@ static void find_children(struct thread_search *search, bool take)
 		EACH(child, children) {
 			const char *pid = arena_printf(search->arena, "%d", *child);
 
-			if (*child == getpid())
+			if (*child == getpid() ||
+			    process_is_zombie(search->arena, search->procfs, *child))
 				continue;
 			if (take)
 				add_process(search, pid);

@@ -40,7 +40,7 @@ static void add_task(struct task_finder *finder, struct arena *scratch, struct l
 	thread_children(scratch, finder->procfs,
 			&(struct thread){ .tid = task.tid, .pid = task.pid }, &children);
 	EACH(child, children) {
-		if (*child == getpid())
+		if (*child == getpid() || process_is_zombie(scratch, finder->procfs, *child))
 			continue;
 		if (finder->target->with_children)
 			take_process(finder, *child);
@@ -113,4 +113,14 @@ char task_state(struct arena *scratch, const char *procfs, pid_t tid)
 	if (!name_end || !name_end[1])
 		return 'X';
 	return name_end[2];
+}
+
+bool process_is_zombie(struct arena *scratch, const char *procfs, pid_t pid)
+{
+	strings threads;
+
+	if (task_state(scratch, procfs, pid) != 'Z')
+		return false;
+	file_list(scratch, arena_printf(scratch, "%s/%d/task", procfs, pid), &threads);
+	return threads.count <= 1;
 }

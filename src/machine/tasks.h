@@ -28,3 +28,5 @@ struct thread task_describe(struct arena *arena, const char *procfs, struct list
 bool task_run_time(struct arena *scratch, const char *procfs, pid_t tid, uint64_t *time);
 /* The letter that ps shows, or 'X' if the task is gone. */
 char task_state(struct arena *scratch, const char *procfs, pid_t tid);
+/* Whether all of its threads have ended, and it only waits to be reaped. */
+bool process_is_zombie(struct arena *scratch, const char *procfs, pid_t pid);
