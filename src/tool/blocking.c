@@ -84,14 +84,14 @@ static const struct {
 	{ "folio", WAY_DISK },	      { "on_page", WAY_DISK },
 	{ "lock_page", WAY_DISK },    { "buffer", WAY_DISK },
 	{ "io_schedule", WAY_DISK },  { "io_wait", WAY_DISK },
-	{ "blk", WAY_DISK },	      { "dio", WAY_DISK },
-	{ "rq_qos", WAY_DISK },	      { "dirty_pages", WAY_DISK },
-	{ "wb_wait", WAY_DISK },      { "jbd2", WAY_DISK },
-	{ "ext4", WAY_DISK },	      { "transaction", WAY_DISK },
-	{ "xfs", WAY_DISK },	      { "xlog", WAY_DISK },
-	{ "btrfs", WAY_DISK },	      { "nfs", WAY_DISK },
-	{ "rpc_wait", WAY_DISK },     { "getevents", WAY_DISK },
-	{ "read_events", WAY_DISK },
+	{ "blk", WAY_DISK },	      { "bio_", WAY_DISK },
+	{ "dio", WAY_DISK },	      { "rq_qos", WAY_DISK },
+	{ "dirty_pages", WAY_DISK },  { "wb_wait", WAY_DISK },
+	{ "jbd2", WAY_DISK },	      { "ext4", WAY_DISK },
+	{ "transaction", WAY_DISK },  { "xfs", WAY_DISK },
+	{ "xlog", WAY_DISK },	      { "btrfs", WAY_DISK },
+	{ "nfs", WAY_DISK },	      { "rpc_wait", WAY_DISK },
+	{ "getevents", WAY_DISK },    { "read_events", WAY_DISK },
 };
 
 /* False if the kernel will not say, or the thread has woken since its state was read. */
@@ -286,6 +286,6 @@ struct blocking blocking_of(struct proc proc, const struct task *task)
 		way = WAY_CHILD;
 	blocking = ways[way];
 	blocking.is_hidden = obstacles.is_denied && !obstacles.is_named;
-	blocking.was_missed = obstacles.has_woken && !obstacles.is_named;
+	blocking.was_missed = obstacles.has_woken && way == WAY_UNKNOWN;
 	return blocking;
 }
