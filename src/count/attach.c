@@ -140,7 +140,7 @@ static struct counters *open_exactly(struct attach *a)
 {
 	uint64_t deadline = system_now() + ATTACH_PATIENCE;
 
-	for (int tries = 0; tries < PLAIN_TRIES; tries++) {
+	for (int tries = 1;; tries++) {
 		struct arena *arena = arena_child(a->arena);
 		task_listing listed = tasks_find(&a->finder, a->scratch);
 		struct counters *counters = open_listed(a, arena, listed);
@@ -148,17 +148,17 @@ static struct counters *open_exactly(struct attach *a)
 		/* Without inheritance, new threads are not meant to be counted. */
 		if (!counters || !a->request->target->inherit || none_is_new(a, listed))
 			return counters;
+		if (tries == PLAIN_TRIES + HOLD_TRIES || system_now() >= deadline) {
+			NOTE(a->request->notes, REASON_THREADS_MISSED);
+			return counters;
+		}
 		arena_free(arena);
-	}
-	/* A try fails if records are lost while we wait for a CPU. */
-	for (int tries = 0; tries < HOLD_TRIES && system_now() < deadline; tries++) {
-		struct counters *counters = open_by_holds(a, deadline);
-
+		/* Holds fail for want of descriptors or of a CPU. By then the births may be over.
+		 */
+		counters = tries >= PLAIN_TRIES ? open_by_holds(a, deadline) : NULL;
 		if (counters)
 			return counters;
 	}
-	NOTE(a->request->notes, REASON_THREADS_MISSED);
-	return open_listed(a, a->arena, tasks_find(&a->finder, a->scratch));
 }
 
 struct counters *counters_attach(struct arena *arena, const struct count_request *request,
