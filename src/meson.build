@@ -39,6 +39,7 @@ engine_sources = files(
 
 program_sources = files(
   'record/read.c', 'record/replay.c', 'record/write.c',
+  'record/profile_read.c', 'record/profile_write.c',
   'render/comparison.c', 'render/html.c', 'render/listing.c', 'render/perf_csv.c',
   'render/perf_json.c', 'render/plan.c', 'render/render.c', 'render/rows.c', 'render/schema.c',
   'render/doubts.c',

@@ -62,7 +62,7 @@ hwmetric - turn hardware counters into answers
 
 *--drill*
 	Find where the time went. If that was to running, follow the top-down tree,
-	with a run for each level.
+	with a run for each level. A last run finds the functions and lines.
 
 *-a*, *-C* _cpus_, *-p* _pids_, *-t* _tids_, *-G* _cgroups_, *-b* _program_
 	Count these rather than the command. *-p* takes every thread, and all that
@@ -152,6 +152,9 @@ It takes *-M*, *-e*, the targets but *-b*, *--timeout*, *-D* and the formats of
 
 *-g*, *--format*=folded
 	Take call chains by frame pointer; print them for flame-graph tools.
+
+*--save* _file_
+	Keep the profile with its names, for *report* and *compare*.
 
 # ENVIRONMENT
 

@@ -339,12 +339,20 @@ REASON(THROTTLED, "throttled",
        "or raise -c")
 REASON(FREQUENCY_LOWERED, "frequency_lowered",
        "taking {number} samples a second, as kernel.perf_event_max_sample_rate allows no more")
+REASON(CLOCK_LIMITED, "frequency_lowered",
+       "the time is sampled {number} times a second, as a faster timer would miss its beats")
+REASON(MUCH_UNSEEN, "unsampled", "much of what was counted is in no sample, so it may be far off")
 REASON(UNSEEN, "unsampled",
        "{number}% of {text} is in no sample and no bucket, as happens when threads are shorter "
-       "than a period")
+       "than a period, or a hypervisor takes the CPU")
 REASON(UNSEEN_IN_KERNEL, "unsampled",
        "a further {number}% of all the CPU time is in no sample, most likely as it was spent in the "
        "kernel")
+REASON(NO_CALL_CHAINS, "no_call_chains", "the profile was taken without -g, so it has no callers")
+REASON(ONE_PROFILE, "one_run",
+       "a profile is one run, so the intervals have the error of sampling, and not how runs vary")
+REASON(MUCH_THROTTLED, "throttled",
+       "sampling was throttled for much of the time, and what ran then is left out")
 REASON(THREADS_MERGED, "profile_limit",
        "past the first {number} threads, those of one name share a bucket")
 REASON(CALLERS_DROPPED, "profile_limit",

@@ -6,6 +6,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "cli/compare_profiles.h"
 #include "cli/display.h"
 #include "count/workload.h"
 #include "record/replay.h"
@@ -34,6 +35,7 @@ struct compare {
 	struct source_of_runs *sources;	     /* by side */
 	struct circumstances *circumstances; /* by side */
 	struct comparison *comparison;
+	struct compared_profiles profiles;
 	struct rounds rounds;
 	struct inputs inputs;
 	struct destination output;
@@ -102,9 +104,11 @@ static bool read_recording(struct compare *c, size_t index, struct error *error)
 	inputs_add(&c->inputs, "the recording", path);
 	inputs_add_tables(&c->inputs, replay->catalog, asked.request.events_path);
 	side->is_recording = true;
-	if (!read_runs(c, index, replay, error))
+	if (replay_is_profile(replay)
+		    ? !profiles_read(&c->profiles, &c->options, replay, side, error)
+		    : !read_runs(c, index, replay, error))
 		return false;
-	if (!side->runs)
+	if (!side->runs && !side->is_profile)
 		return FAIL(error, ERROR_FAILED, "%s holds no whole run", path);
 	if (!replay->recording->complete)
 		notes_add(&side->notes, replay_damage(replay));
@@ -192,7 +196,7 @@ static bool read_recordings(struct compare *c, struct error *error)
 		NOTE(&c->comparison->notes, REASON_NOTHING_TO_RUN);
 	if (first)
 		follow_recording(c, first);
-	return true;
+	return profiles_finish(&c->profiles, &c->options, c->comparison, error);
 }
 
 /* A shell adds its own start-up, so it is used only where it is needed. */
@@ -430,7 +434,11 @@ static bool print(struct compare *c, ruling_list rulings, struct error *error)
 					.show_zeros = c->options.show_zeros };
 	labelled_notes notes = comparison_notes(c->program->arena, c->comparison);
 
-	render_comparison(c->program->arena, c->output.out, &view);
+	if (c->profiles.difference)
+		render_profile_comparison(c->program->arena, c->output.out, &view,
+					  c->profiles.difference);
+	else
+		render_comparison(c->program->arena, c->output.out, &view);
 	if (!destination_flush(&c->output, error))
 		return false;
 	if (view.format == COMPARISON_TEXT && !c->options.path)

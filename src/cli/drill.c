@@ -3,6 +3,9 @@
 #include "cli/stat.h"
 #include "result/topdown.h"
 
+/* In percent. */
+#define LEAST_RUNNING 20
+
 struct drilling {
 	struct program *program;
 	struct stat_options *options;
@@ -12,6 +15,7 @@ struct drilling {
 	const struct results *latest;
 	unsigned level;
 	int status;
+	bool is_off_cpu;   /* so that a profile would not show where the time went */
 	bool has_snapshot; /* of the level in hand */
 };
 
@@ -43,6 +47,16 @@ static const struct node *next_step(const struct topdown *tree, const struct nod
 	return step;
 }
 
+/* Code that runs for a good part of the time is worth finding, whatever holds it up more. */
+static bool is_off_cpu(const struct topdown *time)
+{
+	EACH(node, time->nodes)
+		if (same_name((*node)->output->metric->name, "running") && !(*node)->value->reason)
+			return (*node)->value->value < LEAST_RUNNING &&
+			       time_rules_out_pipeline(time);
+	return time_rules_out_pipeline(time);
+}
+
 /* A run that names no bottleneck on a core type, as when it ran elsewhere, keeps an earlier path.
  */
 static void follow(struct drilling *d, const struct topdown *tree)
@@ -54,6 +68,7 @@ static void follow(struct drilling *d, const struct topdown *tree)
 		d->of_time = (struct finding){ .path = topdown_path(arena, tree),
 					       .reason = tree->verdict ? tree->verdict
 								       : tree->open_below };
+		d->is_off_cpu = is_off_cpu(tree);
 		if (time_rules_out_pipeline(tree))
 			d->trails.count = 0;
 		return;
@@ -166,8 +181,9 @@ static void write_trail(struct drilling *d, struct out *out, const struct findin
 	if (event && trail->pmu)
 		event = arena_printf(arena, "%s/%s/", trail->pmu, event);
 	if (event)
-		out_paragraph(out, "   To find the code: ", 3,
-			      arena_printf(arena, "perf record -e %s", text_lower(arena, event)));
+		out_paragraph(
+			out, "   To find the code: ", 3,
+			arena_printf(arena, "hwmetric profile -e %s", text_lower(arena, event)));
 }
 
 static bool on_start(void *context, struct measurement *m, struct error *error)
@@ -237,6 +253,22 @@ static bool write_trails(struct drilling *d, struct error *error)
 	return destination_flush(&display->output, error);
 }
 
+/* Programs that read the other formats expect no functions. */
+static bool show_code(struct drilling *d, struct error *error)
+{
+	const struct stat_options *o = d->options;
+	finding_list answers = answers_of(d);
+
+	if (o->display.quiet || o->display.render.format != FORMAT_TEXT)
+		return true;
+	if (!d->level || d->is_off_cpu || process_signal() || o->asked.request.target.bpf_program)
+		return true;
+	EACH(answer, answers)
+		if (answer->path.count)
+			return drill_to_code(d->options, &d->stat, answer->path, error);
+	return drill_to_code(d->options, &d->stat, (node_path){ 0 }, error);
+}
+
 int stat_drill(struct program *program, struct stat_options *options, const struct run_hooks *hooks)
 {
 	struct drilling d = { .program = program, .options = options, .stat = *hooks };
@@ -248,7 +280,7 @@ int stat_drill(struct program *program, struct stat_options *options, const stru
 	drilling.run.snapshot = on_snapshot;
 	drilling.run.progress = NULL;
 	if (!measure_drill(program->arena, &options->asked.request, &drilling, &error) ||
-	    !write_trails(&d, &error))
+	    !write_trails(&d, &error) || !show_code(&d, &error))
 		return program_fail(program, &error);
 	return status_or_signal(d.status);
 }

@@ -5,6 +5,7 @@
 #include "cli/profile_view.h"
 #include "cli/stat.h"
 #include "profile/profiler.h"
+#include "record/profile.h"
 
 struct profile_command {
 	struct program *program;
@@ -88,6 +89,8 @@ static void add_own_options(struct profile_command *c, option_list *options)
 		  "take enable and disable from fd:N[,ACK] or fifo:PATH[,ACK]" },
 		{ "html", 0, OPTION_TEXT, &c->html, "PAGE",
 		  "also write a page with a flame graph and the source; implies -g" },
+		{ "save", 0, OPTION_TEXT, &c->save, "FILE",
+		  "keep the profile with its names, for report and compare" },
 		{ "dry-run", 0, OPTION_FLAG, &c->dry_run, NULL, "print the plan and run nothing" },
 	};
 
@@ -117,7 +120,7 @@ static bool finish_options(struct profile_command *c, struct error *error)
 {
 	struct measure_request *request = &c->asked.request;
 
-	if (!profile_view_check(&c->view, &c->display, bucket_kind_of(BY_FUNCTION), error))
+	if (!profile_view_check(&c->view, &c->display, error))
 		return false;
 	if (!stat_read_delay(c->delay, &request->timing.delay, error))
 		return false;
@@ -159,8 +162,8 @@ static bool open_outputs(void *context, struct measurement *m, struct error *err
 	struct inputs inputs = inputs_at_risk(c, setup);
 
 	c->display.render.cpuid = setup.machine->cpuid;
-	if (c->display.render.metric_only && !setup.graph->outputs.count)
-		return FAIL(error, ERROR_INVALID, "--metric-only has no metrics to show; add -M");
+	if (!profile_view_suits(&c->display, setup.graph, error))
+		return false;
 	if (!display_open(&c->display, STDERR_FILENO, &inputs, error))
 		return false;
 	if (c->html && !open_page(c, &inputs, error))
@@ -193,6 +196,29 @@ static bool print_plan(struct profile_command *c, struct measurement *m, struct 
 	return destination_flush(&c->display.output, error);
 }
 
+static bool save(struct profile_command *c, struct profiler *profiler, struct error *error)
+{
+	struct arena *arena = c->program->arena;
+	struct setup setup = measure_setup(profiler->m);
+	struct out *out = c->recording.out;
+	struct header header = { .title = c->display.render.title,
+				 .catalog = setup.catalog,
+				 .target = *setup.target,
+				 .selection = setup.request->selection,
+				 .refusals = *setup.refusals,
+				 .plan = (struct plan *)setup.plan, /* only a reader changes it */
+				 .result = setup.request->result,
+				 .has_sections = true,
+				 .notes.all = *setup.notes };
+
+	profile_view_add_source(arena, &profiler->run, profiler->collector);
+	record_header(arena, out, &header, setup.graph);
+	record_profile(arena, out, profiler->run.profile, c->view.kind);
+	record_snapshot(out, setup.plan, &profiler->snapshot);
+	record_end(out);
+	return destination_flush(&c->recording, error);
+}
+
 /* The display and the recording fail apart from each other. */
 static int run(struct profile_command *c, struct profiler *profiler, const struct run_hooks *hooks)
 {
@@ -204,6 +230,8 @@ static int run(struct profile_command *c, struct profiler *profiler, const struc
 	status = status_or_signal(measure_status(profiler->m));
 	if (!profiler->has_profile)
 		return status;
+	if (c->save && !save(c, profiler, &error))
+		status = program_fail(c->program, &error);
 	if (!profile_view_show(&c->view, &c->display, &profiler->run, profiler->collector, &error))
 		status = program_fail(c->program, &error);
 	if (c->html && !profile_view_write_page(&c->view, &c->display, &profiler->run,
@@ -231,7 +259,7 @@ int command_profile(struct program *program, int argc, char **argv)
 	c.asked.request.warnings = &warnings;
 	if (!finish_options(&c, &error) || !prepare_to_run(program, &hooks, &error))
 		return program_fail(program, &error);
-	profiler = profiler_new(program->arena, &c.asked.request, &error);
+	profiler = profiler_new(program->arena, &c.asked.request, (strings){ 0 }, &error);
 	program_warn_all(program, &warnings);
 	if (!profiler)
 		return program_fail(program, &error);

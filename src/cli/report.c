@@ -3,12 +3,14 @@
 #include "base/text.h"
 #include "cli/cli.h"
 #include "cli/display.h"
-#include "record/replay.h"
+#include "cli/profile_view.h"
+#include "profile/recorded.h"
 #include "render/html.h"
 
 struct report {
 	struct request_options asked;
 	struct display display;
+	struct profile_view view;
 	const char *input, *html;
 	bool total;
 	struct inputs inputs;
@@ -18,7 +20,7 @@ static char **parse(struct program *program, int argc, char **argv, struct repor
 {
 	struct command_line line = {
 		.usage =
-			"report [OPTIONS] [FILE]\n\nPrints a recording that 'stat --save FILE' made, on any machine."
+			"report [OPTIONS] [FILE]\n\nPrints a recording that stat or profile made with --save, on any machine."
 	};
 	const struct option_spec specs[] = {
 		{ "input", 'i', OPTION_TEXT, &o->input, "FILE",
@@ -32,6 +34,7 @@ static char **parse(struct program *program, int argc, char **argv, struct repor
 
 	OPTIONS_ADD(program->arena, &line.options, specs);
 	request_options_add_buckets(&o->asked, &line.options);
+	profile_view_add_options(&o->view, program->arena, &line.options);
 	display_add_options(&o->display, program, &line.options);
 	return options_parse(program, &line, argc, argv, status);
 }
@@ -113,6 +116,40 @@ static bool print(struct report *o, struct replay *replay, struct error *error)
 	return true;
 }
 
+static bool show_profile(struct report *o, struct replay *replay, struct error *error)
+{
+	struct destination page;
+	struct profiled_run run;
+	struct snapshot snapshot;
+
+	if (!profile_replay(replay, &run, &snapshot, error))
+		return false;
+	if (!o->view.by)
+		o->view.kind = replay->recording->profile->kind;
+	if ((o->view.folded || o->html) && !run.profile->sampling.call_chains)
+		NOTE(run.request.notes, REASON_NO_CALL_CHAINS);
+	if (!profile_view_suits(&o->display, replay->graph, error))
+		return false;
+	if (o->html)
+		return open_result_file(&page, &o->inputs, o->html, false, error) &&
+		       profile_view_write_page(&o->view, &o->display, &run, NULL, &page, error);
+	return display_open(&o->display, STDOUT_FILENO, &o->inputs, error) &&
+	       profile_view_show(&o->view, &o->display, &run, NULL, error);
+}
+
+static bool show(struct program *program, struct report *o, struct replay *replay,
+		 struct error *error)
+{
+	if (replay_is_profile(replay))
+		return show_profile(o, replay, error);
+	if (o->view.by || o->view.limit || o->view.folded)
+		return FAIL(
+			error, ERROR_INVALID,
+			"--by, --limit and --format=folded are for a profile, and %s has only counts",
+			o->input);
+	return o->html ? write_page(program, o, replay, error) : print(o, replay, error);
+}
+
 static bool choose_input(struct program *program, struct report *o, char **words,
 			 struct error *error)
 {
@@ -137,7 +174,8 @@ static bool report(struct program *program, struct report *o, char **words, stru
 	struct replay *replay;
 	bool good;
 
-	if (!choose_input(program, o, words, error) || !display_check(&o->display, error))
+	if (!choose_input(program, o, words, error) ||
+	    !profile_view_check(&o->view, &o->display, error))
 		return false;
 	o->asked.as_perf = is_perf_format(render->format);
 	recording = recording_open(program->arena, o->input, error);
@@ -156,7 +194,7 @@ static bool report(struct program *program, struct report *o, char **words, stru
 	render->has_repeats = header->has_repeats;
 	render->hide_idle = header->target.every_task;
 	render->has_cgroups = header->target.cgroups.count;
-	good = o->html ? write_page(program, o, replay, error) : print(o, replay, error);
+	good = show(program, o, replay, error);
 	if (good && !replay->recording->complete)
 		program_say(program,
 			    "warning: ", reason_text(program->arena, replay_damage(replay)));

@@ -3,6 +3,7 @@
 
 #include "cli/cli.h"
 #include "cli/display.h"
+#include "result/topdown.h"
 
 struct stat_options {
 	struct request_options asked;
@@ -19,5 +20,8 @@ bool stat_options_parse(struct program *program, int argc, char **argv,
 bool stat_read_delay(const char *text, uint64_t *delay, struct error *error);
 /* Such as "'ls -l'" or "'system wide'". */
 const char *stat_title(struct arena *arena, const struct measure_request *request);
+/* Profile one more run, and show where the end of `path` is, if any. A failure is only said. */
+bool drill_to_code(struct stat_options *options, const struct run_hooks *hooks, node_path path,
+		   struct error *error);
 int stat_drill(struct program *program, struct stat_options *options,
 	       const struct run_hooks *hooks);

@@ -7,6 +7,8 @@ static unsigned choose_frequency(struct measurement *m)
 
 	if (asked > top)
 		NOTE(&m->notes, REASON_FREQUENCY_LOWERED, .number = top);
+	if (MIN(asked, top) > MOST_CLOCK_FREQUENCY)
+		NOTE(&m->notes, REASON_CLOCK_LIMITED, .number = MOST_CLOCK_FREQUENCY);
 	return MIN(asked ? asked : sampling_usual_frequency(m->plan), top);
 }
 

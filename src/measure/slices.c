@@ -49,6 +49,9 @@ bool measure_takes_slices(const struct measurement *m)
 	/* The rows of a command's threads are pieced together only at a snapshot. */
 	if (m->target.kind == TARGET_SELF || m->request.target.every_thread)
 		return false;
+	/* A profile's samples show how the turns fell, and its recording has one reading. */
+	if (m->request.selection.sampled)
+		return false;
 	if (m->plan->passes > 1 || m->request.result.no_scale)
 		return false;
 	EACH(group, m->plan->groups)

@@ -241,7 +241,7 @@ static void name_places(struct collector *c)
 			       .module = function->module->name,
 			       .is_kernel = function->module->kind == MODULE_KERNEL });
 		}
-		PUSH(c->arena, profile->places, { .function = number, .offset = place->offset });
+		PUSH(c->arena, profile->places, { .function = number });
 	}
 	profile_label_functions(c->arena, profile);
 }

@@ -47,15 +47,41 @@ const struct topdown *main_tree(struct arena *arena, const struct results *resul
 	return best;
 }
 
-/* As a share of its slots. Where retiring was not measured, only the bottleneck is known. */
-static double slots_lost(const struct topdown *tree)
+static bool is_under_retiring(const struct output *output)
 {
-	double percent = tree->bottleneck ? tree->bottleneck->value->value : 0;
+	return output->level == 2 && output->parent && name_ends_with(output->parent, "retiring");
+}
 
+/* Without retiring or its children, only the bottleneck is known to be lost. */
+static double percent_lost(const struct topdown *tree)
+{
+	double lost = tree->bottleneck ? tree->bottleneck->value->value : 0, useful = 0;
+	size_t useful_parts = 0;
+
+	EACH(each, tree->nodes) {
+		const struct node *node = *each;
+
+		if (node->value->reason)
+			continue;
+		if (is_useful_work(node->output))
+			return 100 - node->value->value;
+		if (is_under_retiring(node->output)) {
+			useful += node->value->value;
+			useful_parts++;
+		}
+	}
+	if (useful_parts > 1)
+		return 100 - useful;
+	return tree->bottleneck && is_under_retiring(tree->bottleneck->output) ? 0 : lost;
+}
+
+/* NULL if it has no value, or `name` is NULL. */
+static const struct node *node_named(const struct topdown *tree, const char *name)
+{
 	EACH(node, tree->nodes)
-		if (is_useful_work((*node)->output) && !(*node)->value->reason)
-			percent = 100 - (*node)->value->value;
-	return MIN(MAX(percent / 100, 0), 1);
+		if (same((*node)->output->metric->name, name) && !(*node)->value->reason)
+			return *node;
+	return NULL;
 }
 
 static int most_lost_first(const void *a, const void *b)
@@ -68,9 +94,15 @@ static struct hotspot hotspot_at(struct arena *arena, const struct profile_table
 {
 	struct hotspot hotspot = { .bucket = bucket,
 				   .tree = main_tree(arena, table->results, bucket) };
+	const struct node *focus;
+	double percent;
 
-	if (hotspot.tree)
-		hotspot.lost = table->rows[bucket].time_share * slots_lost(hotspot.tree);
+	if (!hotspot.tree)
+		return hotspot;
+	focus = node_named(hotspot.tree, table->focus);
+	percent = focus ? focus->value->value : percent_lost(hotspot.tree);
+	hotspot.is_focused = focus;
+	hotspot.lost = table->rows[bucket].time_share * MIN(MAX(percent / 100, 0), 1);
 	return hotspot;
 }
 
@@ -94,6 +126,8 @@ hotspot_list profile_hotspots(struct arena *arena, const struct profile_table *t
 	hotspots.count = MIN(hotspots.count, MOST_HOTSPOTS);
 	EACH(hotspot, hotspots)
 		has_first |= hotspot->bucket == 0;
+	if (table->focus && hotspots.count)
+		return hotspots;
 	if (!has_first && results->buckets.count && !results_count(results, 0, table->lead)->reason)
 		PUSH(arena, hotspots, hotspot_at(arena, table, 0));
 	return hotspots;

@@ -7,6 +7,7 @@
 struct hotspot {
 	size_t bucket;
 	double lost;		    /* as a share of all the time; 0 without a top-down */
+	bool is_focused;	    /* only the table's focus counts as lost */
 	const struct topdown *tree; /* NULL without one */
 };
 

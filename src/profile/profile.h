@@ -33,7 +33,6 @@ struct profile_function {
 /* One instruction, or for a caller one call. */
 struct profile_place {
 	uint32_t function; /* that it was compiled into */
-	uint64_t offset;   /* in its module */
 	/* Its line, then those of the calls that were inlined. None unless they were asked for. */
 	source_frames frames;
 	const char *text; /* of its line; NULL unless that is a hot one, and could be read */

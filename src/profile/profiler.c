@@ -1,6 +1,7 @@
 #include "profile/profiler.h"
 
 #include "plan/reading.h"
+#include "plan/threads.h"
 
 static void select_defaults(struct arena *arena, struct selection *selection)
 {
@@ -15,7 +16,7 @@ static void select_defaults(struct arena *arena, struct selection *selection)
 }
 
 struct profiler *profiler_new(struct arena *arena, const struct measure_request *request,
-			      struct error *error)
+			      strings more_metrics, struct error *error)
 {
 	struct profiler *profiler = NEW(arena, struct profiler);
 	struct measure_request sampled = *request;
@@ -24,6 +25,8 @@ struct profiler *profiler_new(struct arena *arena, const struct measure_request 
 	profiler->arena = arena;
 	profiler->collector = collector_new(arena);
 	select_defaults(arena, &sampled.selection);
+	if (more_metrics.count)
+		sampled.selection.metrics = more_metrics;
 	sampled.selection.sampled = true;
 	sampled.selection.share_counters = false;
 	sampled.result.bucket_kind = BY_MACHINE;
@@ -51,6 +54,14 @@ static bool on_snapshot(void *context, const struct snapshot *snapshot)
 	readings_copy(plan, cells, snapshot->cells);
 	profiler->snapshot = *snapshot;
 	profiler->snapshot.cells = cells;
+	profiler->snapshot.newcomers = (newcomer_list){ 0 };
+	EACH(newcomer, snapshot->newcomers) {
+		struct newcomer own = *newcomer;
+
+		own.cells = arena_copy(profiler->arena, newcomer->cells,
+				       cells_of_one_thread(plan) * sizeof(uint64_t));
+		PUSH(profiler->arena, profiler->snapshot.newcomers, own);
+	}
 	profiler->has_profile = true;
 	return true;
 }

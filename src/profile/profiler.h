@@ -17,8 +17,11 @@ struct profiler {
 	struct profiled_run run;
 };
 
-/* With nothing selected, the request gets what a profile measures by default. */
+/*
+ * With nothing selected, the request gets what a profile measures by default, and
+ * `more_metrics`, which must otherwise be empty.
+ */
 struct profiler *profiler_new(struct arena *arena, const struct measure_request *request,
-			      struct error *error);
+			      strings more_metrics, struct error *error);
 /* Of the optional hooks, only `before_exec` and `start` are called. */
 bool profiler_run(struct profiler *profiler, const struct run_hooks *hooks, struct error *error);

@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "profile/numbering.h"
+#include "profile/weights.h"
 
 struct candidate {
 	const char *label;
@@ -108,6 +109,51 @@ static const struct results *whole_of(struct arena *arena, const struct profile_
 	return tabulator_results(tabulator, bucket_kind_of(BY_MACHINE));
 }
 
+static bool is_counted_as_sampled(const struct tally *tally)
+{
+	EACH(event, tally->events)
+		if (counts_more_than_it_samples(*event))
+			return false;
+	return true;
+}
+
+static void take_counted(struct results *totals, const struct results *counted, size_t bucket)
+{
+	const struct graph *graph = totals->graph;
+
+	EACH(tally, graph->tallies)
+		if (is_counted_as_sampled(*tally))
+			totals->counts[bucket * graph->tallies.count + (*tally)->index] =
+				*results_count(counted, bucket, *tally);
+	for (size_t i = 0; i < graph->outputs.count; i++) {
+		const struct output *output = &graph->outputs.at[i];
+		bool is_counted = true;
+
+		EACH(input, output->inputs)
+			is_counted &= is_counted_as_sampled(*input);
+		if (is_counted)
+			totals->values[bucket * graph->outputs.count + i] =
+				*results_value(counted, bucket, output);
+	}
+}
+
+static const struct results *totals_of(struct arena *arena, const struct results *whole,
+				       const struct results *counted)
+{
+	const struct graph *graph = whole->graph;
+	struct results *totals = CLONE(arena, whole);
+	size_t buckets = whole->buckets.count;
+
+	totals->counts = arena_copy(arena, whole->counts,
+				    buckets * graph->tallies.count * sizeof(*whole->counts));
+	totals->values = arena_copy(arena, whole->values,
+				    buckets * graph->outputs.count * sizeof(*whole->values));
+	for (size_t i = 0; i < MIN(buckets, counted->buckets.count); i++)
+		if (same(whole->buckets.at[i].cgroup, counted->buckets.at[i].cgroup))
+			take_counted(totals, counted, i);
+	return totals;
+}
+
 static double share_of(double part, double whole)
 {
 	return whole > 0 ? part / whole : 0;
@@ -171,5 +217,6 @@ struct profile_table profile_tabulate(struct arena *arena, const struct profiled
 			tabulator_add(tabulator, owners[i]->bucket, &counts.at[i]);
 	table.results = tabulator_results(tabulator, kind);
 	table.whole = whole_of(arena, &table, run->request.target);
+	table.totals = totals_of(arena, table.whole, aggregator_total(run->counted));
 	return table;
 }

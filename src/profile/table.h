@@ -26,6 +26,8 @@ double weights_apply(const struct weights *weights, const struct tally *tally,
 
 /* Buckets of the caller's own making, such as the frames of a flame graph. They may overlap. */
 struct tabulator *tabulator_new(struct arena *arena, const struct weights *weights);
+/* Give counts even to buckets that have too few samples, or none. */
+void tabulator_keep_thin_counts(struct tabulator *tabulator);
 /* Buckets are numbered from 0, in the order in which they are added. */
 size_t tabulator_add_bucket(struct tabulator *tabulator, const char *label, int cgroup);
 void tabulator_add(struct tabulator *tabulator, size_t bucket, const struct profile_count *count);
@@ -46,7 +48,13 @@ struct profile_table {
 	const struct results *results; /* those with the most of the lead first */
 	struct profile_row *rows;      /* by bucket */
 	const struct results *whole;   /* all the samples together, in one bucket for each cgroup */
-	size_t left_out;	       /* buckets past the most that were asked for */
+	/* The same buckets with what was counted, wherever that means the same as the samples. */
+	const struct results *totals;
+	size_t left_out; /* buckets past the most that were asked for */
+
+	/* For the caller to set. */
+	const char *focus; /* only this top-down node's slots count as lost; may be NULL */
+	bool shows_all;	   /* even rows with a tiny share */
 };
 
 /* With `most` 0, there is no limit. */

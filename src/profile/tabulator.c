@@ -1,8 +1,8 @@
 /* Sums of samples to results, in which a value is absent if it has too few samples. */
 #include "profile/weights.h"
 
-/* Lost samples may have been unlike the others. From this share of all, values say so. */
-#define DOUBTFUL_LOSS 0.1
+/* What is in no sample may have been unlike the rest. From this share of all, values say so. */
+#define DOUBTFUL_GAP 0.1
 
 struct sampled_bucket {
 	const char *label;
@@ -14,11 +14,17 @@ struct tabulator {
 	struct arena *arena;
 	const struct weights *weights;
 	VEC(struct sampled_bucket) buckets;
+	bool keeps_thin_counts;
 };
 
 struct tabulator *tabulator_new(struct arena *arena, const struct weights *weights)
 {
 	return CLONE(arena, (&(struct tabulator){ .arena = arena, .weights = weights }));
+}
+
+void tabulator_keep_thin_counts(struct tabulator *t)
+{
+	t->keeps_thin_counts = true;
 }
 
 size_t tabulator_add_bucket(struct tabulator *t, const char *label, int cgroup)
@@ -47,10 +53,11 @@ static bool is_thin(const struct weights *w, const struct sampled_bucket *bucket
 	return true;
 }
 
-static void fill_estimates(const struct weights *w, const struct sampled_bucket *bucket,
+static void fill_estimates(const struct tabulator *t, const struct sampled_bucket *bucket,
 			   struct estimate *estimates)
 {
-	bool thin = is_thin(w, bucket);
+	const struct weights *w = t->weights;
+	bool thin = !t->keeps_thin_counts && is_thin(w, bucket);
 
 	EACH(event, w->run.request.graph->events) {
 		struct estimate *estimate = &estimates[(*event)->index];
@@ -133,20 +140,40 @@ static void withhold_thin_ratios(const struct support_search *search, struct met
 	}
 }
 
-static void doubt_for_losses(const struct profile *profile, const struct results *results)
+static const struct reason *doubt_of_gaps(const struct weights *w, const struct tally *tally)
 {
-	const struct reason *doubt = reason_of(REASON_MANY_LOST);
-	size_t buckets = results->buckets.count;
-	double lost = (double)profile->totals.lost;
+	struct sampler_totals totals = w->run.profile->totals;
 
-	if (lost <= DOUBTFUL_LOSS * (lost + (double)profile->totals.taken))
-		return;
-	for (size_t i = 0; i < buckets * results->graph->tallies.count; i++)
-		if (!count_caveat(&results->counts[i]))
-			results->counts[i].doubt = doubt;
-	for (size_t i = 0; i < buckets * results->graph->outputs.count; i++)
-		if (!value_caveat(&results->values[i]))
-			results->values[i].doubt = doubt;
+	if ((double)totals.lost > DOUBTFUL_GAP * ((double)totals.lost + (double)totals.taken))
+		return reason_of(REASON_MANY_LOST);
+	if (weights_throttled_share(w) > DOUBTFUL_GAP)
+		return reason_of(REASON_MUCH_THROTTLED);
+	EACH(event, tally->events)
+		if (weights_unseen_share(w, *event) > DOUBTFUL_GAP)
+			return reason_of(REASON_MUCH_UNSEEN);
+	return NULL;
+}
+
+static void doubt_tally(const struct results *results, const struct tally *tally,
+			const struct reason *doubt)
+{
+	const struct graph *graph = results->graph;
+
+	for (size_t bucket = 0; bucket < results->buckets.count; bucket++) {
+		struct count *count =
+			&results->counts[bucket * graph->tallies.count + tally->index];
+
+		if (!count_caveat(count))
+			count->doubt = doubt;
+		for (size_t i = 0; i < graph->outputs.count; i++) {
+			struct metric_value *value =
+				&results->values[bucket * graph->outputs.count + i];
+
+			EACH(input, graph->outputs.at[i].inputs)
+				if (*input == tally && !value_caveat(value))
+					value->doubt = doubt;
+		}
+	}
 }
 
 static struct bucket bucket_at(const struct tabulator *t, size_t index)
@@ -176,7 +203,7 @@ const struct results *tabulator_results(struct tabulator *t, const struct bucket
 	aggregator = aggregator_new(t->arena, &request, &unused);
 	assert(aggregator);
 	for (size_t i = 0; i < t->buckets.count; i++)
-		fill_estimates(w, &t->buckets.at[i],
+		fill_estimates(t, &t->buckets.at[i],
 			       aggregator_estimates(aggregator, bucket_at(t, i)));
 	results = CLONE(t->arena, aggregator_total(aggregator));
 	results->times = aggregator_total(w->run.counted)->times;
@@ -185,6 +212,11 @@ const struct results *tabulator_results(struct tabulator *t, const struct bucket
 		search.bucket = &t->buckets.at[i];
 		withhold_thin_ratios(&search, results->values + i * graph->outputs.count);
 	}
-	doubt_for_losses(w->run.profile, results);
+	EACH(tally, graph->tallies) {
+		const struct reason *doubt = doubt_of_gaps(w, *tally);
+
+		if (doubt)
+			doubt_tally(results, *tally, doubt);
+	}
 	return results;
 }

@@ -47,7 +47,7 @@ static struct sample_sum *slots_of_cgroup(const struct weights *w, int cgroup)
 }
 
 /* A clock counts all the time, and only its samples heed what is excluded. */
-static bool counts_more_than_it_samples(const struct event *event)
+bool counts_more_than_it_samples(const struct event *event)
 {
 	return event_is_clock(event) &&
 	       event->encoding.flags & (EXCLUDE_USER | EXCLUDE_KERNEL | EXCLUDE_IDLE);
@@ -247,18 +247,12 @@ struct estimate estimate_from_samples(const struct weights *w, int cgroup,
 	return estimate;
 }
 
-static void note_unseen(const struct weights *w, const struct event *event)
+/* The part of an event's count that is in no sample; 0 if it is only a few periods. */
+static double unseen_share(const struct weights *w, const struct event *event)
 {
-	const struct target *target = w->run.request.target;
-	enum reason_code code = REASON_UNSEEN;
 	double counted = 0, unseen = 0, period = 0;
 
-	if (counts_more_than_it_samples(event)) {
-		if (target_has_cpus(target) || !(event->encoding.flags & EXCLUDE_KERNEL))
-			return;
-		code = REASON_UNSEEN_IN_KERNEL;
-	}
-	for (int cgroup = -1; cgroup < (int)target->cgroups.count; cgroup++) {
+	for (int cgroup = -1; cgroup < (int)w->run.request.target->cgroups.count; cgroup++) {
 		const struct event_weight *weight = weight_of(w, cgroup, event);
 
 		if (!weight->sampled.samples && !event_is_clock(event))
@@ -268,9 +262,39 @@ static void note_unseen(const struct weights *w, const struct event *event)
 			  weight->sampled.periods * scale_for_losses(w, event, weight);
 		period = MAX(period, usual_period(w, event, weight));
 	}
-	if (unseen > NOTABLE_UNSEEN * counted && unseen > NOTABLE_PERIODS * period)
-		NOTE(w->run.request.notes, code, .text = event->name,
-		     .number = (int)(100 * unseen / counted + 0.5));
+	return unseen > NOTABLE_PERIODS * period && counted > 0 ? unseen / counted : 0;
+}
+
+double weights_unseen_share(const struct weights *w, const struct event *event)
+{
+	return counts_more_than_it_samples(event) ? 0 : unseen_share(w, event);
+}
+
+static void note_unseen(const struct weights *w, const struct event *event)
+{
+	enum reason_code code = REASON_UNSEEN;
+	double share = unseen_share(w, event);
+
+	if (counts_more_than_it_samples(event)) {
+		if (target_has_cpus(w->run.request.target) ||
+		    !(event->encoding.flags & EXCLUDE_KERNEL))
+			return;
+		code = REASON_UNSEEN_IN_KERNEL;
+	}
+	if (share > NOTABLE_UNSEEN)
+		NOTE(w->run.request.notes, code, .text = event->name, .number = round(100 * share));
+}
+
+double weights_throttled_share(const struct weights *w)
+{
+	double throttled = (double)w->run.profile->totals.throttled_time, sampled = 0;
+
+	if (throttled == 0)
+		return 0;
+	for (int cgroup = -1; cgroup < (int)w->run.request.target->cgroups.count; cgroup++)
+		EACH(clock, w->run.request.graph->time->events)
+			sampled += weight_of(w, cgroup, *clock)->sampled.periods;
+	return throttled / (throttled + sampled);
 }
 
 void weights_explain(const struct weights *w)
@@ -283,6 +307,8 @@ void weights_explain(const struct weights *w)
 		     .other = 100 * (double)totals.lost / (double)(totals.lost + totals.taken));
 	if (totals.throttles)
 		NOTE(notes, REASON_THROTTLED, .number = (double)totals.throttles);
+	if (weights_throttled_share(w) > NOTABLE_UNSEEN) /* that is why some is in no sample */
+		return;
 	EACH(event, w->run.request.graph->events)
 		if (w->copies[(*event)->index].count)
 			note_unseen(w, *event);

@@ -36,6 +36,12 @@ void sample_sum_add(struct sample_sum *sum, struct sample_sum more);
 /* The samples of all an event's copies. `slots` has a sum for each member of the plan. */
 struct sample_sum samples_of_event(const struct weights *weights, const struct event *event,
 				   const struct sample_sum *slots);
+/* Of the time on a CPU: that in which the kernel had stopped some event. */
+double weights_throttled_share(const struct weights *weights);
+/* The part of an event's count that should be in the samples, and is not. */
+double weights_unseen_share(const struct weights *weights, const struct event *event);
+/* Whether an event's count has more than its samples can stand for. */
+bool counts_more_than_it_samples(const struct event *event);
 /* An event's estimate in a bucket, with its variance. */
 struct estimate estimate_from_samples(const struct weights *weights, int cgroup,
 				      const struct event *event, const struct sample_sum *slots);

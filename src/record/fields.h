@@ -20,6 +20,7 @@ static const struct {
 	STORED("every_task", target.every_task),
 	STORED("inherit", target.inherit),
 	STORED("sample_latency", selection.sample_latency),
+	STORED("sampled", selection.sampled),
 	STORED("share_counters", selection.share_counters),
 	STORED("no_threshold", selection.no_threshold),
 	STORED("no_merge", selection.no_merge),
@@ -38,10 +39,16 @@ static inline bool may_have_newcomers(const struct header *header)
 	       header->target.kind == TARGET_THREADS;
 }
 
+static inline bool holds_profile(const struct header *header)
+{
+	return header->selection.sampled;
+}
+
 /* What a reader must know of, since it would give wrong numbers if it passed that over. */
 static const struct {
 	const char *name;
 	bool (*applies)(const struct header *header);
 } stored_needs[] = {
 	{ "newcomers", may_have_newcomers },
+	{ "profile", holds_profile },
 };

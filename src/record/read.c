@@ -8,6 +8,7 @@
 #include "plan/reading.h"
 #include "plan/threads.h"
 #include "record/fields.h"
+#include "record/profile.h"
 
 #define MAGIC "{\"format\":\"" RECORDING_FORMAT "\""
 
@@ -421,7 +422,7 @@ static bool take_slice(struct recording *recording, json_t *line)
 	return true;
 }
 
-/* Returns whether the line is a note or a section. A section that is not known is passed over. */
+/* Returns whether the line is a note or a sound section. One that is not known is passed over. */
 static bool take_aside(struct recording *recording, json_t *line)
 {
 	const char *note = text_of(line, "note");
@@ -429,7 +430,7 @@ static bool take_aside(struct recording *recording, json_t *line)
 	if (same(text_of(line, "section"), "slice"))
 		return take_slice(recording, line);
 	if (text_of(line, "section"))
-		return true;
+		return recording_take_profile(recording, line);
 	if (note)
 		notes_add(&recording->header.notes,
 			  recorded(recording->scratch, note, json_object_get(line, "code")));

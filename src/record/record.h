@@ -42,9 +42,10 @@ struct recording {
 	struct header header;
 	struct map keys; /* of the events that the run knew */
 	uint64_t *cells;
-	const struct plan *one_thread; /* for newcomers; NULL if there can be none */
-	struct feed *feed;	       /* which is given the slices; may be NULL */
-	bool complete;		       /* its last line has been read */
+	const struct plan *one_thread;	  /* for newcomers; NULL if there can be none */
+	struct feed *feed;		  /* which is given the slices; may be NULL */
+	struct recorded_profile *profile; /* NULL unless it has one, and that is sound so far */
+	bool complete;			  /* its last line has been read */
 };
 
 /* Reads the header. The file is closed with the arena. */

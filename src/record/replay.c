@@ -123,6 +123,11 @@ struct replay *replay_new(struct arena *arena, struct recording *recording,
 		header->result.bucket_kind = request->result.bucket_kind;
 		header->result.cache_level = request->result.cache_level;
 	}
+	if (header->selection.sampled && header->result.bucket_kind != BY_MACHINE) {
+		error_set(error, ERROR_INVALID, "%s is a profile, and cannot be split by %s",
+			  recording->path, bucket_kind_of(header->result.bucket_kind)->name);
+		return NULL;
+	}
 	header->result.no_scale |= request->result.no_scale;
 	header->result.time_scaling |= request->result.time_scaling;
 	header->selection.hybrid_merge |= request->hybrid_merge;

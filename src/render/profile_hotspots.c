@@ -30,8 +30,9 @@ const char *hotspot_text(struct arena *arena, const struct profile_table *table,
 
 	if (!hotspot->tree)
 		return text;
-	return arena_printf(arena, "%s, and loses %s of all the time", text,
-			    percent(arena, hotspot->lost));
+	return arena_printf(arena, "%s, and loses %s of all the time%s%s", text,
+			    percent(arena, hotspot->lost), hotspot->is_focused ? " to " : "",
+			    hotspot->is_focused ? table->focus : "");
 }
 
 static void write_heading(struct renderer *r, const struct profile_table *table,

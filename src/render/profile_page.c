@@ -212,7 +212,7 @@ static void write_rows(struct page_table *t)
 			     t->total > 0 ? share_text(r->scratch, value / t->total, 0) : "", "");
 		html_element(r->out, "<td class=name>(all) ",
 			     or_else(whole->buckets.at[i].cgroup, ""), "");
-		write_values(t, whole, i);
+		write_values(t, t->table->totals, i);
 	}
 }
 

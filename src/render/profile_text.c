@@ -42,7 +42,7 @@ struct column {
 	size_t width;
 };
 
-/* A row is a bucket of the table's results, or of its whole. */
+/* A row is a bucket of the table's results, or of its totals. */
 struct text_row {
 	const struct results *results;
 	size_t bucket;
@@ -63,7 +63,7 @@ struct sheet {
 
 static bool is_whole(const struct sheet *s, struct text_row row)
 {
-	return row.results == s->table->whole;
+	return row.results == s->table->totals;
 }
 
 static const char *column_title(const struct sheet *s, const struct column *column)
@@ -156,14 +156,15 @@ static void choose_rows(struct sheet *s)
 	for (size_t bucket = 0; bucket < results->buckets.count; bucket++) {
 		if (results_count(results, bucket, table->lead)->reason)
 			continue;
-		if (table->rows[bucket].share < LEAST_ROW_SHARE && !s->r->options.verbose)
+		if (table->rows[bucket].share < LEAST_ROW_SHARE && !table->shows_all &&
+		    !s->r->options.verbose)
 			break;
 		PUSH(s->arena, s->rows, { .results = results, .bucket = bucket });
 		s->rest--;
 		s->rest_share -= table->rows[bucket].share;
 	}
 	for (size_t bucket = 0; bucket < table->whole->buckets.count; bucket++)
-		PUSH(s->arena, s->rows, { .results = table->whole, .bucket = bucket });
+		PUSH(s->arena, s->rows, { .results = table->totals, .bucket = bucket });
 }
 
 static size_t part_of(const struct node *node)
@@ -210,13 +211,13 @@ static void write_bar(struct sheet *s, struct text_row row)
 	}
 }
 
-static void write_share(struct sheet *s, double share, double margin)
+static void write_share(struct sheet *s, double share, double margin, bool in_doubt)
 {
 	struct out *out = s->r->out;
 	char room[NUMBER_ROOM];
 	const char *error = "";
 
-	out_char(out, ' ');
+	out_char(out, in_doubt ? '?' : ' ');
 	out_column(out, format_fixed(room, 100 * share, 1, false), 1 - SHARE_WIDTH);
 	out_raw(out, "% ");
 	if (margin > 0)
@@ -229,10 +230,14 @@ static void write_share(struct sheet *s, double share, double margin)
 
 static void write_row_share(struct sheet *s, struct text_row row)
 {
-	const struct count *count = results_count(row.results, row.bucket, s->table->lead);
+	const struct results *sampled = is_whole(s, row) ? s->table->whole : row.results;
+	const struct count *count = results_count(sampled, row.bucket, s->table->lead);
+	bool in_doubt = count->doubt && !is_whole(s, row);
 
+	if (in_doubt)
+		causes_add(s->arena, &s->doubts, s->table->lead->name, count->doubt);
 	write_share(s, s->total > 0 ? count->value / s->total : 0,
-		    is_whole(s, row) ? 0 : share_margin(count, s->total));
+		    is_whole(s, row) ? 0 : share_margin(count, s->total), in_doubt);
 }
 
 static void write_name(struct sheet *s, struct text_row row, size_t room)
@@ -300,7 +305,7 @@ static void write_headings(struct sheet *s, struct section section)
 
 static void write_rest(struct sheet *s, struct section section)
 {
-	write_share(s, s->total > 0 ? MAX(s->rest_share, 0) : 0, 0);
+	write_share(s, s->total > 0 ? MAX(s->rest_share, 0) : 0, 0, false);
 	out_spaces(s->r->out, (ptrdiff_t)section.width - 1 - SHARE_WIDTH - MARGIN_WIDTH);
 	out_printf(s->r->out, "(%zu other%s)\n", s->rest, plural(s->rest));
 }

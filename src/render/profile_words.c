@@ -136,16 +136,28 @@ bool has_topdown(const struct graph *graph)
 	return false;
 }
 
+static const char *time_title(const struct tally *time)
+{
+	unsigned flags = time->events.count ? time->events.at[0]->encoding.flags : 0;
+
+	if (flags & EXCLUDE_KERNEL)
+		return "of user code";
+	return flags & EXCLUDE_USER ? "of kernel code" : "on a CPU";
+}
+
 const char *profile_summary(struct arena *arena, const struct profile_table *table)
 {
 	const struct tally *time = table->results->graph->time;
 	char cpu[NUMBER_ROOM], elapsed[NUMBER_ROOM], samples[NUMBER_ROOM];
 	const char *order = "";
+	double seconds = 0;
 
+	for (size_t bucket = 0; bucket < table->totals->buckets.count; bucket++)
+		seconds += results_count(table->totals, bucket, time)->value * 1e-9;
 	if (table->lead != time)
 		order = arena_printf(arena, "; shares are of %s", table->lead->name);
-	return arena_printf(arena, "%s s on a CPU in %s s; %s sample%s%s",
-			    format_fixed(cpu, total_of(table, time) * 1e-9, 3, false),
+	return arena_printf(arena, "%s s %s in %s s; %s sample%s%s",
+			    format_fixed(cpu, seconds, 3, false), time_title(time),
 			    format_fixed(elapsed, table->results->times.elapsed, 3, false),
 			    format_fixed(samples, (double)table->profile->totals.taken, 0, true),
 			    plural(table->profile->totals.taken), order);

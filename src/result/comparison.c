@@ -8,13 +8,6 @@
 /* A 95% interval reaches this many standard errors from its value. */
 #define ERRORS_IN_MARGIN 1.96
 
-/* What one run gives one row. */
-struct entry_of_run {
-	const char *name, *unit, *bucket, *core_type;
-	double value, margin, coverage, time_share;
-	const struct reason *reason, *doubt;
-};
-
 static const char *label_of(struct arena *arena, size_t side)
 {
 	enum {
@@ -27,14 +20,22 @@ static const char *label_of(struct arena *arena, size_t side)
 	return arena_printf(arena, "%s%c", label_of(arena, side / LETTERS - 1), last);
 }
 
+static const char *key_of(const struct comparison *c, const char *name, const char *bucket)
+{
+	return bucket ? arena_printf(c->scratch, "%s\n%s", name, bucket) : name;
+}
+
+const struct compared *comparison_row(const struct comparison *c, const char *name,
+				      const char *bucket)
+{
+	return map_get(&c->by_key, key_of(c, name, bucket));
+}
+
 static struct compared *row_for(struct comparison *c, const struct entry_of_run *entry)
 {
-	const char *key = entry->name;
-	struct compared *row;
+	const char *key = key_of(c, entry->name, entry->bucket);
+	struct compared *row = map_get(&c->by_key, key);
 
-	if (entry->bucket)
-		key = arena_printf(c->scratch, "%s\n%s", entry->name, entry->bucket);
-	row = map_get(&c->by_key, key);
 	if (row)
 		return row;
 	row = NEW(c->arena, struct compared);
@@ -70,7 +71,7 @@ struct comparison *comparison_new(struct arena *arena, strings titles)
 	return c;
 }
 
-static void add_entry(struct comparison *c, size_t side, const struct entry_of_run *entry)
+void comparison_add_entry(struct comparison *c, size_t side, const struct entry_of_run *entry)
 {
 	struct compared *row = row_for(c, entry);
 	struct observed *observed = &row->observed[side];
@@ -125,8 +126,8 @@ static struct entry_of_run entry_of_metric(struct arena *arena, const struct met
 				      .doubt = value->doubt };
 }
 
-static void add_bucket(struct comparison *c, size_t side, const struct results *run, size_t bucket,
-		       const char *title)
+void comparison_add_bucket(struct comparison *c, size_t side, const struct results *run,
+			   size_t bucket, const char *title)
 {
 	EACH(shown, run->graph->shown) {
 		const struct count *count = results_count(run, bucket, shown->tally);
@@ -134,7 +135,7 @@ static void add_bucket(struct comparison *c, size_t side, const struct results *
 
 		entry.bucket = title;
 		if (shown->asked && (!title || count->state != COUNT_ELSEWHERE))
-			add_entry(c, side, &entry);
+			comparison_add_entry(c, side, &entry);
 	}
 	EACH(output, run->graph->outputs) {
 		const struct metric_value *value = results_value(run, bucket, output);
@@ -142,7 +143,7 @@ static void add_bucket(struct comparison *c, size_t side, const struct results *
 
 		entry.bucket = title;
 		if (!title || value->present)
-			add_entry(c, side, &entry);
+			comparison_add_entry(c, side, &entry);
 	}
 }
 
@@ -186,9 +187,10 @@ void comparison_add(struct comparison *c, size_t side, const struct results *run
 
 	assert(side < c->sides.count);
 	c->sides.at[side].runs++;
-	add_entry(c, side,
-		  &(struct entry_of_run){
-			  .name = ELAPSED, .unit = "s", .value = elapsed, .coverage = 1 });
+	comparison_add_entry(
+		c, side,
+		&(struct entry_of_run){
+			.name = ELAPSED, .unit = "s", .value = elapsed, .coverage = 1 });
 	for (size_t i = 0; i < run->buckets.count; i++) {
 		const struct bucket *bucket = &run->buckets.at[i];
 		const char *label;
@@ -196,7 +198,7 @@ void comparison_add(struct comparison *c, size_t side, const struct results *run
 		if (bucket->label && !has_reading(run, i))
 			continue;
 		label = lasting_label(c->scratch, run, bucket, &namesakes);
-		add_bucket(c, side, run, i, title_of(c->scratch, label, bucket->cgroup));
+		comparison_add_bucket(c, side, run, i, title_of(c->scratch, label, bucket->cgroup));
 	}
 	/* A note's numbers may differ from run to run, and it is still the one note. */
 	EACH(note, *run->notes) {

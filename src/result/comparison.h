@@ -10,7 +10,7 @@
 struct side {
 	const char *label; /* "A", "B" and so on */
 	const char *title;
-	bool is_recording;
+	bool is_recording, is_profile;
 	bool was_cut_short; /* a run was stopped before its command ended */
 	unsigned runs, failed_runs;
 	struct notes notes;
@@ -65,6 +65,13 @@ struct comparison {
 	bool is_interleaved; /* the commands' runs were made in rounds */
 };
 
+/* What one run gives one row. */
+struct entry_of_run {
+	const char *name, *unit, *bucket, *core_type;
+	double value, margin, coverage, time_share;
+	const struct reason *reason, *doubt;
+};
+
 #define ELAPSED "elapsed"
 #define DEFAULT_MARGIN 0.02
 
@@ -72,6 +79,14 @@ struct comparison *comparison_new(struct arena *arena, strings titles);
 /* Add one whole run to a side. Nothing of it is borrowed. */
 void comparison_add(struct comparison *comparison, size_t side, const struct results *run,
 		    double elapsed);
+/* Add more to the run that was added last: one bucket of other results, or one value. */
+void comparison_add_bucket(struct comparison *comparison, size_t side, const struct results *run,
+			   size_t bucket, const char *title);
+void comparison_add_entry(struct comparison *comparison, size_t side,
+			  const struct entry_of_run *entry);
+/* NULL if there is none. */
+const struct compared *comparison_row(const struct comparison *comparison, const char *name,
+				      const char *bucket);
 /* Such as "web/a page-faults". */
 const char *compared_title(struct arena *arena, const struct compared *row);
 

@@ -18,6 +18,9 @@
 #define RANGE_SLACK 0.5
 /* In points. Nodes that took turns on the counters saw different moments. */
 #define SUM_SLACK 5.0
+/* In margins. A profile has hundreds of buckets, and one in twenty must not be accused by chance.
+ */
+#define SAMPLING_SLACK 1.5
 /* In nanoseconds, for each CPU: the kernel books time in ticks of up to 10 ms. */
 #define TICK_SLACK 30e6
 /* Clocks drift, and a count that took turns is an estimate. */
@@ -51,9 +54,14 @@ struct invariants {
 	VEC(struct siblings) trees; /* parents come before their children */
 };
 
-bool is_out_of_range(double percent)
+static double sampling_slack(const struct graph *graph, const struct metric_value *value)
 {
-	return fabs(percent - 50) > 50 + RANGE_SLACK;
+	return graph->time ? SAMPLING_SLACK * bounds_margin(value->bounds, value->value) : 0;
+}
+
+bool is_out_of_range(const struct graph *graph, const struct metric_value *percent)
+{
+	return fabs(percent->value - 50) > 50 + RANGE_SLACK + sampling_slack(graph, percent);
 }
 
 static enum cpu_time cpu_time_of(const struct tally *tally)
@@ -277,23 +285,29 @@ void invariants_check_counts(const struct invariants *v, struct span span, struc
 }
 
 /* If one of them is impossible by itself, that explains their sum, and the rest may be right. */
-static void check_siblings(const struct siblings *siblings, struct metric_value *values)
+static void check_siblings(const struct graph *graph, const struct siblings *siblings,
+			   struct metric_value *values)
 {
 	bool is_top = siblings->parent == NO_INDEX, explained = false, is_complete;
 	double whole = is_top ? 100 : values[siblings->parent].value, sum = 0;
+	double slack_of_whole = is_top ? 0 : sampling_slack(graph, &values[siblings->parent]);
+	double slack = slack_of_whole;
 	size_t parts = 0;
 
-	if (!is_top && (values[siblings->parent].reason || is_out_of_range(whole)))
+	if (!is_top &&
+	    (values[siblings->parent].reason || is_out_of_range(graph, &values[siblings->parent])))
 		return;
 	EACH(node, siblings->nodes) {
 		struct metric_value *value = &values[*node];
-		bool too_large = value->value > whole + SUM_SLACK;
+		bool too_large = value->value >
+				 whole + SUM_SLACK + slack_of_whole + sampling_slack(graph, value);
 
 		if (value->reason)
 			continue;
 		if (too_large)
 			doubt_value(value, reason_of(REASON_EXCEEDS_PARENT));
-		explained |= too_large || is_out_of_range(value->value);
+		explained |= too_large || is_out_of_range(graph, value);
+		slack += sampling_slack(graph, value);
 		sum += value->value;
 		parts++;
 	}
@@ -301,7 +315,8 @@ static void check_siblings(const struct siblings *siblings, struct metric_value 
 		return;
 	/* Only of level 1 is it known how many parts make the whole, and some CPUs have a fifth. */
 	is_complete = is_top && parts >= LEVEL_1_PARTS && parts == siblings->nodes.count;
-	if (sum > whole + SUM_SLACK || (is_complete && sum < whole - SUM_SLACK))
+	slack += SUM_SLACK;
+	if (sum > whole + slack || (is_complete && sum < whole - slack))
 		EACH(node, siblings->nodes)
 			doubt_value(&values[*node],
 				    reason_of(is_top ? REASON_LEVEL_1_SUM : REASON_CHILDREN_SUM));
@@ -313,9 +328,9 @@ void invariants_check_values(const struct invariants *v, const struct count *cou
 	for (size_t i = 0; i < v->graph->outputs.count; i++) {
 		if (v->scopes)
 			doubt_value(&values[i], scope_of_value(v->scopes, i, counts));
-		if (v->is_share[i] && is_out_of_range(values[i].value))
+		if (v->is_share[i] && is_out_of_range(v->graph, &values[i]))
 			doubt_value(&values[i], reason_of(REASON_OUT_OF_RANGE));
 	}
 	EACH(siblings, v->trees)
-		check_siblings(siblings, values);
+		check_siblings(v->graph, siblings, values);
 }

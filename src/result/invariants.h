@@ -22,4 +22,4 @@ void invariants_check_counts(const struct invariants *invariants, struct span sp
 /* One bucket's values. `counts` may be NULL if nothing was counted. */
 void invariants_check_values(const struct invariants *invariants, const struct count *counts,
 			     struct metric_value *values);
-bool is_out_of_range(double percent);
+bool is_out_of_range(const struct graph *graph, const struct metric_value *percent);

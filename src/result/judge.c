@@ -35,6 +35,16 @@ static enum answer answer_without_change(const struct comparison *c, const struc
 	return ANSWER_CANNOT_TELL;
 }
 
+/* A profile is one run, so the margin stands for how runs vary. */
+static enum answer answer_of_samples(const struct comparison *c, const struct ratio *ratio)
+{
+	if (ratio->method == RATIO_NO_INTERVAL)
+		return ANSWER_CANNOT_TELL;
+	if (ratio->low > c->margin || ratio->high < -c->margin)
+		return ANSWER_CHANGED;
+	return answer_without_change(c, ratio);
+}
+
 static const struct reason *why_absent(const struct observed *a, const struct observed *b)
 {
 	if (!a->values.count && a->reason)
@@ -61,7 +71,9 @@ struct change judge_row(const struct comparison *c, const struct compared *row, 
 	arena_reset(c->scratch);
 	if (isinf(change.ratio.change))
 		change.reason = reason_of(REASON_ROSE_FROM_ZERO);
-	if (!ratio_spans_runs(&change.ratio))
+	if (c->sides.at[side].is_profile)
+		change.answer = answer_of_samples(c, &change.ratio);
+	else if (!ratio_spans_runs(&change.ratio))
 		change.answer = ANSWER_CANNOT_TELL;
 	else if (ratio_is_significant(&change.ratio))
 		change.ratio.p_value = MIN(change.ratio.p_value, request.risk);
@@ -89,8 +101,9 @@ static void discount_chance(struct comparison *c, size_t side)
 
 	EACH(row, c->rows) {
 		struct change *change = &(*row)->changes[side];
+		bool is_tested = ratio_spans_runs(&change->ratio) || c->sides.at[side].is_profile;
 
-		if (row != c->rows.at && !(*row)->is_gated && ratio_spans_runs(&change->ratio) &&
+		if (row != c->rows.at && !(*row)->is_gated && is_tested &&
 		    change->ratio.low < change->ratio.high)
 			PUSH(c->scratch, tests, change);
 	}
@@ -168,7 +181,9 @@ static void note_runs(struct comparison *c, size_t index)
 		     .other = side->runs);
 	if (side->was_cut_short)
 		NOTE(&side->notes, REASON_CUT_SHORT);
-	if (side->runs != 1)
+	if (side->is_profile)
+		NOTE(&side->notes, REASON_ONE_PROFILE);
+	if (side->runs != 1 || side->is_profile)
 		return;
 	for (size_t other = 0; other < c->sides.count; other++)
 		if (!index || !other)

@@ -237,7 +237,7 @@ static struct topdown tree_of(struct arena *arena, const struct results *results
 		const struct metric_value *value = results_value(results, bucket, output);
 		struct node node = { .output = output, .value = value };
 
-		node.out_of_range = !value->reason && is_out_of_range(value->value);
+		node.out_of_range = !value->reason && is_out_of_range(results->graph, value);
 		node.starved = is_starved(results, bucket, &node);
 		if (is_topdown_share(output) && value->present && belongs_to(&tree, output))
 			PUSH(arena, all, CLONE(arena, &node));

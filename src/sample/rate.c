@@ -44,7 +44,7 @@ static uint64_t prime_from(uint64_t number)
 /* With 1000 samples a second, the next prime to a millisecond would still be in step with one. */
 static uint64_t clock_period(unsigned frequency)
 {
-	uint64_t period = SECOND / frequency;
+	uint64_t period = SECOND / MIN(frequency, MOST_CLOCK_FREQUENCY);
 
 	return prime_from(period + period / 113);
 }

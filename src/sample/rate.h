@@ -3,6 +3,9 @@
 
 #include "plan/plan.h"
 
+/* A timer that is due again before its interrupt has ended skips a sample, and says nothing. */
+#define MOST_CLOCK_FREQUENCY 20000U
+
 /* What the user asks for. Recordings store it. */
 struct sampling {
 	unsigned frequency; /* samples a second of each clock and hardware event; 0 to choose */

@@ -19,6 +19,9 @@ enum {
 	LARGEST_RECORD = 8 << 10,
 };
 
+/* An event is let go at the next tick or, if its task stops running, when that runs again. */
+#define LONGEST_TICK (10 * MILLISECOND)
+
 /* An open event whose samples are taken. Its inherited copies have its id. */
 struct tap {
 	struct stream stream;
@@ -28,7 +31,8 @@ struct tap {
 /* A ring belongs to an event of our own, which outlives the target's. */
 struct ring_owner {
 	int fd;
-	bool was_full; /* and the kernel has not said since what was lost */
+	uint64_t throttled_at; /* 0 unless an event is throttled */
+	bool was_full;	       /* and the kernel has not said since what was lost */
 };
 
 struct sampler {
@@ -220,6 +224,18 @@ static void take_sample(struct sampler *sampler, const struct perf_event_header 
 	sink->sample(sink->context, tap->stream, &sampler->sample);
 }
 
+static void take_throttle(struct sampler *sampler, struct ring_owner *owner,
+			  const struct perf_event_header *record)
+{
+	uint64_t now = record_time(record);
+	bool begins = record->type == PERF_RECORD_THROTTLE;
+
+	if (owner->throttled_at && now > owner->throttled_at)
+		sampler->totals.throttled_time += MIN(now - owner->throttled_at, LONGEST_TICK);
+	owner->throttled_at = begins ? now : 0;
+	sampler->totals.throttles += begins;
+}
+
 static void take_record(void *context, size_t ring, const struct perf_event_header *record)
 {
 	struct sampler *sampler = context;
@@ -232,7 +248,9 @@ static void take_record(void *context, size_t ring, const struct perf_event_head
 			take_sample(sampler, record);
 		break;
 	case PERF_RECORD_THROTTLE:
-		sampler->totals.throttles += sampler->started;
+	case PERF_RECORD_UNTHROTTLE:
+		if (sampler->started)
+			take_throttle(sampler, &sampler->owners[ring], record);
 		break;
 	case PERF_RECORD_LOST:
 		sampler->owners[ring].was_full = false;

@@ -23,7 +23,8 @@ struct sample_sink {
 struct sampler_totals {
 	uint64_t taken;
 	uint64_t lost; /* records for which a ring had no room, and samples that a PMU dropped */
-	uint64_t throttles; /* times that the kernel stopped an event until the next tick */
+	uint64_t throttles;	 /* times that the kernel stopped an event until the next tick */
+	uint64_t throttled_time; /* in nanoseconds, summed over the CPUs */
 };
 
 struct sampler_request {

@@ -204,3 +204,14 @@ def test_lost_samples_are_counted_and_made_up_for(hw, profiled):
     row = rows.one("page-faults", bucket="touch")
     assert "samples_lost" in codes(rows) and row["reason_code"] == "samples_lost"
     assert row["value"] == pytest.approx(60000, rel=0.02)
+
+
+def test_the_total_is_the_exact_count(hw, profiled):
+    text = hw("profile -e page-faults", profiled("touch 3000")).stderr
+    assert re.search(r" 3,[01]\d\d  \(all\)\n", text), text
+
+
+def test_what_no_sample_saw_is_a_doubt(hw, profiled):
+    rows = profile(hw, "-e page-faults -c 499", profiled("children 150 touch 700"))
+    assert "unsampled" in codes(rows)
+    assert rows.one("page-faults", bucket="touch")["reason_code"] == "unsampled"

@@ -117,10 +117,10 @@ def test_topdown_stops_at_the_level_asked_for(hw, shares):
 
 def test_drill_follows_only_what_is_over_its_threshold(hw, shares):
     done = hw("stat --drill echo ran")
-    assert done.stdout == "ran\n" * 3
+    assert done.stdout == "ran\n" * 4  # three levels and a profile
     assert "fetch" not in done.stderr and "divider" not in done.stderr
     assert re.search(r"back.* > memory.* > dram", done.stderr)
-    assert "perf record -e major-faults" in done.stderr
+    assert "hwmetric profile -e major-faults" in done.stderr
 
 
 def test_compare_shows_progress_on_a_terminal(hw):

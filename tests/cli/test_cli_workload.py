@@ -241,7 +241,7 @@ def test_a_failed_recording_starts_no_more_runs(hw):
 
 
 SERIES = [("stat -r 3 cat", 3), ("stat -r 2 --post 'cat >/dev/null' cat", 2),
-          ("stat --drill --events-path tree.json cat", 2),
+          ("stat --drill --events-path tree.json cat", 3),
           ("compare -r 2 -w 1 -o out --show-output cat cat", 6)]
 
 

@@ -206,7 +206,7 @@ def test_drill_goes_on_into_a_drop_in_and_names_the_event_to_sample(lab):
                                     ("tma_microcode", "r12", "tma_heavy_operations")]))
     run = lab.text(SAPPHIRE_RAPIDS.with_pmu("cpu", rates=of_slots({0x11: 20})), f"{table} --drill")
     assert "tma_memory_bound (28.0%) > tma_dram_bound (20.0%)" in run.said
-    assert "perf record -e some.event" in run.said
+    assert "hwmetric profile -e some.event" in run.said
     assert 0x12 not in {event["code"] for event in run.opened}
 
 
