@@ -24,6 +24,8 @@ jansson_archive = cc.find_library('jansson', static: true, required: false)
 libm = cc.find_library('m', required: false)
 includes = include_directories('.', 'src')
 
+subdir('src/base')
+subdir('src/catalog')
 subdir('gen')
 subdir('grammar')
 subdir('arch')

@@ -126,7 +126,7 @@ def tables_source(trees: list[Tree]) -> str:
     numbers = {id(table): number for number, (_, table) in enumerate(tables)}
     rows = [f"{{{blob.add(row.pattern)},{numbers[id(row.table)]}}}"
             for tree in trees for row in tree.rows]
-    heads = [f"{blob.add(table.arch)},{blob.add(table.folder)},{origin},SCOPE_{table.scope.upper()}"
+    heads = [f"{blob.add(table.arch)},{blob.add(table.folder)},SCOPE_{table.scope.upper()},{origin}"
              for origin, table in tables]
     add_strings(blob, layers)
     records = Records(blob)
@@ -143,6 +143,7 @@ def tables_source(trees: list[Tree]) -> str:
         array("const struct compiled_table compiled_tables", described, zero="{0}"),
         array("const struct compiled_row compiled_rows", rows, zero="{0}"),
         f"const uint32_t compiled_table_count = {len(tables)};\n",
+        f"const uint32_t compiled_layer_count = {len(trees)};\n",
         f"const uint32_t compiled_row_count = {len(rows)};\n"])
 
 

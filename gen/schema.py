@@ -11,7 +11,7 @@ MAX_FORMULA_LENGTH = 65536
 # In a table's folder: the files and folders that it shares with others, a line each.
 INCLUDE_LIST = "include.txt"
 
-KINDS = ("event", "metric", "group", "counters")
+KINDS = ("event", "metric", "group", "counters", "latency")
 
 # What an entry holds. Recordings store these names, so none may be renamed.
 FIELDS = (

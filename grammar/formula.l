@@ -27,6 +27,14 @@ TERMS @([A-Za-z0-9_.:?,=-]|\\[-,=])*@
 "has_event"	return T_HAS_EVENT;
 "strcmp_cpuid_str"	return T_CPUID;
 "NaN"		return T_NAN;
+">="		return T_AT_LEAST;
+"<="		return T_AT_MOST;
+"absent(\""[^"]*"\")" {
+	size_t start = strlen("absent(\"");
+
+	yylval->name = arena_text(yyextra->arena, yytext + start, (size_t)yyleng - start - 2);
+	return T_ABSENT;
+}
 {NUMBER}	{ scan_double(yytext, &yylval->number); return T_NUMBER; }
 #[A-Za-z0-9_.]+	{ yylval->name = text_lower(yyextra->arena, yytext + 1); return T_LITERAL; }
 {LETTER}+({TERMS}{LETTER}*)? {

@@ -40,6 +40,7 @@ static struct expr *checked(struct scan *scan, struct expr node, size_t position
 
 #define NODE(at, ...) checked(scan, (struct expr){ __VA_ARGS__ }, at)
 #define BINARY(at, op_, a, b) NODE(at, .op = op_, .operand = { a, b })
+#define NOT(at, a) BINARY(at, OP_XOR, a, NODE(at, .op = OP_NUMBER, .number = 1))
 }
 
 %union {
@@ -50,7 +51,8 @@ static struct expr *checked(struct scan *scan, struct expr node, size_t position
 
 %token FORMULA_EOF 0 "end of formula"
 %token <number> T_NUMBER "number"
-%token <name> T_NAME "name" T_LITERAL "#literal"
+%token <name> T_NAME "name" T_LITERAL "#literal" T_ABSENT "absent"
+%token T_AT_LEAST "'>='" T_AT_MOST "'<='"
 %token T_IF "'if'" T_ELSE "'else'" T_MIN "min" T_MAX "max" T_RATIO "d_ratio" T_NAN "NaN"
 %token T_SOURCE_COUNT "source_count" T_AGGR_NR "aggr_nr" T_HAS_EVENT "has_event"
 %token T_CPUID "strcmp_cpuid_str"
@@ -59,7 +61,7 @@ static struct expr *checked(struct scan *scan, struct expr node, size_t position
 %left '|'
 %left '^'
 %left '&'
-%left '<' '>'
+%left '<' '>' T_AT_LEAST T_AT_MOST
 %left '+' '-'
 %left '*' '/' '%'
 %precedence NEGATE
@@ -75,6 +77,10 @@ choice	: term
 
 term	: T_NUMBER { $$ = NODE(@1, .op = OP_NUMBER, .number = $1); }
 	| T_NAN { $$ = NODE(@1, .op = OP_ABSENT, .reason = reason_of(REASON_NOT_A_NUMBER)); }
+	| T_ABSENT {
+		$$ = NODE(@1, .op = OP_ABSENT,
+			  .reason = NEW_REASON(scan->arena, REASON_TABLE_SAYS, .text = $1));
+	}
 	| T_NAME { $$ = NODE(@1, .op = OP_NAME, .text = $1); }
 	| T_LITERAL { $$ = NODE(@1, .op = OP_LITERAL, .text = $1); }
 	| '(' choice ')' {
@@ -87,6 +93,8 @@ term	: T_NUMBER { $$ = NODE(@1, .op = OP_NUMBER, .number = $1); }
 	| term '&' term { $$ = BINARY(@2, OP_AND, $1, $3); }
 	| term '<' term { $$ = BINARY(@2, OP_LESS, $1, $3); }
 	| term '>' term { $$ = BINARY(@2, OP_GREATER, $1, $3); }
+	| term T_AT_LEAST term { $$ = NOT(@2, BINARY(@2, OP_LESS, $1, $3)); }
+	| term T_AT_MOST term { $$ = NOT(@2, BINARY(@2, OP_GREATER, $1, $3)); }
 	| term '+' term { $$ = BINARY(@2, OP_ADD, $1, $3); }
 	| term '-' term { $$ = BINARY(@2, OP_SUBTRACT, $1, $3); }
 	| term '*' term { $$ = BINARY(@2, OP_MULTIPLY, $1, $3); }

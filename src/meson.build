@@ -1,14 +1,7 @@
 engine_sources = files(
-  'base/arena.c', 'base/english.c', 'base/reason.c', 'base/wording.c',
-  'base/cpuset.c', 'base/error.c', 'base/escape.c',
-  'base/file.c', 'base/json.c', 'base/json_writer.c', 'base/map.c',
-  'base/out.c', 'base/text.c',
   'machine/machine.c', 'machine/pmu.c', 'machine/target.c', 'machine/topology.c',
   'machine/core_pmu.c', 'machine/uncore.c',
-  'catalog/catalog.c', 'catalog/convert.c', 'catalog/folder.c', 'catalog/importer.c',
-  'catalog/import_intel_events.c', 'catalog/import_kernel.c',
-  'catalog/layer.c', 'catalog/mapfile.c', 'catalog/objects.c', 'catalog/skim.c',
-  'catalog/source.c', 'catalog/stand_in.c', 'catalog/table.c',
+  'catalog/catalog.c', 'catalog/stand_in.c',
   'expr/expr.c',
   'resolve/cache_names.c', 'resolve/encode.c', 'resolve/graph.c', 'resolve/lookup.c',
   'resolve/binding.c', 'resolve/event_options.c', 'resolve/refusal.c',
@@ -36,6 +29,8 @@ engine_sources = files(
   'sample/merge.c', 'sample/rate.c', 'sample/records.c', 'sample/sampler.c', 'sample/spread.c',
   'inspect/audit.c', 'inspect/listing.c', 'inspect/inspector.c',
 )
+
+engine_sources += [base_sources, reader_sources]
 
 program_sources = files(
   'record/read.c', 'record/replay.c', 'record/write.c',

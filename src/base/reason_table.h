@@ -16,6 +16,7 @@ REASON(OTHER_CORE_TYPE, "other_core_type",
        "is defined for another core type; give this metric a Unit")
 REASON(PMU_LACKS_EVENT, "not_supported", "this machine's PMU does not have this event")
 REASON(NOT_SUPPORTED, "not_supported", "is not supported by this CPU or kernel")
+REASON(TABLE_SAYS, "not_supported", "{text}")
 REASON(ENCODING_REFUSED, "not_supported",
        "is not supported here: the kernel refuses its encoding ({text})")
 REASON(UNKNOWN_EVENT, "unknown_event", "unknown event")

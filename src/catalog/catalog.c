@@ -1,90 +1,11 @@
 #include "catalog/catalog.h"
 
 #include <assert.h>
-#include <stdlib.h>
 
 #include "base/file.h"
 #include "base/text.h"
 #include "catalog/stand_in.h"
 #include "machine/pmu.h"
-
-static void add_data_folder(struct arena *arena, strings *paths, const char *folder)
-{
-	const char *path = file_join(arena, folder, "hwmetric/pmu-events");
-
-	if (*folder == '/' && file_exists(path))
-		strings_add_once(arena, paths, path);
-}
-
-strings catalog_paths(struct arena *arena, const char *option)
-{
-	const char *list = option ? option : secure_getenv("HWMETRIC_EVENTS_PATH");
-	const char *own = secure_getenv("XDG_DATA_HOME"), *home = secure_getenv("HOME");
-	const char *shared = secure_getenv("XDG_DATA_DIRS");
-	strings paths = { 0 }, folders;
-
-	if (list)
-		return text_split(arena, list, ":");
-	if (!shared || !*shared)
-		shared = "/usr/local/share:/usr/share";
-	folders = text_split(arena, shared, ":");
-	/* XDG lists the most important first, and a later layer wins. */
-	for (size_t i = folders.count; i--;)
-		add_data_folder(arena, &paths, folders.at[i]);
-	if (own && *own)
-		add_data_folder(arena, &paths, own);
-	else if (home)
-		add_data_folder(arena, &paths, file_join(arena, home, ".local/share"));
-	return paths;
-}
-
-/* The folder in `path` that leads to tables, or NULL. */
-static const char *inner_folder(struct arena *arena, const char *path)
-{
-	static const char *const names[] = { "tools/perf/pmu-events", "pmu-events", "events",
-					     "arch" };
-
-	for (size_t i = 0; i < LENGTH(names); i++) {
-		const char *inner = file_join(arena, path, names[i]);
-
-		if (file_is_folder(inner))
-			return inner;
-	}
-	return NULL;
-}
-
-/*
- * A path may be above its tables: a kernel checkout, or one of Intel's model folders. What stands
- * beside an "arch" or "events" folder is the user's own, and is a layer over it.
- */
-static bool add_path(const struct layer_request *request, const char *path, layers *all,
-		     struct error *error)
-{
-	const char *below = inner_folder(request->arena, path);
-	struct layer layer;
-
-	if (below && !add_path(request, below, all, error))
-		return false;
-	if (below && name_ends_with(below, "pmu-events"))
-		return true;
-	if (!layer_of_path(request, path, &layer, error))
-		return false;
-	if (!below || layer.rows.count || layer.tables.count)
-		PUSH(request->arena, *all, layer);
-	return true;
-}
-
-bool catalog_layers(const struct layer_request *request, strings paths, layers *all,
-		    struct error *error)
-{
-	*all = (layers){ 0 };
-	PUSH(request->arena, *all, layer_compiled(request, ORIGIN_BUILTIN));
-	PUSH(request->arena, *all, layer_compiled(request, ORIGIN_CATALOG));
-	EACH(path, paths)
-		if (!add_path(request, *path, all, error))
-			return false;
-	return true;
-}
 
 const char *catalog_model_id(struct arena *arena, layers all, const char *model,
 			     struct error *error)
@@ -154,11 +75,32 @@ bool catalog_add_table(struct catalog *catalog, struct shelf shelf, struct error
 	return true;
 }
 
+static void warn_of_cpu(const struct table *table, const char *pattern, const char *cpuid,
+			const char *outcome)
+{
+	strings_add_once(table->arena, table->warnings,
+			 arena_printf(table->arena, "%s is for the CPU %s, and this is %s: %s",
+				      table->folder, pattern, cpuid, outcome));
+}
+
+static void check_made_for(const struct machine *machine, const struct table *table)
+{
+	EACH(pattern, table->made_for)
+		if (machine->arch->matches(*pattern, machine->cpuid))
+			return;
+	if (table->made_for.count)
+		warn_of_cpu(table, table->made_for.at[0], machine->cpuid,
+			    "its codes may count something else here");
+}
+
 static bool add_model(struct catalog *catalog, const struct layer *layer, const char *cpuid,
 		      const char *core_pmu, struct error *error)
 {
 	const struct row *row = layer_match(layer, cpuid);
 
+	if (!row && layer->rows.count == 1 && same(layer->rows.at[0].table->folder, layer->path))
+		warn_of_cpu(layer->rows.at[0].table, layer->rows.at[0].pattern, cpuid,
+			    "it is not used");
 	if (!row)
 		return true;
 	if (row->mapfile && !file_exists(row->table->folder))
@@ -194,6 +136,7 @@ bool catalog_add_layer(struct catalog *catalog, const struct layer *layer, struc
 	EACH(table, layer->tables) {
 		if ((*table)->arch && !same((*table)->arch, catalog->machine->arch->name))
 			continue;
+		check_made_for(catalog->machine, *table);
 		if (!catalog_add_table(catalog, (struct shelf){ .table = *table }, error))
 			return false;
 	}
@@ -278,6 +221,26 @@ bool entry_replaces(const struct entry *a, const struct entry *b)
 	return a->table != b->table || same(a->field[FIELD_NAME], b->field[FIELD_NAME]);
 }
 
+static void keep_fields(struct entry *later, const struct entry *earlier, const enum field *fields,
+			size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		later->field[fields[i]] =
+			or_else(later->field[fields[i]], earlier->field[fields[i]]);
+}
+
+static const enum field latencies[] = { FIELD_LATENCY_MEAN, FIELD_LATENCY_MIN, FIELD_LATENCY_MAX };
+
+static void merge_events(struct entry *later, const struct entry *earlier)
+{
+	static const enum field of_encoding[] = { FIELD_COUNTERS, FIELD_REGISTERS, FIELD_PER_PKG,
+						  FIELD_PRECISE, FIELD_DATA_ADDRESS };
+
+	keep_fields(later, earlier, latencies, LENGTH(latencies));
+	if (same(later->field[FIELD_TERMS], earlier->field[FIELD_TERMS]))
+		keep_fields(later, earlier, of_encoding, LENGTH(of_encoding));
+}
+
 /* Adding a layer takes nothing away: the later entry keeps what only the earlier one says. */
 static void merge(struct arena *arena, struct entry *later, struct entry *earlier)
 {
@@ -293,8 +256,9 @@ static void merge(struct arena *arena, struct entry *later, struct entry *earlie
 		later->field[FIELD_GROUPS] = text_join(arena, groups, ";");
 		earlier->field[FIELD_GROUPS] = later->field[FIELD_GROUPS];
 	}
-	for (size_t i = 0; i < LENGTH(kept); i++)
-		later->field[kept[i]] = or_else(later->field[kept[i]], earlier->field[kept[i]]);
+	keep_fields(later, earlier, kept, LENGTH(kept));
+	if (later->field[FIELD_TERMS])
+		merge_events(later, earlier);
 	/* A threshold sees the unscaled value, so it carries over only with the scale. */
 	if (!later->field[FIELD_THRESHOLD] &&
 	    same(later->field[FIELD_SCALE_UNIT], earlier->field[FIELD_SCALE_UNIT]))
@@ -318,6 +282,43 @@ static void add_found(struct catalog *catalog, enum kind kind, entries *found, s
 	PUSH(catalog->arena, *found, entry);
 }
 
+/* What a shelf's file of latencies says of an event. False if it says nothing. */
+static bool find_latency(struct catalog *catalog, const struct shelf *shelf,
+			 const struct entry *event, struct entry *latency)
+{
+	const struct table *table = shelf->table;
+	const char *name = event->field[FIELD_NAME], *pmu;
+	size_t index = table_seek(table, KIND_LATENCY, name);
+
+	if (index == table_size(table, KIND_LATENCY) ||
+	    !same_name(table_name(table, KIND_LATENCY, index), name))
+		return false;
+	if (!table_get(table, KIND_LATENCY, index, latency, &catalog->fault)) {
+		catalog->faulty = true;
+		return false;
+	}
+	pmu = latency->field[FIELD_PMU];
+	return !pmu || same(pmu, event->field[FIELD_PMU]);
+}
+
+/* Intel gives latencies in files of their own, which hold for the events of any layer. */
+static void add_latency(struct catalog *catalog, const struct shelf *own, struct entry *event)
+{
+	EACH(shelf, catalog->shelves) {
+		struct entry latency;
+
+		if (!find_latency(catalog, shelf, event, &latency))
+			continue;
+		if (shelf <= own)
+			keep_fields(&latency, event, latencies, LENGTH(latencies));
+		else if (event->field[FIELD_LATENCY_MEAN])
+			return;
+		for (size_t i = 0; i < LENGTH(latencies); i++)
+			event->field[latencies[i]] = latency.field[latencies[i]];
+		return;
+	}
+}
+
 /* Add a shelf's entries of one name, from `index` on. Returns the index after them. */
 static size_t add_run(struct catalog *catalog, const struct shelf *shelf, enum kind kind,
 		      size_t index, const char *name, entries *found)
@@ -337,6 +338,8 @@ static size_t add_run(struct catalog *catalog, const struct shelf *shelf, enum k
 			continue;
 		}
 		entry.field[FIELD_PMU] = or_else(entry.field[FIELD_PMU], shelf->core_pmu);
+		if (kind == KIND_EVENT && entry.field[FIELD_NAME])
+			add_latency(catalog, shelf, &entry);
 		add_found(catalog, kind, found, &entry);
 	}
 	return index;
@@ -463,6 +466,35 @@ static bool in_group(const char *groups, const char *group)
 	return groups ? list_has_name(groups, group) : same_name(group, "No_group");
 }
 
+static size_t shelf_number(const struct catalog *catalog, const struct entry *entry)
+{
+	size_t number = 0;
+
+	while (catalog->shelves.at[number].table != entry->table)
+		number++;
+	return number;
+}
+
+/*
+ * Intel has renamed one node of its tree. Under both names it would count twice, so in a group the
+ * later layer's name stands for both.
+ */
+static bool is_renamed(struct catalog *catalog, const struct entry *entry, const char *group)
+{
+	static const char *const names[] = { "tma_dram_bound", "tma_l3_miss_bound" };
+	entries others = { 0 };
+
+	for (size_t i = 0; i < LENGTH(names); i++)
+		if (same(entry->field[FIELD_NAME], names[i]))
+			others = catalog_best(catalog, KIND_METRIC, names[1 - i]);
+	EACH(other, others)
+		if (same((*other)->field[FIELD_PMU], entry->field[FIELD_PMU]) &&
+		    in_group((*other)->field[FIELD_GROUPS], group) &&
+		    shelf_number(catalog, *other) < shelf_number(catalog, entry))
+			return true;
+	return false;
+}
+
 entries catalog_group(struct catalog *catalog, const char *group)
 {
 	entries members = { 0 };
@@ -478,7 +510,8 @@ entries catalog_group(struct catalog *catalog, const char *group)
 		entries best = catalog_best(catalog, KIND_METRIC, *name);
 
 		EACH(entry, best)
-			if (in_group((*entry)->field[FIELD_GROUPS], group))
+			if (in_group((*entry)->field[FIELD_GROUPS], group) &&
+			    !is_renamed(catalog, *entry, group))
 				PUSH(catalog->arena, members, *entry);
 	}
 	return members;
@@ -500,4 +533,12 @@ strings catalog_group_names(struct catalog *catalog)
 		}
 	}
 	return sorted_once(catalog->arena, names);
+}
+
+const char *catalog_advice(const struct catalog *catalog)
+{
+	EACH(shelf, catalog->shelves)
+		if (shelf->table->scope == SCOPE_MODEL && shelf->table->from_vendor)
+			return "get-catalog installs newer tables, from the kernel, perf, Intel or Arm";
+	return "the built-in tables are a selection, and get-catalog installs the full ones";
 }

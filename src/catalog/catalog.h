@@ -1,10 +1,8 @@
 /* The events and metrics that hold for one machine, across all layers. */
 #pragma once
 
-#include "catalog/layer.h"
+#include "catalog/stack.h"
 #include "machine/machine.h"
-
-typedef VEC(struct layer) layers;
 
 /* A table as one machine's catalog holds it. */
 struct shelf {
@@ -33,11 +31,6 @@ struct catalog {
 	bool faulty;
 };
 
-/* `option` if it is given, else HWMETRIC_EVENTS_PATH, else the XDG data folders that exist. */
-strings catalog_paths(struct arena *arena, const char *option);
-/* The compiled layers, then one for each path. */
-bool catalog_layers(const struct layer_request *request, strings paths, layers *all,
-		    struct error *error);
 /* The id of the CPU that a table's folder name, or an id, stands for; or NULL. */
 const char *catalog_model_id(struct arena *arena, layers all, const char *model,
 			     struct error *error);
@@ -72,3 +65,5 @@ strings catalog_names(struct catalog *catalog, enum kind kind);
 /* The best entry of each metric in a group; of those in none for "No_group". */
 entries catalog_group(struct catalog *catalog, const char *group);
 strings catalog_group_names(struct catalog *catalog);
+/* For a message: how to get more tables than those that the catalog has. */
+const char *catalog_advice(const struct catalog *catalog);

@@ -11,7 +11,8 @@
 #include "catalog/table.h"
 
 struct compiled_table {
-	uint32_t arch, folder, origin, scope;
+	uint32_t arch, folder, scope;
+	uint32_t layer;			/* 0 for the built-in tables, then one for each catalog */
 	uint32_t start[KIND_COUNT + 1]; /* in compiled_index, where each kind is sorted by name */
 };
 
@@ -24,4 +25,4 @@ extern const char compiled_strings[];
 extern const uint32_t compiled_words[], compiled_index[];
 extern const struct compiled_table compiled_tables[];
 extern const struct compiled_row compiled_rows[];
-extern const uint32_t compiled_table_count, compiled_row_count;
+extern const uint32_t compiled_table_count, compiled_row_count, compiled_layer_count;

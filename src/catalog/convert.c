@@ -71,7 +71,7 @@ const char *key_near(const char *name)
 	return NULL;
 }
 
-static const char *text_of(struct arena *arena, json_t *value)
+const char *value_text(struct arena *arena, json_t *value)
 {
 	const char *real;
 
@@ -105,7 +105,7 @@ bool raw_read(struct arena *arena, json_t *object, struct raw *raw, struct error
 
 		if (key == KEY_COUNT || keys[key].role == ROLE_IGNORED)
 			continue;
-		text = text_of(arena, value);
+		text = value_text(arena, value);
 		if (!text)
 			return FAIL(error, ERROR_INVALID, "%s must be a string or a number",
 				    keys[key].name);
@@ -268,6 +268,11 @@ static const char *look_up(const struct pair *pairs, size_t count, const char *f
 	return NULL;
 }
 
+const char *without_pseudo_code(const char *terms)
+{
+	return or_else(look_up(pseudo_codes, LENGTH(pseudo_codes), terms), terms);
+}
+
 static const char *event_terms(struct conversion *c, const char *name)
 {
 	const char *terms = look_up(fixed_encodings, LENGTH(fixed_encodings), name);
@@ -275,7 +280,7 @@ static const char *event_terms(struct conversion *c, const char *name)
 	if (!terms)
 		terms = encoding(c);
 	if (name_starts_with(or_else(c->raw->value[KEY_COUNTER], ""), "Fixed counter"))
-		return or_else(look_up(pseudo_codes, LENGTH(pseudo_codes), terms), terms);
+		return without_pseudo_code(terms);
 	return terms;
 }
 

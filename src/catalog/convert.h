@@ -21,3 +21,7 @@ void raw_inherit(struct raw *raw, const struct raw *standard);
 bool raw_convert(struct arena *arena, const struct raw *raw, const char *default_pmu,
 		 struct entry converted[KIND_COUNT], struct error *error);
 const char *without_period(struct arena *arena, const char *text);
+/* The terms of an event of a fixed counter, in a form that every kernel knows. */
+const char *without_pseudo_code(const char *terms);
+/* Any value but an array or an object, for which it is NULL, as trimmed text. */
+const char *value_text(struct arena *arena, json_t *value);

@@ -3,11 +3,11 @@
  * metricgroups.json, an object of descriptions. One object may stand for an array of one, and the
  * array may be an object's "Metrics", as in the *_perf.json files that Intel makes for the kernel.
  */
-#include "base/json.h"
 #include "base/text.h"
 #include "catalog/convert.h"
 #include "catalog/importer.h"
 #include "catalog/objects.h"
+#include "catalog/piece.h"
 
 static bool recognises(const struct import *file)
 {
@@ -15,20 +15,9 @@ static bool recognises(const struct import *file)
 	return true;
 }
 
-/* NULL if the file is not JSON. */
-static json_t *parse(const struct import *file, struct error *error)
-{
-	int line = 1;
-	json_t *json = json_parse(file->arena, file->text.start, file->text.length, &line, error);
-
-	if (!json)
-		error_prefix(error, "%s:%d", file->path, line);
-	return json;
-}
-
 static bool read_groups(const struct import *file, struct error *error)
 {
-	json_t *json = parse(file, error), *value;
+	json_t *json = piece_parse_file(file, error), *value;
 	const char *name;
 
 	if (!json)
@@ -58,7 +47,7 @@ static bool read_file(const struct import *file, struct error *error)
 	if (file->outline.is_whole)
 		return objects_yield(file, error);
 	/* The parser has the better account of a fault in the syntax. */
-	if (!parse(file, error))
+	if (!piece_parse_file(file, error))
 		return false;
 	return FAIL(error, ERROR_INVALID, "%s:%d: expected an array of objects", file->path,
 		    file->outline.last_line);

@@ -2,16 +2,20 @@
 
 #include <assert.h>
 
+#include "base/file.h"
 #include "base/text.h"
 #include "catalog/folder.h"
 #include "catalog/source.h"
 
-extern const struct importer intel_events_importer, kernel_importer;
+extern const struct importer arm_importer, foreign_importer, intel_events_importer,
+	intel_latency_importer, intel_metrics_importer, kernel_importer, perf_list_importer,
+	side_file_importer;
 
 /* The kernel's comes last: it takes what is left, and says what is wrong with it. */
 static const struct importer *const importers[] = {
-	&intel_events_importer,
-	&kernel_importer,
+	&side_file_importer,	 &foreign_importer,	  &arm_importer,
+	&intel_latency_importer, &intel_metrics_importer, &intel_events_importer,
+	&perf_list_importer,	 &kernel_importer,
 };
 
 void import_yield(const struct import *file, enum kind kind, const struct entry *entry)
@@ -47,19 +51,43 @@ static const struct importer *importer_of(const struct import *file)
 	return importers[i];
 }
 
-static bool import_file(struct table *table, const struct table_file *source, struct error *error)
+static bool open_file(struct arena *arena, struct table_file *source, struct error *error)
 {
-	struct import *file = NEW(table->arena, struct import);
+	struct import file = { .arena = arena, .path = source->path };
 
-	*file = (struct import){ .table = table,
-				 .arena = table->arena,
-				 .path = source->path,
-				 .default_pmu = source->default_pmu };
-	file->text.start = source_text(file->arena, file->path, &file->text.length, error);
-	if (!file->text.start)
+	if (source->opened)
+		return true;
+	file.text.start = source_text(arena, file.path, &file.text.length, error);
+	if (!file.text.start)
 		return false;
-	file->outline = skim(file->arena, file->text);
-	return importer_of(file)->read(file, error);
+	file.outline = skim(arena, file.text);
+	if (file.outline.objects.count)
+		skim_members(arena, file.outline.objects.at[0].text,
+			     file.outline.objects.at[0].line, &file.first);
+	source->opened = CLONE(arena, &file);
+	return true;
+}
+
+const char *import_cpu_named(struct arena *arena, struct table_file *source)
+{
+	const struct importer *importer;
+	struct error ignored; /* reading the table meets it again */
+
+	if (!open_file(arena, source, &ignored))
+		return NULL;
+	importer = importer_of(source->opened);
+	return importer->cpu_named ? importer->cpu_named(source->opened) : NULL;
+}
+
+static bool import_file(struct table *table, struct table_file *source, struct error *error)
+{
+	if (source->is_optional && !file_exists(source->path))
+		return true;
+	if (!open_file(table->arena, source, error))
+		return false;
+	source->opened->table = table;
+	source->opened->default_pmu = source->default_pmu;
+	return importer_of(source->opened)->read(source->opened, error);
 }
 
 bool import_table(struct table *table, struct error *error)

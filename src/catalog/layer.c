@@ -5,9 +5,11 @@
 #include "base/file.h"
 #include "base/map.h"
 #include "base/text.h"
+#include "catalog/arm.h"
 #include "catalog/compiled.h"
 #include "catalog/folder.h"
-#include "catalog/importer.h"
+#include "catalog/foreign.h"
+#include "catalog/intel.h"
 #include "catalog/mapfile.h"
 
 enum {
@@ -25,39 +27,46 @@ struct walk {
 	const char *arch;
 	struct table *standard;
 	struct map by_folder, by_pattern; /* the tables that rows have named */
-	bool from_vendor;
+	bool is_kernel_tree;
 };
 
+static enum origin origin_of(unsigned number)
+{
+	return number ? ORIGIN_CATALOG : ORIGIN_BUILTIN;
+}
+
 /* NULL if the table is of another layer or architecture. */
-static struct table *compiled_table(const struct layer_request *request, enum origin origin,
+static struct table *compiled_table(const struct layer_request *request, unsigned number,
 				    const struct compiled_table *compiled)
 {
-	const char *arch =
-		compiled->scope == SCOPE_COMMON ? NULL : compiled_strings + compiled->arch;
+	const char *arch = compiled_strings + compiled->arch;
 	struct table *table;
 
-	if (compiled->origin != origin)
+	if (compiled->layer != number)
 		return NULL;
+	if (compiled->scope == SCOPE_COMMON || !*arch)
+		arch = NULL;
 	if (arch && request->arch && !same(arch, request->arch->name))
 		return NULL;
 	table = NEW(request->arena, struct table);
 	*table = (struct table){ .arch = arch,
 				 .folder = compiled_strings + compiled->folder,
 				 .scope = compiled->scope,
-				 .origin = origin,
-				 .from_vendor = origin == ORIGIN_CATALOG,
+				 .origin = origin_of(number),
+				 .from_vendor = number > 0,
+				 .stands_alone = number == 1,
 				 .compiled = compiled };
 	return table;
 }
 
-struct layer layer_compiled(const struct layer_request *request, enum origin origin)
+struct layer layer_compiled(const struct layer_request *request, unsigned number)
 {
 	struct table **tables = NEW_ARRAY(request->arena, struct table *, compiled_table_count);
-	struct layer layer = { .origin = origin };
+	struct layer layer = { .origin = origin_of(number) };
 
 	for (uint32_t i = 0; i < compiled_table_count; i++) {
-		tables[i] = compiled_table(request, origin, &compiled_tables[i]);
-		if (tables[i] && tables[i]->scope != SCOPE_MODEL)
+		tables[i] = compiled_table(request, number, &compiled_tables[i]);
+		if (tables[i] && (tables[i]->scope != SCOPE_MODEL || !tables[i]->arch))
 			PUSH(request->arena, layer.tables, tables[i]);
 	}
 	for (uint32_t i = 0; i < compiled_row_count; i++) {
@@ -79,7 +88,8 @@ static struct table *new_table(const struct walk *walk, const char *folder, enum
 			       .folder = folder,
 			       .scope = scope,
 			       .origin = ORIGIN_DROPIN,
-			       .from_vendor = walk->from_vendor,
+			       .from_vendor = walk->is_kernel_tree,
+			       .stands_alone = walk->is_kernel_tree,
 			       .standard = walk->standard,
 			       .warnings = walk->request->warnings };
 
@@ -107,12 +117,19 @@ static void add_file_row(struct walk *walk, const char *mapfile, const struct ma
 	if (!import_reads_row_type(row->type))
 		return;
 	if (!table) {
-		table = new_table(walk, file_folder(walk->arena, path), SCOPE_MODEL);
+		const char *folder = file_folder(walk->arena, path);
+
+		if (same(file_name(folder), "events")) /* the folder above has the model's name */
+			folder = file_folder(walk->arena, folder);
+		table = new_table(walk, folder, SCOPE_MODEL);
 		table->from_vendor = true;
 		map_put(walk->arena, &walk->by_pattern, row->pattern, table);
 		add_row(walk, mapfile, row, table);
 	}
-	PUSH(walk->arena, table->files, { .path = path, .default_pmu = row->core_pmu });
+	PUSH(walk->arena, table->files,
+	     { .path = path,
+	       .default_pmu = row->core_pmu,
+	       .is_optional = same_name(file_name(file_folder(walk->arena, path)), "metrics") });
 }
 
 /* The rows that name one folder share its table. */
@@ -174,9 +191,77 @@ static bool add_arch(struct walk walk, const char *folder, const char *arch, str
 	return true;
 }
 
-/* Files that no mapfile row chooses hold for any CPU. */
+/* Whether a row names the file, or the one that it was made from for perf. */
+static bool row_names_file(struct arena *arena, const struct mapfile_row *row, const char *path)
+{
+	const char *name = file_name(path);
+
+	if (name_ends_with(name, "_perf.json"))
+		name = arena_printf(arena, "%.*s.json", (int)(strlen(name) - strlen("_perf.json")),
+				    name);
+	return same(file_name(row->path), name);
+}
+
+/* Intel's mapfile, above its files, tells which CPUs they are for. */
+static void find_cpus(const struct walk *walk, struct table *table)
+{
+	const char *mapfile = file_join(walk->arena, walk->standard->folder, "mapfile.csv");
+	struct error ignored;
+	mapfile_rows rows;
+
+	if (!mapfile_read(walk->arena, mapfile, &rows, &ignored))
+		return;
+	EACH(row, rows)
+		EACH(file, table->files)
+			if (row_names_file(walk->arena, row, file->path))
+				strings_add_once(walk->arena, &table->made_for, row->pattern);
+	table->from_vendor |= table->made_for.count > 0;
+}
+
+static int latest_first(const void *a, const void *b)
+{
+	const struct row *x = a, *y = b;
+
+	return strcmp(y->pattern, x->pattern);
+}
+
+/*
+ * Arm's files name their CPU. Each holds from its revision up to that of the next file, and the
+ * earliest for the revisions before it too.
+ */
+static void order_revisions(struct walk *walk)
+{
+	struct layer *layer = walk->layer;
+
+	SORT(walk->arena, layer->rows, latest_first);
+	for (size_t i = layer->rows.count; i--;) {
+		struct row row = layer->rows.at[i];
+
+		row.pattern = arm_first_revision(walk->arena, row.pattern);
+		if (!layer_match(layer, row.pattern))
+			layer->rows.at[i] = row;
+	}
+}
+
+static bool add_if_cpu_named(struct walk *walk, struct table_file *file)
+{
+	const char *cpuid = import_cpu_named(walk->arena, file);
+	struct table *table;
+
+	if (!cpuid)
+		return false;
+	table = new_table(walk, file->path, SCOPE_MODEL);
+	table->from_vendor = true;
+	PUSH(walk->arena, table->files, *file);
+	PUSH(walk->arena, walk->layer->rows,
+	     { .pattern = cpuid, .table = table, .mapfile = file->path, .line = 1 });
+	return true;
+}
+
+/* Files that name no CPU, and that no mapfile row chooses, hold for any. */
 static void add_loose(struct walk walk, const char *folder, strings paths)
 {
+	struct layer *whole = walk.layer, named = { 0 };
 	const char *above = folder;
 	struct table *table;
 
@@ -186,17 +271,38 @@ static void add_loose(struct walk walk, const char *folder, strings paths)
 		if (has(&walk, above, "mapfile.csv"))
 			walk.standard = new_table(&walk, above, SCOPE_STANDARD);
 	}
-	walk.from_vendor =
+	walk.is_kernel_tree =
 		walk.standard && has(&walk, walk.standard->folder, "../" KERNEL_FIXTURES);
+	walk.layer = &named;
 	table = new_table(&walk, folder, SCOPE_MODEL);
 	EACH(path, paths) {
 		struct table_file file = { .path = *path };
 
 		if (walk.request->hybrid)
 			file.default_pmu = import_core_pmu_in_name(*path);
-		PUSH(walk.arena, table->files, file);
+		if (!intel_is_variant(walk.arena, *path, paths) && !add_if_cpu_named(&walk, &file))
+			PUSH(walk.arena, table->files, file);
 	}
-	PUSH(walk.arena, walk.layer->tables, table);
+	order_revisions(&walk);
+	EACH(row, named.rows)
+		PUSH(walk.arena, whole->rows, *row);
+	if (walk.standard && !walk.is_kernel_tree)
+		find_cpus(&walk, table);
+	if (table->files.count)
+		PUSH(walk.arena, whole->tables, table);
+}
+
+/* A folder with no table may hold another tool's files, which are then named as such. */
+static bool check_not_foreign(const struct walk *walk, const char *folder, strings names,
+			      struct error *error)
+{
+	if (walk->layer->rows.count || walk->layer->tables.count)
+		return true;
+	EACH(name, names)
+		if (name_ends_with(*name, ".txt") &&
+		    !foreign_check(walk->arena, file_join(walk->arena, folder, *name), error))
+			return false;
+	return true;
 }
 
 static bool is_wanted_arch(const struct walk *walk, const char *name, const char *path)
@@ -216,7 +322,7 @@ static bool add_folder(struct walk walk, const char *folder, struct error *error
 		return add_arch(walk, folder, NULL, error);
 	if (!file_list(walk.arena, folder, &names))
 		return FAIL(error, ERROR_INVALID, "%s: %m", folder);
-	walk.from_vendor = has(&walk, folder, KERNEL_FIXTURES);
+	walk.is_kernel_tree = has(&walk, folder, KERNEL_FIXTURES);
 	EACH(name, names) {
 		const char *path = file_join(walk.arena, folder, *name);
 
@@ -233,7 +339,7 @@ static bool add_folder(struct walk walk, const char *folder, struct error *error
 	if (loose.count)
 		add_loose(walk, folder, loose);
 	find_sys_tables(&walk, folder, 0);
-	return true;
+	return check_not_foreign(&walk, folder, names, error);
 }
 
 bool layer_of_path(const struct layer_request *request, const char *path, struct layer *layer,
@@ -250,6 +356,15 @@ bool layer_of_path(const struct layer_request *request, const char *path, struct
 		return add_folder(walk, file_folder(walk.arena, path), error);
 	add_loose(walk, file_folder(walk.arena, path), (strings){ .at = &path, .count = 1 });
 	return true;
+}
+
+struct layer layer_of_files(const struct layer_request *request, const char *folder, strings paths)
+{
+	struct layer layer = { .origin = ORIGIN_DROPIN, .path = folder };
+
+	add_loose((struct walk){ .request = request, .arena = request->arena, .layer = &layer },
+		  folder, paths);
+	return layer;
 }
 
 const struct row *layer_match(const struct layer *layer, const char *cpuid)

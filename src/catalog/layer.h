@@ -25,7 +25,9 @@ struct layer_request {
 	strings *warnings;
 };
 
-struct layer layer_compiled(const struct layer_request *request, enum origin origin);
+/* Number 0 is the built-in tables, and the catalogs follow. */
+struct layer layer_compiled(const struct layer_request *request, unsigned number);
+struct layer layer_of_files(const struct layer_request *request, const char *folder, strings paths);
 /* `path` is a tree, an architecture's folder, a model's folder or a file. Tables load later. */
 bool layer_of_path(const struct layer_request *request, const char *path, struct layer *layer,
 		   struct error *error);

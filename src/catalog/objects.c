@@ -5,8 +5,6 @@
 #include "catalog/convert.h"
 
 enum {
-	/* A file that someone may have typed is checked whole; a larger one, as it is used. */
-	CHECKED_WHOLE_BELOW = 16384,
 	LONGEST_NAME_SHOWN = 200,
 };
 

@@ -170,18 +170,23 @@ static bool take_outermost_object(struct arena *arena, struct cursor *c, struct 
 	if (!open_object(c, &whole))
 		return false;
 	for (bool first = true; !take(c, '}'); first = false) {
+		struct member *member;
 		struct span key;
+		bool is_object;
 
 		if (!take_key(c, first, &key))
 			return false;
-		PUSH(arena, outline->keys, key);
-		if (!has_array && (is(key, "Events") || is(key, "Metrics"))) {
+		is_object = peek(c) == '{';
+		PUSH(arena, outline->keys, { .key = key, .value.start = c->at, .line = c->line });
+		member = &outline->keys.at[outline->keys.count - 1];
+		if (!has_array && !is_object && (is(key, "Events") || is(key, "Metrics"))) {
 			has_array = true;
 			if (!take_array(arena, c, outline))
 				return false;
 		} else if (!take_value(c, key, &whole)) {
 			return false;
 		}
+		member->value.length = (size_t)(c->at - member->value.start);
 	}
 	whole.text.length = (size_t)(c->at - whole.text.start);
 	if (!has_array)
@@ -206,8 +211,35 @@ struct outline skim(struct arena *arena, struct span text)
 
 bool outline_has_key(const struct outline *outline, const char *key)
 {
-	EACH(found, outline->keys)
-		if (is(*found, key))
-			return true;
-	return false;
+	return member_named(outline->keys, key);
+}
+
+bool skim_members(struct arena *arena, struct span object, int line, members *found)
+{
+	struct cursor c = { .at = object.start, .line = line };
+
+	*found = (members){ 0 };
+	if (!take(&c, '{'))
+		return false;
+	for (bool first = true; !take(&c, '}'); first = false) {
+		struct member member;
+
+		if (!take_key(&c, first, &member.key) || !peek(&c))
+			return false;
+		member.value.start = c.at;
+		member.line = c.line;
+		if (!skip_value(&c))
+			return false;
+		member.value.length = (size_t)(c.at - member.value.start);
+		PUSH(arena, *found, member);
+	}
+	return true;
+}
+
+const struct member *member_named(members all, const char *key)
+{
+	EACH(member, all)
+		if (is(member->key, key))
+			return member;
+	return NULL;
 }

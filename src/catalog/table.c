@@ -149,6 +149,8 @@ const char *entry_place(struct arena *arena, const struct entry *entry)
 		return arena_printf(arena, "%s/%s/%s/%s",
 				    table->origin == ORIGIN_BUILTIN ? "pmu-events/arch" : "catalog",
 				    or_else(table->arch, "common"), table->folder, file);
+	if (!entry->line)
+		return file;
 	return arena_printf(arena, "%s:%d", file, entry->line);
 }
 

@@ -4,6 +4,9 @@
 #include "base/error.h"
 #include "schema.h"
 
+/* After a top-down node's name: the group of the metrics that explain it without dividing it. */
+#define NEXT_STEP_SUFFIX "_next"
+
 enum scope {
 	SCOPE_SYS,
 	SCOPE_MODEL,
@@ -16,7 +19,7 @@ enum origin {
 	ORIGIN_DROPIN
 };
 
-/* An event, a metric, a group's description or a PMU's number of counters. */
+/* An event, a metric, a group's description, a PMU's number of counters or an event's latency. */
 struct entry {
 	const char *field[FIELD_COUNT]; /* NULL where absent; no PMU means every core PMU */
 	const struct table *table;
@@ -41,6 +44,8 @@ struct stub {
 struct table_file {
 	const char *path;
 	const char *default_pmu; /* for entries with no Unit; may be NULL */
+	bool is_optional;	 /* a copy of the vendor's tree may lack it */
+	struct import *opened;	 /* once its text has been read */
 };
 
 struct table {
@@ -49,7 +54,10 @@ struct table {
 	const char *folder;
 	enum scope scope;
 	enum origin origin;
-	bool from_vendor; /* the kernel's or Intel's, whose faults a user cannot mend */
+	bool from_vendor;  /* the kernel's, Intel's or Arm's, whose faults a user cannot mend */
+	bool stands_alone; /* the kernel's, which needs no other layer */
+	strings made_for; /* of one that no row chooses: the ids of its CPUs, if they can be told */
+	const char *example_cpu; /* an id of its vendor's to check it with; may be NULL */
 	const struct compiled_table *compiled;
 
 	VEC(struct table_file) files; /* if empty, the JSON files of the folder */

@@ -235,7 +235,7 @@ static void add_common_tables(struct catalog *catalog, const struct layer *layer
 			catalog_add_table(catalog, (struct shelf){ .table = *table }, &ignored);
 }
 
-/* A vendor's tables must stand by themselves; a user's may build on the layers below. */
+/* The kernel's tables must stand by themselves; others may build on the layers below. */
 static struct catalog *catalog_for(struct auditor *a, const struct layer *layer,
 				   struct table *table, const char *cpuid)
 {
@@ -244,7 +244,7 @@ static struct catalog *catalog_for(struct auditor *a, const struct layer *layer,
 
 	catalog->formulas = a->formulas;
 	for (const struct layer *below = a->all.at; below < layer; below++) {
-		if (table->from_vendor)
+		if (table->stands_alone)
 			add_common_tables(catalog, below, table);
 		else
 			catalog_add_layer(catalog, below, &ignored);
@@ -280,7 +280,7 @@ static void check_table(struct auditor *a, const struct layer *layer, struct tab
 static const char *missing_part(const struct table *table)
 {
 	EACH(file, table->files)
-		if (!file_exists(file->path))
+		if (!file->is_optional && !file_exists(file->path))
 			return file->path;
 	if (!table->compiled && !file_exists(table->folder))
 		return table->folder;
@@ -317,10 +317,16 @@ static void check_row(struct auditor *a, const struct layer *layer, const struct
 	check_table(a, layer, row->table, cpuid);
 }
 
-/* A sys table holds for any CPU of its architecture. */
+/* A vendor's files are checked on a CPU of theirs, and a sys table on any of its architecture. */
 static const char *cpuid_for(const struct auditor *a, const struct layer *layer,
-			     const struct table *table)
+			     struct table *table)
 {
+	struct error ignored; /* checking the table meets it again */
+
+	if (!a->request->cpu_model && table->made_for.count)
+		return pattern_example(a->arena, table->made_for.at[0], 0);
+	if (!a->request->cpu_model && table_load(table, &ignored) && table->example_cpu)
+		return table->example_cpu;
 	EACH(row, layer->rows)
 		if (table->arch && same(row->table->arch, table->arch))
 			return pattern_example(a->arena, row->pattern, 0);
@@ -355,7 +361,7 @@ bool audit(struct arena *arena, const struct audit_request *request, struct audi
 			     .totals = totals,
 			     .formulas = formulas_new(arena) };
 	strings warnings = { 0 };
-	struct layer_request layering = { .arena = arena, .warnings = &warnings };
+	struct layer_request layering = { .arena = arena, .hybrid = true, .warnings = &warnings };
 
 	*totals = (struct audit_totals){ 0 };
 	if (!catalog_layers(&layering, request->paths, &a.all, error))

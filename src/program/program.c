@@ -51,13 +51,13 @@ static void describe_tables(struct program *program, enum origin origin, const c
 
 	for (const struct compiled_table *t = compiled_tables;
 	     t < compiled_tables + compiled_table_count; t++) {
-		if (t->origin != origin)
+		if ((t->layer ? ORIGIN_CATALOG : ORIGIN_BUILTIN) != origin)
 			continue;
 		events += t->start[KIND_EVENT + 1] - t->start[KIND_EVENT];
 		metrics += t->start[KIND_METRIC + 1] - t->start[KIND_METRIC];
 		if (t->scope == SCOPE_MODEL)
 			PUSH(program->arena, models, file_name(compiled_strings + t->folder));
-		if (t->scope != SCOPE_COMMON)
+		if (t->scope != SCOPE_COMMON && compiled_strings[t->arch])
 			strings_add_once(program->arena, &archs, compiled_strings + t->arch);
 	}
 	if (!events) {

@@ -18,9 +18,12 @@ static struct catalog *widen_catalog(struct arena *arena, const struct catalog *
 	if (!catalog_layers(&request, catalog_paths(arena, events_path), &all, error))
 		return NULL;
 	EACH(layer, all) {
+		bool is_last_compiled =
+			!layer->path && (layer == &all.at[all.count - 1] || layer[1].path);
+
 		if (!catalog_add_layer(catalog, layer, error))
 			return NULL;
-		for (size_t i = recorded->shelves.count; layer->origin == ORIGIN_CATALOG && i--;)
+		for (size_t i = recorded->shelves.count; is_last_compiled && i--;)
 			catalog_add_table(catalog, recorded->shelves.at[i], error);
 	}
 	return catalog;

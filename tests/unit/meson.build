@@ -3,7 +3,7 @@ unit_environment = {
   'CMOCKA_MESSAGE_OUTPUT': 'TAP',
   'HWMETRIC_EVENTS_PATH': '',
   'BUILTIN_TREE': meson.project_source_root() / 'pmu-events/arch',
-  'CATALOG_TREE': catalog,
+  'CATALOG_TREE': catalogs.length() > 0 and not needs_reader ? catalogs[0] : '',
 }
 
 foreach name : ['cpuset', 'estimate', 'events', 'formula', 'layers', 'matching', 'out', 'plan',
