@@ -128,6 +128,8 @@ REASON(CANNOT_TELL_APART, "cannot_tell_apart",
        "{text} and {detail} cannot be told apart, as their intervals overlap; --precision or --passes would settle it")
 REASON(UNDECIDED, "undecided",
        "{text} may be over its threshold, but its interval leaves that open; --precision or --passes would settle it")
+REASON(UNDECIDED_BY_SAMPLES, "undecided",
+       "{text} may be over its threshold, but its interval leaves that open; a longer run may settle it")
 REASON(TOO_FEW_LOOKS, "cannot_tell_apart",
        "{text} and {detail} cannot be told apart, as their intervals overlap; a longer run may settle it")
 REASON(TOO_BRIEF, "too_short", "the run was too short to tell what it waited for")

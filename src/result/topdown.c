@@ -194,6 +194,17 @@ static const struct node *leading_child(struct arena *arena, const struct topdow
 	return level ? NULL : first;
 }
 
+/* A profile takes neither --precision nor --passes. */
+static const struct reason *for_samples(struct arena *arena, const struct reason *open)
+{
+	if (open->code == REASON_UNDECIDED)
+		return NEW_REASON(arena, REASON_UNDECIDED_BY_SAMPLES, .text = open->text);
+	if (open->code == REASON_CANNOT_TELL_APART)
+		return NEW_REASON(arena, REASON_TOO_FEW_LOOKS, .text = open->text,
+				  .detail = open->detail);
+	return open;
+}
+
 static void judge(struct arena *arena, const struct results *results, size_t bucket,
 		  struct topdown *tree)
 {
@@ -213,6 +224,8 @@ static void judge(struct arena *arena, const struct results *results, size_t buc
 		return;
 	while ((next = leading_child(arena, tree, tree->bottleneck, &open)))
 		tree->bottleneck = next;
+	if (open && results->kind->basis == BUCKETS_OF_SAMPLES)
+		open = for_samples(arena, open);
 	if (tree->bottleneck)
 		tree->open_below = open;
 	else

@@ -12,3 +12,4 @@ def test_each_frame_has_the_colour_of_its_bottleneck(emulator):
     assert step.status == 0, step.output
     frames = re.findall(r"<div class='(\w+)' style='--x[^>]*>(\w+)</div>", step.output)
     assert {name: colour for colour, name in frames if name in COLOURS} == COLOURS
+    assert "--passes" not in step.output
