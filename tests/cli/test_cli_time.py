@@ -133,8 +133,8 @@ def test_threads_that_poll_do_not_hide_a_busy_one(hw, waits):
 def test_brief_threads_of_a_running_process_have_their_cpu_time(hw, waits):
     with started([waits, "brief-threads", "60000"]) as process:
         rows = hw.stat(TIME, "-e task-clock,threads_running_time --timeout 400 -p", process.pid)
-    assert rows.values("threads_running_time")[0] / 1e6 == approx(rows.value("task-clock"),
-                                                                 rel=0.1, abs=15)
+    milliseconds = rows.values("threads_running_time")[0] / 1e6
+    assert milliseconds == approx(rows.value("task-clock"), rel=0.1, abs=15)
 
 
 def test_idle_threads_do_not_hide_one_that_sleeps(anyone, waits):
