@@ -20,6 +20,7 @@ FIELDS = (
     "constraint", "no_group", "default_group", "show_events", "aggregation", "divided_by",
     "ratio_name", "fallback_expr", "general", "fixed", "precise", "data_address", "errata",
     "sample_event", "fallback_note", "fallback_if", "note", "advice", "brief", "long",
+    "common_name", "common_note", "next_steps",
 )
 
 
@@ -96,7 +97,10 @@ KEYS = (
     Key("FallbackIf", Role.FORMULA, "fallback_if", METRIC),
     Key("FallbackNote", Role.PROSE, "fallback_note", METRIC),
     Key("SampleEvent", Role.TEXT, "sample_event", METRIC),
+    Key("NextSteps", Role.TEXT, "next_steps", METRIC),
     Key("Advice", Role.PROSE, "advice", METRIC),
+    Key("CommonName", Role.TEXT, "common_name", METRIC),
+    Key("CommonNote", Role.PROSE, "common_note", METRIC),
     Key("Note", Role.PROSE, "note", METRIC),
     Key("CountersNumGeneric", Role.REAL, "general", COUNTERS),
     Key("CountersNumFixed", Role.REAL, "fixed", COUNTERS),

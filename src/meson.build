@@ -5,6 +5,7 @@ engine_sources = files(
   'expr/expr.c',
   'resolve/cache_names.c', 'resolve/encode.c', 'resolve/graph.c', 'resolve/lookup.c',
   'resolve/binding.c', 'resolve/event_options.c', 'resolve/refusal.c',
+  'resolve/common.c',
   'resolve/metric.c', 'resolve/resolve.c', 'resolve/tally.c', 'resolve/tree.c',
   'plan/base.c', 'plan/family.c', 'plan/members.c',
   'plan/fit.c', 'plan/gather.c', 'plan/pack.c', 'plan/plan.c', 'plan/reading.c',

@@ -35,6 +35,8 @@ REASON(NO_TABLE_LATENCY, "no_latency",
 REASON(UNKNOWN_SLOTS, "unknown_constant", "the PMU does not give its slots (caps/slots)")
 REASON(UNKNOWN_TSC, "unknown_constant",
        "the CPU does not give the rate of its time-stamp counter")
+REASON(CPU_LACKS, "cpu_lacks", "{text}")
+REASON(NO_COMMON_FORMULA, "no_formula", "no table says how to measure it on this CPU")
 REASON(NOT_RECORDED, "not_recorded", "is not in the recording")
 REASON(NOT_GIVEN, "not_given", "was not given")
 
@@ -164,6 +166,11 @@ REASON(THREAD_SHARED, "thread_shared", "may include threads or processes that th
 /* Notes on a value. */
 REASON(FALLBACK, "fallback", "from its fallback formula")
 REASON(FALLBACK_NOTE, "fallback", "{text}")
+REASON(COUNTED_OTHERWISE, "counted_otherwise", "{text}")
+REASON(REDEFINED, "redefined",
+       "as {text} defines it, which is not what that common name means")
+REASON(COMMON_SCALE, "common_scale",
+       "with {text} from 0 to 1, as on every CPU, and not from 0 to 100 as in this CPU's own table")
 REASON(EARLIER_LAYER, "earlier_layer",
        "from the formula in {text}, as the later one cannot be measured ({cause})")
 REASON(SOUNDER_LAYER, "earlier_layer",

@@ -245,7 +245,7 @@ static void merge_events(struct entry *later, const struct entry *earlier)
 static void merge(struct arena *arena, struct entry *later, struct entry *earlier)
 {
 	static const enum field kept[] = { FIELD_BRIEF, FIELD_ADVICE, FIELD_SAMPLE_EVENT,
-					   FIELD_DEFAULT_GROUP };
+					   FIELD_DEFAULT_GROUP, FIELD_COMMON_NAME, FIELD_COMMON_NOTE, FIELD_NEXT_STEPS };
 	strings groups = text_split(arena, later->field[FIELD_GROUPS], ";");
 	strings more = text_split(arena, earlier->field[FIELD_GROUPS], ";");
 
@@ -366,6 +366,8 @@ entries catalog_find(struct catalog *catalog, enum kind kind, const char *name)
 	found = map_get(known, name);
 	if (found)
 		return *found;
+	if (catalog->whole) /* a recording keeps what that one has used */
+		catalog_find(catalog->whole, kind, name);
 	key = text_lower(catalog->arena, name);
 	found = map_get(known, key);
 	if (!found) {

@@ -24,6 +24,7 @@ struct entry {
 	const char *field[FIELD_COUNT]; /* NULL where absent; no PMU means every core PMU */
 	const struct table *table;
 	int line; /* 0 if unknown */
+	const struct common_name *common; /* set in those that common.h makes */
 };
 
 typedef VEC(struct entry *) entries;

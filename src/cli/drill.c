@@ -6,12 +6,20 @@
 /* In percent. */
 #define LEAST_RUNNING 20
 
+/* A metric that a run measured as some node's next step. */
+struct step {
+	const struct metric *metric;
+	const struct metric_value *value;
+};
+
 struct drilling {
 	struct program *program;
 	struct stat_options *options;
 	struct run_hooks stat;
 	struct finding of_time; /* what the latest run says, if no pipeline takes the path on */
 	finding_list trails;	/* the heaviest branch so far, for each core type */
+	VEC(struct step) steps;
+	struct catalog *catalog;
 	const struct results *latest;
 	unsigned level;
 	int status;
@@ -87,6 +95,16 @@ static void follow(struct drilling *d, const struct topdown *tree)
 		PUSH(arena, trail->path, node);
 }
 
+static void keep_steps(struct drilling *d, const struct results *results)
+{
+	EACH(output, results->graph->outputs) {
+		const struct metric_value *value = results_value(results, 0, output);
+
+		if (!output->of_time && !output->level && !value_caveat(value))
+			PUSH(d->program->arena, d->steps, { .metric = output->metric, .value = value });
+	}
+}
+
 /* The levels above have been shown already. */
 static const struct results *only_level(struct arena *arena, const struct results *all, int level)
 {
@@ -97,7 +115,7 @@ static const struct results *only_level(struct arena *arena, const struct result
 	for (size_t i = 0; level > 1 && i < count; i++) {
 		const struct output *output = &all->graph->outputs.at[i % outputs];
 
-		if (output->of_time || output->level < level)
+		if (output->of_time || (output->level && output->level < level))
 			results->values[i].present = false;
 	}
 	return results;
@@ -119,6 +137,8 @@ static bool level_done(void *context, struct measurement *m, struct error *error
 	d->status = measure_status(m);
 	EACH(tree, trees)
 		follow(d, tree);
+	keep_steps(d, results);
+	d->catalog = measure_setup(m).catalog;
 	renderer->options.title =
 		arena_printf(d->program->arena, "%s, level %u", renderer->options.title, d->level);
 	renderer->options.no_verdict = true;
@@ -159,6 +179,37 @@ static const char *steps_of(struct arena *arena, node_path path)
 	return text_join(arena, steps, " > ");
 }
 
+static void write_step(struct drilling *d, struct out *out, const struct step *step)
+{
+	struct arena *arena = d->program->arena;
+	const struct metric *metric = step->metric;
+	const char *event = metric->entry->field[FIELD_SAMPLE_EVENT];
+	char room[NUMBER_ROOM];
+
+	out_paragraph(out, " Next step: ", 3,
+		      arena_printf(arena, "%s (%s %s) is past its threshold", metric->name,
+				   format_fixed(room, step->value->value, 2, false), metric->unit));
+	render_advice(out, metric->entry);
+	if (event)
+		out_paragraph(out, "   Event to sample: ", 3, text_lower(arena, event));
+}
+
+/* Rates of different things cannot be ranked, so they come in the table's order. */
+static void write_steps(struct drilling *d, struct out *out, const struct metric *node)
+{
+	strings names = resolve_next_steps(d->catalog, node->entry);
+
+	EACH(name, names) {
+		const struct step *latest = NULL;
+
+		EACH(step, d->steps)
+			if (same(step->metric->name, *name) && same(step->metric->pmu, node->pmu))
+				latest = step;
+		if (latest && latest->value->threshold == THRESHOLD_BAD)
+			write_step(d, out, latest);
+	}
+}
+
 static void write_trail(struct drilling *d, struct out *out, const struct finding *trail)
 {
 	struct arena *arena = d->program->arena;
@@ -184,6 +235,7 @@ static void write_trail(struct drilling *d, struct out *out, const struct findin
 		out_paragraph(
 			out, "   To find the code: ", 3,
 			arena_printf(arena, "hwmetric profile -e %s", text_lower(arena, event)));
+	write_steps(d, out, trail->path.at[trail->path.count - 1]->output->metric);
 }
 
 static bool on_start(void *context, struct measurement *m, struct error *error)

@@ -1,5 +1,6 @@
 #include "base/text.h"
 #include "base/wording.h"
+#include "catalog/common.h"
 #include "cli/cli.h"
 #include "inspect/inspector.h"
 
@@ -40,8 +41,13 @@ static const char *readable(struct explainer *e, const char *formula)
 /* Each reference is unfolded once, however often it is used. */
 static void write_formula(struct explainer *e, const struct metric *metric)
 {
-	section(e, "Formula", readable(e, metric->formula));
-	add_references(e, metric);
+	const struct metric *shown = metric;
+
+	/* A common name may only refer to the table's metric of that name. */
+	if (metric->entry->common && same(metric->formula, metric->name) && metric->references.count)
+		shown = metric->references.at[0].metric;
+	section(e, "Formula", readable(e, shown->formula));
+	add_references(e, shown);
 	/* The list grows on the way. */
 	for (size_t i = 0; i < e->references.count; i++) {
 		const struct metric *other = e->references.at[i];
@@ -117,6 +123,26 @@ static void write_place(struct explainer *e, const struct output *output)
 		out_paragraph(e->out, "  children: ", 4, text_join(e->arena, children, ", "));
 }
 
+static void write_next_steps(struct explainer *e, const struct entry *entry)
+{
+	strings steps = resolve_next_steps(e->catalog, entry);
+
+	if (steps.count)
+		section(e, "Next steps", text_join(e->arena, steps, ", "));
+}
+
+static void write_common(struct explainer *e, const struct output *output)
+{
+	const struct common_name *common = common_name_find(output->common_name);
+
+	if (output->redefines_common)
+		section(e, "Common name", "None: a layer has given this name another meaning.");
+	if (!common)
+		return;
+	section(e, "Common name", arena_printf(e->arena, "%s: %s.", common->name, common->meaning));
+	section(e, "How CPUs differ", common->differences);
+}
+
 static void write_metric(struct explainer *e, const struct output *output)
 {
 	const struct metric *metric = output->metric;
@@ -131,16 +157,21 @@ static void write_metric(struct explainer *e, const struct output *output)
 	if (field[FIELD_LONG] || field[FIELD_BRIEF])
 		out_paragraph(e->out, "  ", 2, or_else(field[FIELD_LONG], field[FIELD_BRIEF]));
 	section(e, "Cannot be measured here", reason_text(e->arena, metric_refusal(metric)));
-	write_formula(e, metric);
+	write_common(e, output);
+	if (*metric->formula)
+		write_formula(e, metric);
 	write_events(e, output);
 	if (field[FIELD_THRESHOLD])
 		section(e, "Threshold, on the unscaled value", readable(e, field[FIELD_THRESHOLD]));
 	write_place(e, output);
+	write_next_steps(e, metric->entry);
 	section(e, "If it is the bottleneck", field[FIELD_ADVICE]);
 	section(e, "Event to sample", field[FIELD_SAMPLE_EVENT]);
 	if (field[FIELD_GROUPS])
 		section(e, "Groups",
 			text_join(e->arena, text_split(e->arena, field[FIELD_GROUPS], ";"), ", "));
+	if (!*metric->formula)
+		return;
 	section(e, "Note", field[FIELD_NOTE]);
 	section(e, "Defined in", entry_place(e->arena, metric->entry));
 }

@@ -18,6 +18,7 @@ enum family {
 	METRIC_HIGH,
 	METRIC_THRESHOLD,
 	METRIC_COVERAGE,
+	COMMON,
 	EVENTS,
 	EVENT_SECONDS,
 	EVENT_BYTES,
@@ -48,6 +49,8 @@ static const char *const families[FAMILIES][2] = {
 	[METRIC_THRESHOLD] = { "metric_over_threshold", "1 if the metric was over its threshold" },
 	[METRIC_COVERAGE] = { "metric_coverage_ratio",
 			      "The share of the window for which the metric's inputs were counted" },
+	[COMMON] = { "common",
+		     "A metric over the last window, by its common name and in base units" },
 	[EVENTS] = { "events_total", "Events, estimated for whole windows" },
 	[EVENT_SECONDS] = { "event_seconds_total", "Time, estimated for whole windows" },
 	[EVENT_BYTES] = { "event_bytes_total", "Bytes, estimated for whole windows" },
@@ -153,6 +156,23 @@ static void add_caveat(struct page *p, enum family family, const char *labels,
 	add(p, family, with_label(p, labels, "reason", reason_text(p->arena, caveat)), 1);
 }
 
+/*
+ * A family of its own, since another label would make new series of those that queries use. A name
+ * has one series in a bucket, though two rows may carry it.
+ */
+static void add_common(struct page *p, const char *place, const struct output *output,
+		       const char *labels, double value)
+{
+	const struct metric *metric = output->metric;
+	const char *name = output->common_name;
+
+	if (metric->modifiers)
+		name = arena_printf(p->arena, "%s:%s", name, metric->modifiers);
+	if (map_add(p->arena, &p->seen,
+		    arena_printf(p->arena, "common %s %s %s", name, or_else(metric->pmu, ""), place)))
+		add(p, COMMON, with_label(p, labels, "common_name", name), value);
+}
+
 static void add_metric(struct page *p, const char *place, const struct output *output,
 		       const struct metric_value *value)
 {
@@ -170,6 +190,8 @@ static void add_metric(struct page *p, const char *place, const struct output *o
 	add(p, unit.metric,
 	    unit.metric == METRIC_VALUE ? with_label(p, labels, "unit", metric->unit) : labels,
 	    value->value * unit.factor);
+	if (output->common_name)
+		add_common(p, place, output, labels, value->value * unit.factor);
 	add(p, METRIC_COVERAGE, labels,
 	    MIN(value->coverage * p->window->counted / p->window->seconds, 1));
 	if (value->bounds.known) {

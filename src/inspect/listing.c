@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "base/wording.h"
+#include "catalog/common.h"
 
 struct lister {
 	struct inspector *inspector;
@@ -210,6 +211,12 @@ static bool group_matches(const struct lister *l, const struct entry *entry)
 	return false;
 }
 
+static bool metric_is_named(struct lister *l, const struct entry *entry)
+{
+	return l->request->sections & SECTION_METRIC || matches(l, entry->field[FIELD_NAME]) ||
+	       group_matches(l, entry);
+}
+
 static void add_metric(struct lister *l, const struct entry *entry)
 {
 	struct item item = { .section = SECTION_METRIC,
@@ -217,10 +224,8 @@ static void add_metric(struct lister *l, const struct entry *entry)
 			     .topic = "",
 			     .entry = entry };
 	const char *unit = entry->field[FIELD_PMU];
-	bool named = l->request->sections & SECTION_METRIC || matches(l, item.name) ||
-		     group_matches(l, entry);
 
-	if (!named || !unit_is_wanted(l, unit, unit ? item.pmus : pmus_core(l->machine)))
+	if (!metric_is_named(l, entry) || !unit_is_wanted(l, unit, unit ? item.pmus : pmus_core(l->machine)))
 		return;
 	if (!l->request->names_only)
 		item.unavailable = reason_text(
@@ -241,6 +246,27 @@ static void add_metrics(struct lister *l)
 	}
 }
 
+/* A table's own metric of a common name is listed already. */
+static void add_common_names(struct lister *l)
+{
+	struct catalog *catalog = l->inspector->catalog;
+
+	for (size_t i = 0; common_name_at(i); i++) {
+		entries all = common_entries(catalog, common_name_at(i));
+		entries own = catalog_best(catalog, KIND_METRIC, common_name_at(i)->name);
+
+		EACH(entry, all) {
+			bool is_listed = false;
+
+			EACH(other, own)
+				is_listed |= same((*other)->field[FIELD_PMU], (*entry)->field[FIELD_PMU]) &&
+					     metric_is_named(l, *other);
+			if (!is_listed)
+				add_metric(l, *entry);
+		}
+	}
+}
+
 static void add_table_events(struct lister *l)
 {
 	entries all = catalog_all(l->inspector->catalog, KIND_EVENT);
@@ -253,6 +279,7 @@ static void add_groups(struct lister *l)
 {
 	strings names = catalog_group_names(l->inspector->catalog);
 
+	strings_add_once(l->arena, &names, OVERVIEW_GROUP);
 	EACH(name, names) {
 		entries described = catalog_find(l->inspector->catalog, KIND_GROUP, *name);
 		const struct entry *entry =
@@ -287,8 +314,10 @@ item_list listing_make(struct inspector *inspector, const struct listing_request
 		add_sysfs_events(&l);
 	if (wants(&l, SECTION_TRACEPOINT))
 		add_tracepoints(&l);
-	if (wants(&l, SECTION_METRIC))
+	if (wants(&l, SECTION_METRIC)) {
 		add_metrics(&l);
+		add_common_names(&l);
+	}
 	if (wants(&l, SECTION_GROUP))
 		add_groups(&l);
 	SORT(l.arena, l.items, by_section);

@@ -128,6 +128,7 @@ struct hwmetric_value api_metric_value(struct text_cache *texts, const struct ou
 					.value = value->value,
 					.coverage = value->coverage,
 					.is_metric = true,
+					.common_name = output->common_name,
 					.over_threshold = -1 };
 
 	if (value->threshold != THRESHOLD_UNKNOWN)

@@ -48,6 +48,7 @@ struct hwmetric_value {
 	const char *note_code;
 	int in_doubt;	  /* the value may well be wrong, and `note` says why */
 	double low, high; /* the 95% interval of an estimate; both NaN for an exact value */
+	const char *common_name; /* its name on every CPU, such as "ipc"; may be NULL */
 };
 
 /* What to know of a measurement as a whole. A later version may add members at the end. */

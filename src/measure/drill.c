@@ -14,10 +14,13 @@ static void add_children(struct measurement *m, const struct output *output, str
 {
 	const char *group = arena_printf(m->arena, "%s_group", output->metric->name);
 	entries below = catalog_group(m->catalog, group);
+	strings steps = resolve_next_steps(m->catalog, output->metric->entry);
 
 	EACH(entry, below)
 		if (resolve_level(m->catalog, *entry) == output->level + 1)
 			strings_add_once(m->arena, names, (*entry)->field[FIELD_NAME]);
+	EACH(step, steps)
+		strings_add_once(m->arena, names, *step);
 }
 
 static bool is_over_threshold(const struct results *results, const struct output *output)
@@ -121,7 +124,8 @@ bool measure_drill(struct arena *arena, const struct measure_request *request,
 
 		if (!m)
 			return false;
-		if (level > 1 && !has_level(m->graph, level)) /* the parents are the leaves here */
+		/* Level 0 is that of next steps. With neither, the parents are the leaves here. */
+		if (level > 1 && !has_level(m->graph, level) && !has_level(m->graph, 0))
 			return true;
 		if (!measure_run(m, &hooks->run, error) ||
 		    !hooks->level_done(hooks->run.context, m, error))

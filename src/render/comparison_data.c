@@ -131,6 +131,7 @@ static field_list fields_of(struct arena *arena, const struct comparison *c,
 	add_text(arena, &fields, "method", method_name(ratio->method));
 	add_details(arena, &fields, "a", &row->observed[0]);
 	add_details(arena, &fields, "b", &row->observed[side]);
+	add_text(arena, &fields, "common_name", row->common_name);
 	return fields;
 }
 

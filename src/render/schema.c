@@ -23,6 +23,7 @@ enum column {
 	LOW,
 	HIGH,
 	PATH,
+	COMMON_NAME,
 	COLUMNS
 };
 
@@ -30,7 +31,7 @@ static const char *const columns[COLUMNS] = { "version", "kind",     "time",	 "b
 					      "cgroup",	 "name",     "pmu",	 "value",
 					      "unit",	 "coverage", "together", "threshold",
 					      "spread",	 "runs",     "reason",	 "reason_code",
-					      "low",	 "high",     "path" };
+					      "low",	 "high",     "path", "common_name" };
 
 /* All zeros is null. */
 struct cell {
@@ -150,6 +151,7 @@ static void write_row(struct renderer *r, const struct result_row *row)
 	cells[VALUE] = number(row->value->value, !row->value->reason);
 	cells[UNIT] = text(row->output->metric->unit);
 	cells[COVERAGE] = number(row->value->coverage, true);
+	cells[COMMON_NAME] = text(row->output->common_name);
 	cells[TOGETHER] = truth(row->value->together);
 	cells[THRESHOLD] = text(threshold_name(row->value->threshold));
 	cells[SPREAD] = number(row->value->spread, results->runs > 1);

@@ -24,6 +24,8 @@ const struct expr *resolve_parse(struct catalog *catalog, const char *formula, s
 const char *context_key(struct resolver *r, const struct context *context, const char *name,
 			const char *unit)
 {
+	if (r->catalog->whole) /* where the name may mean something else */
+		name = arena_printf(r->arena, "built-in %s", name);
 	if (!context->core && !context->modifiers && !context->parameter && !context->scope &&
 	    !unit && context->cgroup == EACH_CGROUP)
 		return name;
@@ -106,10 +108,10 @@ static int closeness(const char *unit, const char *own)
 	return is_core_unit(unit) ? 0 : 1;
 }
 
-static const struct entry *referenced(const struct binding *b, const char *name, bool exactly)
+static const struct entry *referenced(struct binding *b, const char *name, bool exactly)
 {
 	const char *own = b->context->core ? b->context->core->name : b->entry->field[FIELD_PMU];
-	entries all = catalog_find(b->r->catalog, KIND_METRIC, name);
+	entries all = metrics_in_formula(b, name);
 	const struct entry *best = NULL;
 	int best_rank = 0;
 
@@ -177,7 +179,6 @@ static bool means_own_event(const struct binding *b, const char *name)
  */
 static bool bind_name(struct binding *b, struct expr *leaf)
 {
-	struct resolver *r = b->r;
 	const struct entry *entry = referenced(b, leaf->text, true);
 	const struct tally *tally;
 
@@ -189,7 +190,7 @@ static bool bind_name(struct binding *b, struct expr *leaf)
 	entry = referenced(b, leaf->text, false);
 	if (entry && !same_name(leaf->text, b->entry->field[FIELD_NAME]))
 		return bind_metric(b, leaf, entry);
-	if (!entry && catalog_find(r->catalog, KIND_METRIC, leaf->text).count)
+	if (!entry && metrics_in_formula(b, leaf->text).count)
 		return become_absent(b, leaf, leaf->text, reason_of(REASON_OTHER_CORE_TYPE));
 	return bind_tally(b, leaf, tally);
 }

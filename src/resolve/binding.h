@@ -23,3 +23,8 @@ const struct expr *binding_fold(struct binding *binding);
 /* What tells a name in this context from the same name in another. `unit` may be NULL. */
 const char *context_key(struct resolver *r, const struct context *context, const char *name,
 			const char *unit);
+/*
+ * What a name may refer to in this formula. A common name means the common metric, except in a table
+ * that defines it, or that is for one CPU which has its own metric of that name.
+ */
+entries metrics_in_formula(struct binding *b, const char *name);

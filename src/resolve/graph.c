@@ -108,6 +108,11 @@ reason_list graph_notes(struct arena *arena, const struct graph *graph)
 	EACH(output, graph->outputs)
 		if (output->metric->note && !metric_refusal(output->metric))
 			causes_add(arena, &causes, output->metric->name, output->metric->note);
+	EACH(output, graph->outputs)
+		if (output->redefines_common)
+			causes_add(arena, &causes, output->metric->name,
+				   NEW_REASON(arena, REASON_REDEFINED,
+					      .text = entry_place(arena, output->metric->entry)));
 	EACH(shown, graph->shown) {
 		const struct tally *tally = shown->tally;
 

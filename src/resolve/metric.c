@@ -1,5 +1,6 @@
 /* Metrics: which of the formulas that the tables have for one is measured here. */
 #include "base/text.h"
+#include "catalog/common.h"
 #include "resolve/binding.h"
 
 static struct metric *add_metric(struct resolver *r, const struct binding *b,
@@ -130,7 +131,7 @@ static struct metric *replace_doubtful(const struct candidate *doubtful, struct 
  * The first formula that is sound here, else the first that can be measured at all. If none can,
  * the metric is the entry's own, which says why.
  */
-static struct metric *choose_formula(struct resolver *r, const struct context *context,
+struct metric *metric_choose_formula(struct resolver *r, const struct context *context,
 				     const struct entry *entry, struct error *error)
 {
 	struct candidate first = { .binding = { .r = r,
@@ -183,11 +184,21 @@ static bool check_chain(struct resolver *r, const struct entry *entry, struct er
 	return true;
 }
 
+/* A common name's entry may have the name of a table's. */
+static const char *metric_key(struct resolver *r, const struct context *context,
+			      const struct entry *entry)
+{
+	const char *name = entry->field[FIELD_NAME];
+
+	if (entry->common)
+		name = arena_printf(r->arena, "common %s", name);
+	return context_key(r, context, name, entry->field[FIELD_PMU]);
+}
+
 struct metric *metric_resolve(struct resolver *r, const struct context *context,
 			      const struct entry *entry, struct error *error)
 {
-	const char *key =
-		context_key(r, context, entry->field[FIELD_NAME], entry->field[FIELD_PMU]);
+	const char *key = metric_key(r, context, entry);
 	struct metric *metric = map_get(&r->metrics, key);
 
 	if (metric && (r->in_threshold || !metric->for_thresholds))
@@ -195,7 +206,10 @@ struct metric *metric_resolve(struct resolver *r, const struct context *context,
 	if (!check_chain(r, entry, error))
 		return NULL;
 	PUSH(r->arena, r->chain, entry);
-	metric = choose_formula(r, context, entry, error);
+	if (entry->common)
+		metric = common_resolve(r, context, entry, error);
+	else
+		metric = metric_choose_formula(r, context, entry, error);
 	r->chain.count--;
 	map_put(r->arena, &r->metrics, key, metric);
 	return metric;
@@ -259,10 +273,14 @@ const struct expr *metric_threshold(struct resolver *r, const struct context *co
 			     .entry = metric->entry,
 			     .formula = metric->entry->field[FIELD_THRESHOLD],
 			     .error = error };
+	struct catalog *outer = r->catalog;
 	const struct expr *folded;
 
+	if (metric->entry->common)
+		r->catalog = common_catalog(outer);
 	r->in_threshold = true;
 	folded = binding_fold(&b);
+	r->catalog = outer;
 	r->in_threshold = false;
 	return folded;
 }

@@ -1,5 +1,6 @@
 /* A selection to its outputs, its shown counts and the events that they need. */
 #include "base/text.h"
+#include "catalog/common.h"
 #include "resolve/resolver.h"
 
 enum {
@@ -130,6 +131,9 @@ static bool add_output(struct resolver *r, const struct context *context, struct
 		if (!r->selection->no_threshold)
 			mark_needed(r, output.threshold, NEED_THRESHOLD);
 	}
+	output.common_name = common_name_of(r, context, metric);
+	if (output.common_name)
+		common_add_note(r, metric);
 	output.parent = output.level ? resolve_parent(r->catalog, entry) : NULL;
 	if (!by_default || entry->field[FIELD_SHOW_EVENTS])
 		show_inputs(r, &output, by_default);
@@ -209,8 +213,8 @@ static bool add_entry(struct resolver *r, const struct entry *entry, const char 
 {
 	struct context context = { .modifiers = modifiers, .cgroup = EACH_CGROUP };
 	const char *key =
-		arena_printf(r->arena, "%s %s %s", entry->field[FIELD_NAME],
-			     or_else(entry->field[FIELD_PMU], ""), or_else(modifiers, ""));
+		arena_printf(r->arena, "%s %s %s %d", entry->field[FIELD_NAME],
+			     or_else(entry->field[FIELD_PMU], ""), or_else(modifiers, ""), !!entry->common);
 
 	if (!choose_core(r, entry, &context) || !map_add(r->arena, &r->outputs, key))
 		return true;
@@ -272,8 +276,53 @@ static entries group_members(struct resolver *r, const char *group)
 	return members;
 }
 
+static entries overview_members(struct resolver *r)
+{
+	entries members = { 0 };
+
+	for (size_t i = 0; common_name_at(i); i++) {
+		entries each = common_entries(r->catalog, common_name_at(i));
+
+		EACH(entry, each)
+			PUSH(r->arena, members, *entry);
+	}
+	return members;
+}
+
+/* Whether a metric of the tables gives that entry's value, and so its row. */
+static bool is_given_by(struct resolver *r, entries own, const struct entry *common)
+{
+	struct error ignored; /* adding the metric will meet it again */
+
+	EACH(entry, own) {
+		struct context context = { .cgroup = EACH_CGROUP };
+		const struct metric *metric;
+
+		if (!same((*entry)->field[FIELD_PMU], common->field[FIELD_PMU]))
+			continue;
+		choose_core(r, *entry, &context);
+		metric = metric_resolve(r, &context, *entry, &ignored);
+		if (metric && same(common_name_of(r, &context, metric), common->common->name))
+			return true;
+	}
+	return false;
+}
+
+/* The tables' own metrics of a common name keep their rows, and it adds what they leave out. */
+static void add_common_entries(struct resolver *r, const struct common_name *common, entries *found)
+{
+	entries all = common_entries(r->catalog, common), own = *found;
+
+	if (own.count && !common_is_known(r->catalog))
+		return;
+	EACH(entry, all)
+		if (!is_given_by(r, own, *entry))
+			PUSH(r->arena, *found, *entry);
+}
+
 static entries matching_metrics(struct resolver *r, const char *name)
 {
+	const struct common_name *common = common_name_find(name);
 	entries found = group_members(r, name);
 	strings names = { .at = &name, .count = 1 };
 
@@ -283,6 +332,14 @@ static entries matching_metrics(struct resolver *r, const char *name)
 		entries best = catalog_best(r->catalog, KIND_METRIC, *each);
 
 		EACH(entry, best)
+			PUSH(r->arena, found, *entry);
+	}
+	if (common)
+		add_common_entries(r, common, &found);
+	if (same_name(name, OVERVIEW_GROUP)) {
+		entries members = overview_members(r);
+
+		EACH(entry, members)
 			PUSH(r->arena, found, *entry);
 	}
 	return found;
@@ -315,6 +372,8 @@ static bool fail_unknown_metric(struct resolver *r, const char *name, struct err
 	if (catalog_find(r->catalog, KIND_EVENT, name).count)
 		return FAIL(error, ERROR_UNKNOWN_METRIC, "'%s' is an event, not a metric: use -e",
 			    name);
+	for (size_t i = 0; common_name_at(i); i++)
+		PUSH(r->arena, known, common_name_at(i)->name);
 	groups = catalog_names(r->catalog, KIND_GROUP); /* those of other CPUs too */
 	EACH(group, groups)
 		PUSH(r->arena, known, *group);
@@ -429,5 +488,6 @@ struct graph *resolve(struct arena *arena, const struct resolve_request *request
 
 	if (!catalog_check(request->catalog, error) || !good)
 		return NULL;
+	common_settle(r);
 	return r->graph;
 }

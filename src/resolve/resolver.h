@@ -96,7 +96,21 @@ struct tally *tally_of_text(struct resolver *r, const struct context *context, c
 /* A tally as it is shown: one for each core type, and under -A for each uncore instance. */
 tally_list tally_parts(struct resolver *r, struct tally *tally);
 
+/* common.c */
+/* An entry that catalog/common.h made. */
+struct metric *common_resolve(struct resolver *r, const struct context *context,
+			      const struct entry *entry, struct error *error);
+/* Say so if this CPU counts a common name otherwise than the rest. */
+void common_add_note(struct resolver *r, struct metric *metric);
+/* The common name that a metric measures, or NULL. */
+const char *common_name_of(struct resolver *r, const struct context *context,
+			   const struct metric *metric);
+/* Call last. A common name gives way to a table's metric of that name: no two rows have one name. */
+void common_settle(struct resolver *r);
+
 /* metric.c */
+struct metric *metric_choose_formula(struct resolver *r, const struct context *context,
+				     const struct entry *entry, struct error *error);
 struct metric *metric_resolve(struct resolver *r, const struct context *context,
 			      const struct entry *entry, struct error *error);
 /* The ratio that an event's own entry defines; `self` is what the event's name means in it. */

@@ -91,3 +91,20 @@ int resolve_level(struct catalog *catalog, const struct entry *entry)
 	}
 	return 0;
 }
+
+strings resolve_next_steps(struct catalog *catalog, const struct entry *entry)
+{
+	strings names = text_split(catalog->arena, entry->field[FIELD_NEXT_STEPS], ";");
+	strings steps = { 0 };
+
+	EACH(name, names) {
+		entries found = catalog_best(catalog, KIND_METRIC, *name);
+
+		if (!found.count)
+			found = catalog_group(catalog, *name);
+		EACH(step, found)
+			if (!resolve_level(catalog, *step))
+				strings_add_once(catalog->arena, &steps, (*step)->field[FIELD_NAME]);
+	}
+	return steps;
+}

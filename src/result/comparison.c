@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "base/text.h"
+#include "catalog/common.h"
 
 /* A 95% interval reaches this many standard errors from its value. */
 #define ERRORS_IN_MARGIN 1.96
@@ -20,36 +21,88 @@ static const char *label_of(struct arena *arena, size_t side)
 	return arena_printf(arena, "%s%c", label_of(arena, side / LETTERS - 1), last);
 }
 
-static const char *key_of(const struct comparison *c, const char *name, const char *bucket)
+static const char *key_of(const struct comparison *c, const char *kind, const char *name,
+			  const char *bucket)
 {
-	return bucket ? arena_printf(c->scratch, "%s\n%s", name, bucket) : name;
+	if (!*kind && !bucket)
+		return name;
+	return arena_printf(c->scratch, "%s\n%s\n%s", kind, name, or_else(bucket, ""));
 }
 
 const struct compared *comparison_row(const struct comparison *c, const char *name,
 				      const char *bucket)
 {
-	return map_get(&c->by_key, key_of(c, name, bucket));
+	const struct compared *row = map_get(&c->by_key, key_of(c, "", name, bucket));
+
+	return row ? row : map_get(&c->by_key, key_of(c, "common", name, bucket));
 }
 
-static struct compared *row_for(struct comparison *c, const struct entry_of_run *entry)
+static struct compared *add_row(struct comparison *c, const struct entry_of_run *entry)
 {
-	const char *key = key_of(c, entry->name, entry->bucket);
-	struct compared *row = map_get(&c->by_key, key);
+	struct compared *row = NEW(c->arena, struct compared);
 
-	if (row)
-		return row;
-	row = NEW(c->arena, struct compared);
 	*row = (struct compared){
 		.name = text_copy(c->arena, entry->name),
 		.unit = text_copy(c->arena, entry->unit),
 		.bucket = entry->bucket ? text_copy(c->arena, entry->bucket) : NULL,
+		.names = NEW_ARRAY(c->arena, const char *, c->sides.count),
 		.observed = NEW_ARRAY(c->arena, struct observed, c->sides.count),
 		.changes = NEW_ARRAY(c->arena, struct change, c->sides.count),
 	};
 	for (size_t side = 0; side < c->sides.count; side++)
 		row->observed[side].coverage = 1;
-	map_put(c->arena, &c->by_key, text_copy(c->arena, key), row);
 	PUSH(c->arena, c->rows, row);
+	return row;
+}
+
+/* Another side's row of the same common name, which then goes by that name. */
+static struct compared *join_by_common_name(struct comparison *c, size_t side,
+					    const struct entry_of_run *entry)
+{
+	struct compared *row;
+
+	if (!entry->common_name)
+		return NULL;
+	row = map_get(&c->by_key, key_of(c, "common", entry->common_title, entry->bucket));
+	if (!row || row->names[side])
+		return NULL;
+	row->name = row->common_title;
+	return row;
+}
+
+static void give_common_name(struct comparison *c, struct compared *row,
+			     const struct entry_of_run *entry)
+{
+	const char *key = key_of(c, "common", entry->common_title, entry->bucket);
+
+	row->common_name = entry->common_name;
+	row->common_title = text_copy(c->arena, entry->common_title);
+	if (!map_get(&c->by_key, key))
+		map_put(c->arena, &c->by_key, text_copy(c->arena, key), row);
+}
+
+/* A row is found by its name, and else by its common name. */
+static struct compared *row_for(struct comparison *c, size_t side, const struct entry_of_run *entry)
+{
+	const char *key =
+		key_of(c, entry->redefines_common ? "own" : "", entry->name, entry->bucket);
+	struct compared *row = map_get(&c->by_key, key);
+
+	if (!row) {
+		row = join_by_common_name(c, side, entry);
+		if (!row)
+			row = add_row(c, entry);
+		map_put(c->arena, &c->by_key, text_copy(c->arena, key), row);
+	}
+	if (!row->names[side])
+		row->names[side] = text_copy(c->arena, entry->name);
+	if (!entry->common_name)
+		return row;
+	if (!row->common_name)
+		give_common_name(c, row, entry);
+	if (!same(row->unit, entry->unit)) /* two spellings of one unit */
+		row->unit = scale_unit_split(common_name_find(entry->common_name)->scale_unit,
+					     &(double){ 0 });
 	return row;
 }
 
@@ -67,13 +120,13 @@ struct comparison *comparison_new(struct arena *arena, strings titles)
 		     { .label = label_of(arena, c->sides.count),
 		       .title = *title,
 		       .notes.arena = arena });
-	row_for(c, &(struct entry_of_run){ .name = ELAPSED, .unit = "s" });
+	row_for(c, 0, &(struct entry_of_run){ .name = ELAPSED, .unit = "s" });
 	return c;
 }
 
 void comparison_add_entry(struct comparison *c, size_t side, const struct entry_of_run *entry)
 {
-	struct compared *row = row_for(c, entry);
+	struct compared *row = row_for(c, side, entry);
 	struct observed *observed = &row->observed[side];
 	unsigned run = c->sides.at[side].runs;
 	double error = entry->margin / ERRORS_IN_MARGIN;
@@ -114,11 +167,18 @@ static struct entry_of_run entry_of_count(const struct tally *tally, const struc
 	return entry;
 }
 
-static struct entry_of_run entry_of_metric(struct arena *arena, const struct metric *metric,
+static struct entry_of_run entry_of_metric(struct arena *arena, const struct output *output,
 					   const struct metric_value *value)
 {
+	const struct metric *metric = output->metric;
+	struct metric as_common = *metric;
+
+	as_common.name = or_else(output->common_name, metric->name);
 	return (struct entry_of_run){ .name = metric_full_name(arena, metric),
 				      .unit = metric->unit,
+				      .common_name = output->common_name,
+				      .common_title = metric_full_name(arena, &as_common),
+				      .redefines_common = output->redefines_common,
 				      .value = value->value,
 				      .margin = bounds_margin(value->bounds, value->value),
 				      .coverage = value->coverage,
@@ -139,7 +199,7 @@ void comparison_add_bucket(struct comparison *c, size_t side, const struct resul
 	}
 	EACH(output, run->graph->outputs) {
 		const struct metric_value *value = results_value(run, bucket, output);
-		struct entry_of_run entry = entry_of_metric(c->scratch, output->metric, value);
+		struct entry_of_run entry = entry_of_metric(c->scratch, output, value);
 
 		entry.bucket = title;
 		if (!title || value->present)

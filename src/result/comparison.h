@@ -45,7 +45,10 @@ struct change {
 /* A count or a metric, in one bucket. */
 struct compared {
 	const char *name, *unit;
-	const char *bucket;    /* its title, which is the same on every side; NULL for the whole */
+	const char *common_name; /* may be NULL */
+	const char *common_title; /* that with the modifiers and core type, as `name` has them */
+	const char **names; /* by side, where the side has the row */
+	const char *bucket; /* its title, which is the same on every side; NULL for the whole */
 	const char *core_type; /* of a count that has one alone; else NULL */
 	bool is_gated;	       /* a condition names it */
 	struct observed *observed; /* by side */
@@ -68,6 +71,8 @@ struct comparison {
 /* What one run gives one row. */
 struct entry_of_run {
 	const char *name, *unit, *bucket, *core_type;
+	const char *common_name, *common_title;
+	bool redefines_common;
 	double value, margin, coverage, time_share;
 	const struct reason *reason, *doubt;
 };

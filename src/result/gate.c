@@ -31,6 +31,16 @@ static bool names(const struct condition *condition, const char *name)
 	       strchr(" :", name[strlen(condition->name)]);
 }
 
+/* By its common name, or by the name that it has on any side. */
+static bool names_row(const struct comparison *c, const struct condition *condition,
+		      const struct compared *row)
+{
+	for (size_t side = 0; side < c->sides.count; side++)
+		if (row->names[side] && names(condition, row->names[side]))
+			return true;
+	return row->common_title && names(condition, row->common_title);
+}
+
 struct offer {
 	const char *name;
 	const struct reason *refusal;
@@ -58,6 +68,9 @@ bool condition_check(struct arena *arena, const struct condition *condition,
 	EACH(output, graph->outputs)
 		PUSH(arena, offers,
 		     { metric_full_name(arena, output->metric), metric_refusal(output->metric) });
+	EACH(output, graph->outputs)
+		if (output->common_name)
+			PUSH(arena, offers, { output->common_name, metric_refusal(output->metric) });
 	EACH(offer, offers) {
 		PUSH(arena, known, offer->name);
 		if (!names(condition, offer->name))
@@ -104,7 +117,7 @@ static enum evidence evidence_on_conditions(const struct comparison *c, conditio
 		EACH(row, c->rows) {
 			struct ratio ratio;
 
-			if (!names(condition, (*row)->name))
+			if (!names_row(c, condition, *row))
 				continue;
 			ratio = facing(condition, judge_row(c, *row, side).ratio);
 			if (!ratio_spans_runs(&ratio)) /* more runs would not give it a value */
@@ -192,7 +205,7 @@ static void rule_on_side(struct comparison *c, const struct condition *condition
 	EACH(row, c->rows) {
 		struct ruling ruling = { .condition = condition, .row = *row, .side = side };
 
-		if (!names(condition, (*row)->name))
+		if (!names_row(c, condition, *row))
 			continue;
 		ruling.reason = why_no_ruling(c, &ruling);
 		ruling.outcome = outcome_of(&ruling);
@@ -222,7 +235,7 @@ ruling_list gate_rule(struct comparison *c, condition_list conditions)
 
 	EACH(condition, conditions)
 		EACH(row, c->rows)
-			(*row)->is_gated |= names(condition, (*row)->name);
+			(*row)->is_gated |= names_row(c, condition, *row);
 	judge_comparison(c);
 	EACH(condition, conditions)
 		for (size_t side = 1; side < c->sides.count; side++)

@@ -10,6 +10,7 @@
 #include <math.h>
 
 #include "base/text.h"
+#include "catalog/common.h"
 #include "result/scope.h"
 #include "result/topdown.h"
 #include "tool/tool.h"
@@ -43,6 +44,7 @@ enum cpu_time {
 struct siblings {
 	size_t parent; /* an output; NO_INDEX for level 1, which divides 100% */
 	VEC(size_t) nodes;
+	bool may_lack_parts;
 };
 
 struct invariants {
@@ -102,10 +104,12 @@ static bool is_share(const struct output *output)
 
 /*
  * Levels 1 and 2 divide the slots. Most deeper nodes are estimates of stalled cycles, which may
- * overlap each other and exceed their parent.
+ * overlap each other and exceed their parent. So may Arm's level 2, which divides stalled cycles.
  */
 static bool divides_slots(const struct output *output)
 {
+	if (output->level == 2 && name_ends_with(output->metric->unit, "of cycles"))
+		return false;
 	return is_topdown_share(output) && output->level >= 1 && output->level <= 2;
 }
 
@@ -145,6 +149,37 @@ static void add_node(struct arena *arena, struct invariants *v, size_t node)
 	PUSH(arena, v->trees, fresh);
 }
 
+/* The first output in the tree of `other` that has this common name, or NO_INDEX. */
+static size_t find_common(const struct graph *graph, const struct output *other, const char *name)
+{
+	for (size_t i = 0; i < graph->outputs.count; i++)
+		if (same(graph->outputs.at[i].common_name, name) &&
+		    in_one_tree(&graph->outputs.at[i], other))
+			return i;
+	return NO_INDEX;
+}
+
+/*
+ * Rows that were asked for by common name stand in no tree, but keep its rules. Each such row brings
+ * the siblings that it belongs to. They leave out AMD's fifth part of level 1.
+ */
+static void add_common_siblings(struct arena *arena, struct invariants *v, const struct output *row)
+{
+	const char *whole = row->metric->entry->common->part_of;
+	struct siblings fresh = { .parent = find_common(v->graph, row, whole),
+				  .may_lack_parts = true };
+
+	if (fresh.parent == NO_INDEX && !same(whole, SLOTS_WHOLE))
+		return;
+	for (size_t i = 0; common_name_at(i); i++) {
+		size_t node = find_common(v->graph, row, common_name_at(i)->name);
+
+		if (node != NO_INDEX && same(common_name_at(i)->part_of, whole))
+			PUSH(arena, fresh.nodes, node);
+	}
+	PUSH(arena, v->trees, fresh);
+}
+
 struct invariants *invariants_new(struct arena *arena, const struct result_request *request)
 {
 	const struct graph *graph = request->graph;
@@ -164,6 +199,9 @@ struct invariants *invariants_new(struct arena *arena, const struct result_reque
 			if (graph->outputs.at[i].level == level &&
 			    divides_slots(&graph->outputs.at[i]))
 				add_node(arena, v, i);
+	EACH(output, graph->outputs)
+		if (output->metric->entry->common && output->metric->entry->common->part_of)
+			add_common_siblings(arena, v, output);
 	return v;
 }
 
@@ -314,7 +352,7 @@ static void check_siblings(const struct graph *graph, const struct siblings *sib
 	if (explained)
 		return;
 	/* Only of level 1 is it known how many parts make the whole, and some CPUs have a fifth. */
-	is_complete = is_top && parts >= LEVEL_1_PARTS && parts == siblings->nodes.count;
+	is_complete = is_top && !siblings->may_lack_parts && parts >= LEVEL_1_PARTS && parts == siblings->nodes.count;
 	slack += SUM_SLACK;
 	if (sum > whole + slack || (is_complete && sum < whole - slack))
 		EACH(node, siblings->nodes)
