@@ -190,6 +190,7 @@ conflicting options or a bad table, and 129 for a bad option or event.
 ```
 hwmetric stat -M TopdownL1,TopdownL2 -- ./app
 hwmetric profile -M Cache --by line -- ./app
+hwmetric stat -M Overview -- ./app
 hwmetric stat -a -I 1000 -M Summary --per-socket
 hwmetric compare -M Summary './old input' './new input'
 hwmetric compare --fail-if 'instructions>2%' base.hwm './app'

@@ -25,7 +25,8 @@ bool is_useful_work(const struct output *output)
 {
 	if (output->of_time)
 		return same_name(output->metric->name, "running");
-	return output->level == 1 && name_ends_with(output->metric->name, "retiring");
+	return output->level == 1 && (name_ends_with(output->metric->name, "retiring") ||
+				      same(output->common_name, "retiring"));
 }
 
 static int by_value(const void *a, const void *b)

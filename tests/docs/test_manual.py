@@ -21,3 +21,10 @@ def test_links(root):
              for target in re.findall(r"\]\(([^)#:]+)[)#]", page.read_text())]
     assert len(links) > 10
     assert [link for link in links if not (link[0].parent / link[1]).exists()] == []
+
+
+def test_the_table_of_common_names(root, build):
+    table = subprocess.run([root / "scripts/names-table", build / "hwmetric"], text=True,
+                           capture_output=True, check=True).stdout
+    assert table.count("\n| `") == 19
+    assert (root / "docs/common-names.md").read_text().endswith("\n\n" + table)
