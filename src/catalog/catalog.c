@@ -244,8 +244,10 @@ static void merge_events(struct entry *later, const struct entry *earlier)
 /* Adding a layer takes nothing away: the later entry keeps what only the earlier one says. */
 static void merge(struct arena *arena, struct entry *later, struct entry *earlier)
 {
-	static const enum field kept[] = { FIELD_BRIEF, FIELD_ADVICE, FIELD_SAMPLE_EVENT,
-					   FIELD_DEFAULT_GROUP, FIELD_COMMON_NAME, FIELD_COMMON_NOTE, FIELD_NEXT_STEPS };
+	static const enum field kept[] = { FIELD_BRIEF,	       FIELD_ADVICE,
+					   FIELD_SAMPLE_EVENT, FIELD_DEFAULT_GROUP,
+					   FIELD_COMMON_NAME,  FIELD_COMMON_NOTE,
+					   FIELD_NEXT_STEPS };
 	strings groups = text_split(arena, later->field[FIELD_GROUPS], ";");
 	strings more = text_split(arena, earlier->field[FIELD_GROUPS], ";");
 

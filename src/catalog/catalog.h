@@ -26,8 +26,8 @@ struct catalog {
 					 entries */
 	entries used[KIND_COUNT];
 	struct formulas *formulas; /* for those who parse them */
-	struct commons *commons; /* see common.h */
-	struct catalog *whole; /* the catalog that it has some of the tables of; may be NULL */
+	struct commons *commons;   /* see common.h */
+	struct catalog *whole;	   /* the catalog that it has some of the tables of; may be NULL */
 	/* A large file's entries are checked as they are used; the first fault is kept here. */
 	struct error fault;
 	bool faulty;

@@ -103,9 +103,8 @@ static struct entry *bare_entry(struct catalog *catalog, const struct common_nam
 static struct entry *entry_from(struct catalog *catalog, const struct common_name *common,
 				const struct entry *giver)
 {
-	static const enum field kept[] = { FIELD_FILE,	  FIELD_CONSTRAINT,
-					   FIELD_ADVICE,    FIELD_NOTE,	  FIELD_SAMPLE_EVENT,
-					   FIELD_COMMON_NOTE };
+	static const enum field kept[] = { FIELD_FILE, FIELD_CONSTRAINT,   FIELD_ADVICE,
+					   FIELD_NOTE, FIELD_SAMPLE_EVENT, FIELD_COMMON_NOTE };
 	struct entry *entry = bare_entry(catalog, common, giver->field[FIELD_PMU]);
 	const char *formula = giver->field[FIELD_NAME];
 	double ours, theirs;
@@ -185,7 +184,8 @@ static entries make_entries(struct commons *commons, const struct common_name *c
 		if (giver)
 			PUSH(catalog->arena, made, entry_from(catalog, common, giver));
 		else if (by_core && !common->of_system)
-			PUSH(catalog->arena, made, entry_without_giver(commons, common, name, name));
+			PUSH(catalog->arena, made,
+			     entry_without_giver(commons, common, name, name));
 	}
 	if (!made.count)
 		PUSH(catalog->arena, made,

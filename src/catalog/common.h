@@ -1,6 +1,7 @@
 /*
- * Common names, which have one unit and one meaning on every CPU. A table says with CommonName which
- * of its metrics gives one. Only the built-in tables have a say, unless they do not know the CPU.
+ * Common names, which have one unit and one meaning on every CPU. A table says with CommonName
+ * which of its metrics gives one. Only the built-in tables have a say, unless they do not know the
+ * CPU.
  */
 #pragma once
 
@@ -15,9 +16,9 @@ struct common_name {
 	const char *differences; /* between CPUs, in what they count; may be NULL */
 	const char *lack;	 /* why a CPU whose table does not give it cannot */
 	const char *generic;	 /* a formula for a CPU with no table; may be NULL */
-	const char *part_of;	 /* SLOTS_WHOLE, or the name whose slots it shares out; may be NULL */
-	bool idle_matters; /* a table's CommonNote is about idle time, which a task has none of */
-	bool of_system;		 /* it has one value, whatever the core types */
+	const char *part_of; /* SLOTS_WHOLE, or the name whose slots it shares out; may be NULL */
+	bool idle_matters;   /* a table's CommonNote is about idle time, which a task has none of */
+	bool of_system;	     /* it has one value, whatever the core types */
 };
 
 /* In the order of the group Overview. NULL past the end. */

@@ -23,7 +23,7 @@ enum origin {
 struct entry {
 	const char *field[FIELD_COUNT]; /* NULL where absent; no PMU means every core PMU */
 	const struct table *table;
-	int line; /* 0 if unknown */
+	int line;			  /* 0 if unknown */
 	const struct common_name *common; /* set in those that common.h makes */
 };
 

@@ -3,21 +3,23 @@
 #include "catalog/common.h"
 
 #define NO_SLOTS "this CPU has no events that divide up its pipeline's slots"
-#define NO_SPLIT "this core has no events that divide the back end's slots between memory and the core"
+#define NO_SPLIT \
+	"this core has no events that divide the back end's slots between memory and the core"
 #define NO_WALKS "this CPU has no event for page table walks"
-#define SLOTS                                                                                   \
+#define SLOTS                                                                                    \
 	"With SMT, Intel divides the slots that a thread was given, so the four of level 1 add " \
 	"up to 100%. AMD divides all the core's slots, and smt_contention has the rest."
-#define SPLIT                                                                                     \
-	"Intel counts these slots from Golden Cove on. Its earlier cores, AMD and Arm divide "    \
-	"backend_bound in the ratio of stalled cycles. On AMD only loads count as memory. The "   \
+#define SPLIT                                                                                   \
+	"Intel counts these slots from Golden Cove on. Its earlier cores, AMD and Arm divide "  \
+	"backend_bound in the ratio of stalled cycles. On AMD only loads count as memory. The " \
 	"tma_core_bound of Intel's E-cores means something narrower, and is not core_bound."
 
 static const struct common_name vocabulary[] = {
 	{ .name = "ipc",
 	  .scale_unit = "1per cycle",
 	  .meaning = "Instructions completed in an average cycle",
-	  .differences = "The same work takes a different number of instructions on x86 and on Arm.",
+	  .differences =
+		  "The same work takes a different number of instructions on x86 and on Arm.",
 	  .generic = "instructions / cpu\\-cycles" },
 	{ .name = "frequency",
 	  .scale_unit = "1GHz",
@@ -107,27 +109,30 @@ static const struct common_name vocabulary[] = {
 	{ .name = "gflops",
 	  .scale_unit = "1GFLOP/s",
 	  .meaning = "Billions of floating-point operations in a second of elapsed time",
-	  .differences = "Each element of a vector counts, and a multiply-add counts twice. Intel's "
-			 "P-cores and AMD leave out x87 and AMX. Of Intel's P-cores, only Sapphire "
-			 "and Emerald Rapids include half precision. Arm includes operations that "
-			 "were later discarded, and takes SVE vectors at their full length.",
+	  .differences =
+		  "Each element of a vector counts, and a multiply-add counts twice. Intel's "
+		  "P-cores and AMD leave out x87 and AMX. Of Intel's P-cores, only Sapphire "
+		  "and Emerald Rapids include half precision. Arm includes operations that "
+		  "were later discarded, and takes SVE vectors at their full length.",
 	  .lack = "this core has no event that counts floating-point operations" },
 	{ .name = "memory_bandwidth",
 	  .scale_unit = "1MB/s",
 	  .meaning = "Rate at which data is read from and written to DRAM",
-	  .differences = "x86 counts at the memory controllers, for the whole machine; Skylake, Ice "
-			 "Lake and Rocket Lake clients count the requests on their way there. Arm "
-			 "has an estimate from the cores' last-level misses, which lacks writes "
-			 "and devices.",
+	  .differences =
+		  "x86 counts at the memory controllers, for the whole machine; Skylake, Ice "
+		  "Lake and Rocket Lake clients count the requests on their way there. Arm "
+		  "has an estimate from the cores' last-level misses, which lacks writes "
+		  "and devices.",
 	  .lack = "this CPU's cores have no event for the traffic that reaches memory",
 	  .of_system = true },
 	{ .name = "remote_memory_share",
 	  .scale_unit = "100%",
 	  .meaning = "Of the reads from memory, the share that went to another node",
-	  .differences = "Intel counts reads for another socket, over the whole machine. AMD counts "
-			 "level 1 fills from another NUMA node, which may be on the same socket. "
-			 "Arm divides all accesses to another chip by the reads that missed the "
-			 "last-level cache.",
+	  .differences =
+		  "Intel counts reads for another socket, over the whole machine. AMD counts "
+		  "level 1 fills from another NUMA node, which may be on the same socket. "
+		  "Arm divides all accesses to another chip by the reads that missed the "
+		  "last-level cache.",
 	  .lack = "this CPU is made for one memory node, or has no event for reads from another",
 	  .of_system = true },
 	{ .name = "package_power",

@@ -101,7 +101,8 @@ static void keep_steps(struct drilling *d, const struct results *results)
 		const struct metric_value *value = results_value(results, 0, output);
 
 		if (!output->of_time && !output->level && !value_caveat(value))
-			PUSH(d->program->arena, d->steps, { .metric = output->metric, .value = value });
+			PUSH(d->program->arena, d->steps,
+			     { .metric = output->metric, .value = value });
 	}
 }
 
@@ -191,7 +192,9 @@ static void write_step(struct drilling *d, struct out *out, const struct step *s
 				   format_fixed(room, step->value->value, 2, false), metric->unit));
 	render_advice(out, metric->entry);
 	if (event)
-		out_paragraph(out, "   Event to sample: ", 3, text_lower(arena, event));
+		out_paragraph(
+			out, "   To find the code: ", 3,
+			arena_printf(arena, "hwmetric profile -e %s", text_lower(arena, event)));
 }
 
 /* Rates of different things cannot be ranked, so they come in the table's order. */

@@ -44,7 +44,8 @@ static void write_formula(struct explainer *e, const struct metric *metric)
 	const struct metric *shown = metric;
 
 	/* A common name may only refer to the table's metric of that name. */
-	if (metric->entry->common && same(metric->formula, metric->name) && metric->references.count)
+	if (metric->entry->common && same(metric->formula, metric->name) &&
+	    metric->references.count)
 		shown = metric->references.at[0].metric;
 	section(e, "Formula", readable(e, shown->formula));
 	add_references(e, shown);

@@ -169,7 +169,8 @@ static void add_common(struct page *p, const char *place, const struct output *o
 	if (metric->modifiers)
 		name = arena_printf(p->arena, "%s:%s", name, metric->modifiers);
 	if (map_add(p->arena, &p->seen,
-		    arena_printf(p->arena, "common %s %s %s", name, or_else(metric->pmu, ""), place)))
+		    arena_printf(p->arena, "common %s %s %s", name, or_else(metric->pmu, ""),
+				 place)))
 		add(p, COMMON, with_label(p, labels, "common_name", name), value);
 }
 

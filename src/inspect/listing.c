@@ -225,7 +225,8 @@ static void add_metric(struct lister *l, const struct entry *entry)
 			     .entry = entry };
 	const char *unit = entry->field[FIELD_PMU];
 
-	if (!metric_is_named(l, entry) || !unit_is_wanted(l, unit, unit ? item.pmus : pmus_core(l->machine)))
+	if (!metric_is_named(l, entry) ||
+	    !unit_is_wanted(l, unit, unit ? item.pmus : pmus_core(l->machine)))
 		return;
 	if (!l->request->names_only)
 		item.unavailable = reason_text(
@@ -259,7 +260,8 @@ static void add_common_names(struct lister *l)
 			bool is_listed = false;
 
 			EACH(other, own)
-				is_listed |= same((*other)->field[FIELD_PMU], (*entry)->field[FIELD_PMU]) &&
+				is_listed |= same((*other)->field[FIELD_PMU],
+						  (*entry)->field[FIELD_PMU]) &&
 					     metric_is_named(l, *other);
 			if (!is_listed)
 				add_metric(l, *entry);

@@ -46,8 +46,8 @@ struct hwmetric_value {
 	const char *reason_code; /* NULL if `reason` is */
 	const char *note;	 /* what to know before relying on the value; may be NULL */
 	const char *note_code;
-	int in_doubt;	  /* the value may well be wrong, and `note` says why */
-	double low, high; /* the 95% interval of an estimate; both NaN for an exact value */
+	int in_doubt;		 /* the value may well be wrong, and `note` says why */
+	double low, high;	 /* the 95% interval of an estimate; both NaN for an exact value */
 	const char *common_name; /* its name on every CPU, such as "ipc"; may be NULL */
 };
 

@@ -31,7 +31,7 @@ static const char *const columns[COLUMNS] = { "version", "kind",     "time",	 "b
 					      "cgroup",	 "name",     "pmu",	 "value",
 					      "unit",	 "coverage", "together", "threshold",
 					      "spread",	 "runs",     "reason",	 "reason_code",
-					      "low",	 "high",     "path", "common_name" };
+					      "low",	 "high",     "path",	 "common_name" };
 
 /* All zeros is null. */
 struct cell {

@@ -24,7 +24,7 @@ const struct expr *binding_fold(struct binding *binding);
 const char *context_key(struct resolver *r, const struct context *context, const char *name,
 			const char *unit);
 /*
- * What a name may refer to in this formula. A common name means the common metric, except in a table
- * that defines it, or that is for one CPU which has its own metric of that name.
+ * What a name may refer to in this formula. A common name means the common metric, except in a
+ * table that defines it, or that is for one CPU which has its own metric of that name.
  */
 entries metrics_in_formula(struct binding *b, const char *name);

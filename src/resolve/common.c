@@ -81,7 +81,7 @@ entries metrics_in_formula(struct binding *b, const char *name)
 	const struct common_name *common = common_name_find(name);
 	const struct table *table = b->entry->table;
 	entries found = catalog_find(catalog, KIND_METRIC, name);
-	bool for_one_cpu = table && table->scope == SCOPE_MODEL;
+	bool for_one_cpu = table && table->arch;
 
 	if (!common || has_own(found, table))
 		return found;
@@ -107,7 +107,8 @@ static double made_up_count(const struct event *event, uint64_t trial)
 
 	for (const char *c = event->key; *c; c++)
 		hash = (hash ^ (unsigned char)*c ^ hash >> 29) * 0x100000001b3;
-	return 1e8 * (double)(1 + (hash >> 20) % 10) * (double)(1 + (hash >> 40) % 1000) / 100 + 1e8;
+	return 1e8 * (double)(1 + (hash >> 20) % 10) * (double)(1 + (hash >> 40) % 1000) / 100 +
+	       1e8;
 }
 
 static struct value read_made_up(void *context, const struct expr *leaf)

@@ -145,10 +145,11 @@ struct output {
 	const struct pmu *core;	      /* the one core type that it is for; may be NULL */
 	bool by_default;	      /* it comes from a default set */
 	const char *parent;	      /* in the top-down tree; may be NULL */
-	const char *common_name; /* may be NULL */
-	bool redefines_common; /* a layer has given it a common name's spelling and another meaning */
-	bool of_time; /* its tree divides the elapsed time, and not the pipeline's slots */
-	int level;    /* in that tree; 0 if it is no node of it */
+	const char *common_name;      /* may be NULL */
+	bool redefines_common; /* a layer has given it a common name's spelling and another meaning
+				*/
+	bool of_time;	       /* its tree divides the elapsed time, and not the pipeline's slots */
+	int level;	       /* in that tree; 0 if it is no node of it */
 };
 
 struct shown {

@@ -212,9 +212,9 @@ static bool add_entry(struct resolver *r, const struct entry *entry, const char 
 		      bool by_default, struct error *error)
 {
 	struct context context = { .modifiers = modifiers, .cgroup = EACH_CGROUP };
-	const char *key =
-		arena_printf(r->arena, "%s %s %s %d", entry->field[FIELD_NAME],
-			     or_else(entry->field[FIELD_PMU], ""), or_else(modifiers, ""), !!entry->common);
+	const char *key = arena_printf(r->arena, "%s %s %s %d", entry->field[FIELD_NAME],
+				       or_else(entry->field[FIELD_PMU], ""), or_else(modifiers, ""),
+				       !!entry->common);
 
 	if (!choose_core(r, entry, &context) || !map_add(r->arena, &r->outputs, key))
 		return true;

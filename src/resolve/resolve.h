@@ -87,5 +87,6 @@ entries resolve_in_tree_order(struct arena *arena, struct catalog *catalog, entr
 int resolve_level(struct catalog *catalog, const struct entry *entry);
 /* The canonical name of a legacy cache event, such as LLC-load-misses for l2-read-miss; or NULL. */
 const char *cache_event_name(struct arena *arena, const char *name);
-/* The metrics that say more about a node than the tree does: its NextSteps, with groups unfolded. */
+/* The metrics that say more about a node than the tree does: its NextSteps, with groups unfolded.
+ */
 strings resolve_next_steps(struct catalog *catalog, const struct entry *entry);

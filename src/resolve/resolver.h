@@ -105,7 +105,8 @@ void common_add_note(struct resolver *r, struct metric *metric);
 /* The common name that a metric measures, or NULL. */
 const char *common_name_of(struct resolver *r, const struct context *context,
 			   const struct metric *metric);
-/* Call last. A common name gives way to a table's metric of that name: no two rows have one name. */
+/* Call last. A common name gives way to a table's metric of that name: no two rows have one name.
+ */
 void common_settle(struct resolver *r);
 
 /* metric.c */

@@ -104,7 +104,8 @@ strings resolve_next_steps(struct catalog *catalog, const struct entry *entry)
 			found = catalog_group(catalog, *name);
 		EACH(step, found)
 			if (!resolve_level(catalog, *step))
-				strings_add_once(catalog->arena, &steps, (*step)->field[FIELD_NAME]);
+				strings_add_once(catalog->arena, &steps,
+						 (*step)->field[FIELD_NAME]);
 	}
 	return steps;
 }

@@ -45,10 +45,10 @@ struct change {
 /* A count or a metric, in one bucket. */
 struct compared {
 	const char *name, *unit;
-	const char *common_name; /* may be NULL */
+	const char *common_name;  /* may be NULL */
 	const char *common_title; /* that with the modifiers and core type, as `name` has them */
-	const char **names; /* by side, where the side has the row */
-	const char *bucket; /* its title, which is the same on every side; NULL for the whole */
+	const char **names;	  /* by side, where the side has the row */
+	const char *bucket;    /* its title, which is the same on every side; NULL for the whole */
 	const char *core_type; /* of a count that has one alone; else NULL */
 	bool is_gated;	       /* a condition names it */
 	struct observed *observed; /* by side */

@@ -70,7 +70,8 @@ bool condition_check(struct arena *arena, const struct condition *condition,
 		     { metric_full_name(arena, output->metric), metric_refusal(output->metric) });
 	EACH(output, graph->outputs)
 		if (output->common_name)
-			PUSH(arena, offers, { output->common_name, metric_refusal(output->metric) });
+			PUSH(arena, offers,
+			     { output->common_name, metric_refusal(output->metric) });
 	EACH(offer, offers) {
 		PUSH(arena, known, offer->name);
 		if (!names(condition, offer->name))

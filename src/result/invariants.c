@@ -160,8 +160,8 @@ static size_t find_common(const struct graph *graph, const struct output *other,
 }
 
 /*
- * Rows that were asked for by common name stand in no tree, but keep its rules. Each such row brings
- * the siblings that it belongs to. They leave out AMD's fifth part of level 1.
+ * Rows that were asked for by common name stand in no tree, but keep its rules. Each such row
+ * brings the siblings that it belongs to. They leave out AMD's fifth part of level 1.
  */
 static void add_common_siblings(struct arena *arena, struct invariants *v, const struct output *row)
 {
@@ -352,7 +352,8 @@ static void check_siblings(const struct graph *graph, const struct siblings *sib
 	if (explained)
 		return;
 	/* Only of level 1 is it known how many parts make the whole, and some CPUs have a fifth. */
-	is_complete = is_top && !siblings->may_lack_parts && parts >= LEVEL_1_PARTS && parts == siblings->nodes.count;
+	is_complete = is_top && !siblings->may_lack_parts && parts >= LEVEL_1_PARTS &&
+		      parts == siblings->nodes.count;
 	slack += SUM_SLACK;
 	if (sum > whole + slack || (is_complete && sum < whole - slack))
 		EACH(node, siblings->nodes)

@@ -27,7 +27,7 @@ def check_every_format(hw, arguments, in_json, in_text):
     for form in ("-j", "--format=json"):
         rows = json_lines(hw("stat", form, arguments).stderr)
         assert any(in_json in str(value) for row in rows for value in row.values()), rows
-    for form, width in (("-x,", None), ("--format=csv", 16)):
+    for form, width in (("-x,", None), ("--format=csv", 20)):
         lines = hw("stat", form, arguments).stderr.splitlines(keepends=True)
         rows = list(csv.reader(io.StringIO("".join(line for line in lines if line[0] != "#"))))
         cells = [cell for row in rows for cell in row]

@@ -14,7 +14,7 @@ from cli_harness import Rows, csv_lines, json_lines, metric, write_table
 from pytest import approx
 
 COLUMNS = ("version kind time bucket cgroup name pmu value unit coverage together threshold spread "
-           "runs reason reason_code low high path").split()
+           "runs reason reason_code low high path common_name").split()
 PERF_KEYS = ["counter-value", "unit", "event", "event-runtime", "pcnt-running"]
 
 

@@ -1,5 +1,6 @@
 """The manual's walk-through works as written, and its links lead somewhere."""
 
+import importlib
 import os
 import re
 import subprocess
@@ -28,3 +29,15 @@ def test_the_table_of_common_names(root, build):
                            capture_output=True, check=True).stdout
     assert table.count("\n| `") == 19
     assert (root / "docs/common-names.md").read_text().endswith("\n\n" + table)
+
+
+def test_every_node_has_advice_and_an_event_that_exists(root, monkeypatch):
+    monkeypatch.syspath_prepend(root / "gen")
+    tree = importlib.import_module("load").load_tree(root / "pmu-events/arch", [])
+    nodes = [(table, metric) for table in tree.tables for metric in table.entries["metric"]
+             if table.scope == "model" and "TopdownL" in metric.get("groups", "")]
+    assert len(nodes) > 500
+    for table, node in nodes:
+        events = {event["name"] for event in table.entries["event"]
+                  if event.get("pmu") == node.get("pmu")}
+        assert node.get("advice") and node.get("sample_event", "").lower() in events, node

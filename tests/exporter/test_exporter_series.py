@@ -175,3 +175,11 @@ def test_where_the_machine_s_time_went(start):
     page = start("-M", "TopdownL0").pages(2)[-1]
     top = ("running", "waiting_for_cpu", "blocked")
     assert sum(page.value("metric_ratio", metric=name) for name in top) == approx(1)
+
+
+def test_a_common_name_is_a_series_of_its_own(start, tables, monkeypatch):
+    monkeypatch.setenv("PERF_CPUID", "AcmeChips-7-2A-0")
+    own = tables(busy=constant(0.25, ScaleUnit="100%", CommonName="retiring"))
+    page = start(*own, "-M", "retiring").page_after(0)
+    assert [labels.keys() for labels, _ in page.select("metric_ratio")] == [{"metric"}] * 2
+    assert page.select("common") == [({"metric": "busy", "common_name": "retiring"}, approx(0.25))]

@@ -16,7 +16,7 @@
 struct answer {
 	double value;
 	int visits, over_threshold;
-	char reason[256];
+	char reason[256], common_name[32];
 };
 
 static void keep_value(void *context, const struct hwmetric_value *value)
@@ -27,6 +27,7 @@ static void keep_value(void *context, const struct hwmetric_value *value)
 	answer->over_threshold = value->over_threshold;
 	answer->visits++;
 	KEEP(answer->reason, value->reason);
+	KEEP(answer->common_name, value->common_name);
 }
 
 static struct answer evaluate(const struct hwmetric_options *options,
@@ -172,6 +173,21 @@ static void lists_another_cpu(void **state)
 	assert_contains(error.message, "no-such-cpu");
 }
 
+static void gives_common_names(void **state)
+{
+	static const char *const names[] = { "ipc", "tma_info_thread_ipc" };
+
+	(void)state;
+	for (size_t i = 0; i < 2; i++) {
+		struct answer answer = evaluate(
+			OPTIONS(.metrics = names[i], .cpu_model = "skylake"),
+			COUNTS({ "inst_retired.any", 300 }, { "cpu_clk_unhalted.thread", 100 }));
+
+		assert_true(answer.value == 3);
+		assert_string_equal(answer.common_name, "ipc");
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -179,6 +195,7 @@ int main(void)
 		cmocka_unit_test(applies_the_scale_and_takes_seconds),
 		cmocka_unit_test(takes_literals_and_source_counts),
 		cmocka_unit_test(names_what_is_missing),
+		cmocka_unit_test(gives_common_names),
 		cmocka_unit_test(misuse_is_explained),
 		cmocka_unit_test(lists_events_metrics_and_groups),
 		cmocka_unit_test(lists_another_cpu),

@@ -193,7 +193,7 @@ def test_drill_follows_only_what_is_over_its_threshold(lab):
     run = lab.text(SAPPHIRE_RAPIDS, "--drill")
     assert "Path: tma_backend_bound (40.0%) > tma_memory_bound (28.0%)" in run.said
     assert "tma_fetch_latency" in run.said and "tma_machine_clears" not in run.said
-    assert run.milliseconds == 2000
+    assert run.milliseconds == 3000
 
 
 def test_drill_goes_on_into_a_drop_in_and_names_the_event_to_sample(lab):
@@ -202,10 +202,10 @@ def test_drill_goes_on_into_a_drop_in_and_names_the_event_to_sample(lab):
          "MetricGroup": f"TopdownL3;tma_L3_group;{parent}_group",
          "MetricThreshold": f"{name} > 0.1",
          "BriefDescription": "A kind of stall. Sample with: SOME.EVENT_PS"}
-        for name, event, parent in [("tma_dram_bound", "r11", "tma_memory_bound"),
+        for name, event, parent in [("tma_far_bound", "r11", "tma_memory_bound"),
                                     ("tma_microcode", "r12", "tma_heavy_operations")]))
     run = lab.text(SAPPHIRE_RAPIDS.with_pmu("cpu", rates=of_slots({0x11: 20})), f"{table} --drill")
-    assert "tma_memory_bound (28.0%) > tma_dram_bound (20.0%)" in run.said
+    assert "tma_memory_bound (28.0%) > tma_far_bound (20.0%)" in run.said
     assert "hwmetric profile -e some.event" in run.said
     assert 0x12 not in {event["code"] for event in run.opened}
 
