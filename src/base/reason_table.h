@@ -335,7 +335,7 @@ REASON(SIBLING_NOT_SAMPLED, "not_sampled",
        "counts the sibling thread too, whose work would be charged to the wrong code")
 REASON(ONLY_COUNTS, "not_sampled",
        "can be counted here but not sampled, as its PMU gives no interrupts")
-REASON(FEW_SAMPLES, "few_samples", "too few samples; run for longer, or raise -F")
+REASON(FEW_SAMPLES, "few_samples", "too few samples; run for longer, raise -F or lower -c")
 REASON(MISSED_TURNS, "few_samples", "this code hardly ran while its group had the counters")
 REASON(NEVER_SAMPLED, "no_samples",
        "was counted but gave no samples, as happens under some hypervisors")

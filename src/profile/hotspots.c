@@ -117,7 +117,7 @@ hotspot_list profile_hotspots(struct arena *arena, const struct profile_table *t
 	for (size_t i = 0; i < results->buckets.count && table->rows[i].share >= LEAST_LOST; i++) {
 		struct hotspot hotspot = hotspot_at(arena, table, i);
 
-		if (results_count(results, i, table->lead)->reason)
+		if (!row_has_share(table, i))
 			continue;
 		if (hotspot.tree ? hotspot.lost >= LEAST_LOST : table->rows[i].share >= LEAST_SHARE)
 			PUSH(arena, hotspots, hotspot);
@@ -128,7 +128,7 @@ hotspot_list profile_hotspots(struct arena *arena, const struct profile_table *t
 		has_first |= hotspot->bucket == 0;
 	if (table->focus && hotspots.count)
 		return hotspots;
-	if (!has_first && results->buckets.count && !results_count(results, 0, table->lead)->reason)
+	if (!has_first && results->buckets.count && row_has_share(table, 0))
 		PUSH(arena, hotspots, hotspot_at(arena, table, 0));
 	return hotspots;
 }

@@ -220,3 +220,17 @@ struct profile_table profile_tabulate(struct arena *arena, const struct profiled
 	table.totals = totals_of(arena, table.whole, aggregator_total(run->counted));
 	return table;
 }
+
+bool row_has_share(const struct profile_table *table, size_t row)
+{
+	double total = 0, margin = 0;
+
+	for (size_t bucket = 0; bucket < table->whole->buckets.count; bucket++) {
+		const struct count *count = results_count(table->whole, bucket, table->lead);
+
+		total += count->value;
+		margin = MAX(margin, bounds_margin(count->bounds, count->value));
+	}
+	return margin < total && table->rows[row].share > 0 &&
+	       !results_count(table->results, row, table->lead)->reason;
+}

@@ -60,3 +60,5 @@ struct profile_table {
 /* With `most` 0, there is no limit. */
 struct profile_table profile_tabulate(struct arena *arena, const struct profiled_run *run,
 				      const struct bucket_kind *kind, size_t most);
+/* Whether a row has some of the lead, and there are enough samples of that to give it a share. */
+bool row_has_share(const struct profile_table *table, size_t row);

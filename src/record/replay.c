@@ -139,7 +139,10 @@ struct replay *replay_new(struct arena *arena, struct recording *recording,
 	if (request->as_perf)
 		leave_out_time(&header->selection.default_groups);
 	if (request->metrics.count) {
-		header->selection.events.count = header->selection.default_groups.count = 0;
+		/* A profile's own events say what its time is, and what it is ranked by. */
+		if (!header->selection.sampled || header->selection.default_groups.count)
+			header->selection.events.count = 0;
+		header->selection.default_groups.count = 0;
 		header->selection.metrics = request->metrics;
 		header->selection.no_merge = false;
 		recording->keys = counted_keys(arena, header->plan);

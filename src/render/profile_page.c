@@ -195,8 +195,7 @@ static void write_rows(struct page_table *t)
 	double rest_share = t->total > 0;
 
 	for (size_t row = 0; row < results->buckets.count; row++) {
-		if (results_count(results, row, t->table->lead)->reason ||
-		    t->table->rows[row].share <= 0)
+		if (!row_has_share(t->table, row))
 			continue;
 		write_row(t, row);
 		rest_share -= t->table->rows[row].share;

@@ -154,7 +154,7 @@ static void choose_rows(struct sheet *s)
 	s->rest = table->left_out + results->buckets.count;
 	s->rest_share = 1;
 	for (size_t bucket = 0; bucket < results->buckets.count; bucket++) {
-		if (results_count(results, bucket, table->lead)->reason)
+		if (!row_has_share(table, bucket))
 			continue;
 		if (table->rows[bucket].share < LEAST_ROW_SHARE && !table->shows_all &&
 		    !s->r->options.verbose)

@@ -93,13 +93,17 @@ struct profile_cell cell_of_metric(struct arena *arena, const struct metric_valu
 				      .doubt = value->doubt };
 }
 
-/* A share varies less than its count, since the count is also part of the total. */
+/*
+ * A share varies less than its count, since the count is also part of the total. But if all of n
+ * samples are in one bucket, the others may still have 3/n.
+ */
 double share_margin(const struct count *count, double total)
 {
-	if (total <= 0)
+	double margin = total > 0 ? bounds_margin(count->bounds, count->value) / total : 0;
+
+	if (margin == 0)
 		return 0;
-	return bounds_margin(count->bounds, count->value) / total *
-	       sqrt(MAX(1 - count->value / total, 0));
+	return MIN(margin * sqrt(MAX(1 - count->value / total, 0) + margin * margin / 2), 1);
 }
 
 const char *share_text(struct arena *arena, double share, double margin)

@@ -215,3 +215,8 @@ def test_what_no_sample_saw_is_a_doubt(hw, profiled):
     rows = profile(hw, "-e page-faults -c 499", profiled("children 150 touch 700"))
     assert "unsampled" in codes(rows)
     assert rows.one("page-faults", bucket="touch")["reason_code"] == "unsampled"
+
+
+def test_a_few_samples_of_the_first_event_give_no_shares(hw, profiled):
+    text = hw("profile -e page-faults", profiled("spin 30")).stderr
+    assert "too few samples" in text and "%" not in text, text

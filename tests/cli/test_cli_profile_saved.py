@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 
-from cli_harness import Workload
+from cli_harness import Workload, metric, write_table
 
 
 @pytest.fixture(scope="module")
@@ -102,3 +102,10 @@ def test_a_drill_ends_with_the_code(hw, profiled):
 
 def test_a_drill_of_a_sleep_has_no_profile(hw):
     assert "Profile of" not in hw("stat --drill sleep 0.3").stderr
+
+
+def test_other_metrics_keep_the_recorded_clock(hw, profiled, tmp_path):
+    table = write_table(tmp_path / "mine.json", metric("kilobytes", "4 * faults"))
+    hw("profile -e cpu-clock,page-faults --save p.hwm", profiled("spin 30"))
+    rows = hw.report("p.hwm -M kilobytes --events-path", table)
+    assert rows.value("cpu-clock", bucket="spin") > 10
