@@ -97,6 +97,9 @@ strings resolve_next_steps(struct catalog *catalog, const struct entry *entry)
 	strings names = text_split(catalog->arena, entry->field[FIELD_NEXT_STEPS], ";");
 	strings steps = { 0 };
 
+	/* Arm's files put the steps in a group that is named for the node. */
+	PUSH(catalog->arena, names,
+	     arena_printf(catalog->arena, "%s" NEXT_STEP_SUFFIX, entry->field[FIELD_NAME]));
 	EACH(name, names) {
 		entries found = catalog_best(catalog, KIND_METRIC, *name);
 

@@ -81,6 +81,13 @@ static void give_common_name(struct comparison *c, struct compared *row,
 		map_put(c->arena, &c->by_key, text_copy(c->arena, key), row);
 }
 
+static const char *unit_of_common(const char *name)
+{
+	double scale;
+
+	return scale_unit_split(common_name_find(name)->scale_unit, &scale);
+}
+
 /* A row is found by its name, and else by its common name. */
 static struct compared *row_for(struct comparison *c, size_t side, const struct entry_of_run *entry)
 {
@@ -101,8 +108,7 @@ static struct compared *row_for(struct comparison *c, size_t side, const struct 
 	if (!row->common_name)
 		give_common_name(c, row, entry);
 	if (!same(row->unit, entry->unit)) /* two spellings of one unit */
-		row->unit = scale_unit_split(common_name_find(entry->common_name)->scale_unit,
-					     &(double){ 0 });
+		row->unit = unit_of_common(entry->common_name);
 	return row;
 }
 
@@ -241,6 +247,42 @@ static const char *title_of(struct arena *arena, const char *label, const char *
 	return label ? arena_printf(arena, "%s %s", label, cgroup) : cgroup;
 }
 
+/* The row of the same common name that is for no one core type. NULL if there is none. */
+static struct compared *row_of_all_cores(const struct comparison *c, const struct compared *row)
+{
+	const char *bracket = row->common_title ? strstr(row->common_title, " [") : NULL, *title;
+
+	if (!bracket)
+		return NULL;
+	title = arena_text(c->scratch, row->common_title, (size_t)(bracket - row->common_title));
+	return map_get(&c->by_key, key_of(c, "common", title, row->bucket));
+}
+
+/* A CPU with one core type is compared with each of a hybrid's, and then needs no row of its own.
+ */
+static void match_core_types(struct comparison *c)
+{
+	size_t kept = 0;
+
+	EACH(each, c->rows) {
+		struct compared *row = *each;
+		struct compared *whole = row_of_all_cores(c, row);
+
+		for (size_t side = 0; whole && side < c->sides.count; side++) {
+			if (row->names[side] || !whole->names[side])
+				continue;
+			row->observed[side] = whole->observed[side];
+			row->name = row->common_title;
+			row->unit = unit_of_common(row->common_name);
+			whole->is_shared_out = true;
+		}
+	}
+	EACH(row, c->rows)
+		if (!(*row)->is_shared_out)
+			c->rows.at[kept++] = *row;
+	c->rows.count = kept;
+}
+
 void comparison_add(struct comparison *c, size_t side, const struct results *run, double elapsed)
 {
 	struct map namesakes = { 0 };
@@ -260,6 +302,7 @@ void comparison_add(struct comparison *c, size_t side, const struct results *run
 		label = lasting_label(c->scratch, run, bucket, &namesakes);
 		comparison_add_bucket(c, side, run, i, title_of(c->scratch, label, bucket->cgroup));
 	}
+	match_core_types(c);
 	/* A note's numbers may differ from run to run, and it is still the one note. */
 	EACH(note, *run->notes) {
 		bool is_known = false;

@@ -50,6 +50,7 @@ struct compared {
 	const char **names;	  /* by side, where the side has the row */
 	const char *bucket;    /* its title, which is the same on every side; NULL for the whole */
 	const char *core_type; /* of a count that has one alone; else NULL */
+	bool is_shared_out;    /* its values stand in the rows of a hybrid CPU's core types */
 	bool is_gated;	       /* a condition names it */
 	struct observed *observed; /* by side */
 	struct change *changes;	   /* by side; the first is not used */

@@ -122,6 +122,17 @@ def test_intel_compares_with_amd(lab, metrics, names):
             {row["common_name"]: row["value"] for row in metric_rows(run) if row["common_name"]})
 
 
+@pytest.mark.parametrize("order, side", [("intel amd", "b"), ("amd intel", "a")])
+def test_each_core_type_compares_with_amd(lab, order, side):
+    lab.stat(ALDER_LAKE, "-a -M ipc,tma_retiring --save intel")
+    lab.stat(ZEN_4, "-a -M ipc,retiring --save amd")
+    results = json.loads(lab.run(NO_PMU, f"compare --format json {order}").output)["results"]
+    assert {row["name"]: row[side] for row in results[1:] if row["ratio"]} == approx({
+        "ipc [cpu_core]": 1.5, "ipc [cpu_atom]": 1.5,
+        "retiring [cpu_core]": 30, "retiring [cpu_atom]": 30})
+    assert len(results) == 5
+
+
 def test_one_vendors_comparison_keeps_its_names(lab):
     lab.stat(SAPPHIRE_RAPIDS, "-M tma_retiring,retiring --save one")
     results = json.loads(lab.run(NO_PMU, "compare --format json one one").output)["results"]
@@ -135,8 +146,8 @@ def test_explain(lab):
 
 
 def test_drill_goes_to_level_3_on_intel(lab):
-    machine = SAPPHIRE_RAPIDS.with_pmu("cpu", rates={0x9000947: 8e8, 0x5000547: 8e8,
-                                                    0x3000347: 8e8})
+    machine = SAPPHIRE_RAPIDS.with_pmu(
+        "cpu", rates={0x9000947: 8e8, 0x5000547: 8e8, 0x3000347: 8e8})
     said = lab.text(machine, "--drill").said
     assert "> tma_dram_bound (40.0%)" in said and "mem_load_retired.l3_miss" in said
 
@@ -151,3 +162,9 @@ def test_drill_follows_arms_tree_to_its_next_steps(lab):
     said = lab.text(NEOVERSE_V3, "--drill").said
     assert "> backend_cache_l2d_bound (87.5%)" in said
     assert "Next step: ll_cache_read_mpki (10.00 MPKI)" in said
+
+
+def test_drill_takes_the_next_steps_of_a_vendors_file(lab):
+    table = lab.table({"MetricName": "mine", "MetricExpr": "r99 / instructions",
+                       "MetricGroup": "backend_bound_next", "MetricThreshold": "mine > 0"})
+    assert "Next step: mine" in lab.text(NEOVERSE_N2, f"{table} --drill").said
