@@ -39,36 +39,34 @@ struct thread_search {
 	struct map seen;
 };
 
-static bool add_thread(struct thread_search *search, const char *tid, bool with_process)
+static bool add_thread(struct thread_search *search, pid_t tid, bool with_process)
 {
 	struct arena *arena = search->arena;
-	const char *folder = file_join(arena, search->procfs, tid);
+	const char *number = arena_printf(arena, "%d", tid);
+	const char *folder = file_join(arena, search->procfs, number);
 	const char *status =
 		file_read(arena, file_join(arena, folder, "status"), MAX_PROC_FILE, NULL);
 	const char *group = status ? strstr(status, "\nTgid:\t") : NULL;
 	size_t size;
 	const char *name = file_read(arena, file_join(arena, folder, "comm"), MAX_PROC_FILE, &size);
-	uint64_t thread, process;
+	uint64_t process;
 
-	if (!name || !group || !parse_u64(tid, &thread) ||
-	    !scan_u64(group + strlen("\nTgid:\t"), &process))
+	if (!name || !group || !scan_u64(group + strlen("\nTgid:\t"), &process))
 		return false;
-	if (map_add(arena, &search->seen, tid))
+	if (map_add(arena, &search->seen, number))
 		PUSH(arena, search->target->threads,
-		     { .tid = (pid_t)thread,
+		     { .tid = tid,
 		       .pid = (pid_t)process,
 		       .name = arena_text(arena, name, size ? size - 1 : 0),
 		       .with_process = with_process });
 	return true;
 }
 
-static bool add_process(struct thread_search *search, const char *pid)
+static bool add_process(struct thread_search *search, pid_t pid)
 {
+	pid_list tids = process_threads(search->arena, search->procfs, pid);
 	bool found = false;
-	strings tids;
 
-	file_list(search->arena, arena_printf(search->arena, "%s/%s/task", search->procfs, pid),
-		  &tids);
 	EACH(tid, tids)
 		found |= add_thread(search, *tid, true);
 	return found;
@@ -84,42 +82,18 @@ static bool add_listed(struct thread_search *search, const char *list, bool proc
 		return FAIL(error, ERROR_USAGE, "the list of %s ids is empty", what);
 	EACH(id, ids) {
 		uint64_t number;
+		bool found;
 
 		if (!parse_u64(*id, &number) || number > INT_MAX)
 			return FAIL(error, ERROR_USAGE, "'%s' is not a %s id", *id, what);
-		*id = arena_printf(search->arena, "%d", (int)number);
-		if (!(processes ? add_process(search, *id) : add_thread(search, *id, false)))
-			return FAIL(error, ERROR_FAILED, "there is no %s %s", what, *id);
+		if (processes)
+			found = add_process(search, (pid_t)number);
+		else
+			found = add_thread(search, (pid_t)number, false);
+		if (!found)
+			return FAIL(error, ERROR_FAILED, "there is no %s %d", what, (int)number);
 	}
 	return true;
-}
-
-size_t thread_children(struct arena *arena, const char *procfs, const struct thread *thread,
-		       pid_list *children)
-{
-	const char *path =
-		arena_printf(arena, "%s/%d/task/%d/children", procfs, thread->pid, thread->tid);
-	strings ids = text_split(arena, file_read(arena, path, MAX_PROC_FILE, NULL), " ");
-	uint64_t pid;
-
-	EACH(id, ids)
-		if (parse_u64(*id, &pid))
-			PUSH(arena, *children, (pid_t)pid);
-	return 1;
-}
-
-size_t process_children(struct arena *arena, const char *procfs, pid_t pid, pid_list *children)
-{
-	strings tids;
-	uint64_t tid;
-
-	file_list(arena, arena_printf(arena, "%s/%d/task", procfs, pid), &tids);
-	EACH(name, tids)
-		if (parse_u64(*name, &tid))
-			thread_children(arena, procfs,
-					&(struct thread){ .tid = (pid_t)tid, .pid = pid },
-					children);
-	return 1 + tids.count;
 }
 
 bool target_has_process(const struct target *target, pid_t pid)
@@ -146,10 +120,10 @@ static void find_children(struct thread_search *search, bool take)
 			const char *pid = arena_printf(search->arena, "%d", *child);
 
 			if (*child == getpid() ||
-			    process_is_zombie(search->arena, search->procfs, *child))
+			    process_has_ended(search->arena, search->procfs, *child))
 				continue;
 			if (take)
-				add_process(search, pid);
+				add_process(search, *child);
 			else if (!map_get(&search->seen, pid))
 				target->children_left_out++;
 		}
@@ -170,16 +144,15 @@ static bool find_threads(struct arena *arena, struct machine *machine,
 	struct thread_search search = { .arena = arena,
 					.procfs = or_else(machine->procfs, "/proc"),
 					.target = target };
-	strings everyone = { 0 };
+	pid_list everyone = { 0 };
 
 	target->kind = TARGET_THREADS;
 	target->with_children = request->children;
 	target->every_task = !request->pids && !request->tids;
 	if (target->every_task)
-		file_list(arena, search.procfs, &everyone);
+		everyone = processes_all(arena, search.procfs);
 	EACH(pid, everyone)
-		if (is_digit(**pid))
-			add_process(&search, *pid);
+		add_process(&search, *pid);
 	if (!add_listed(&search, request->pids, true, error) ||
 	    !add_listed(&search, request->tids, false, error))
 		return false;

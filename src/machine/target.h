@@ -60,9 +60,5 @@ bool target_find(struct arena *arena, struct machine *machine, const struct targ
 		 struct target *target, struct error *error);
 /* Whether all of a process is counted, rather than some of its threads. */
 bool target_has_process(const struct target *target, pid_t pid);
-/* Add the children of a thread, or of all of a process's. These return how many files they read. */
-size_t thread_children(struct arena *arena, const char *procfs, const struct thread *thread,
-		       pid_list *children);
-size_t process_children(struct arena *arena, const char *procfs, pid_t pid, pid_list *children);
 /* Where the hierarchy that has the perf_event controller is mounted, or NULL. */
 const char *cgroup_root(struct arena *arena, struct machine *machine);

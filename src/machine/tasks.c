@@ -6,8 +6,59 @@
 #include "base/text.h"
 
 enum {
-	MAX_TASK_FILE = 4096
+	MAX_TASK_FILE = 4096,
+	MAX_CHILDREN_FILE = 16 << 20
 };
+
+static void add_ids(struct arena *arena, strings names, pid_list *ids)
+{
+	uint64_t id;
+
+	EACH(name, names)
+		if (parse_u64(*name, &id))
+			PUSH(arena, *ids, (pid_t)id);
+}
+
+static pid_list ids_in(struct arena *arena, const char *folder)
+{
+	pid_list ids = { 0 };
+	strings names;
+
+	file_list(arena, folder, &names);
+	add_ids(arena, names, &ids);
+	return ids;
+}
+
+pid_list processes_all(struct arena *arena, const char *procfs)
+{
+	return ids_in(arena, procfs);
+}
+
+pid_list process_threads(struct arena *arena, const char *procfs, pid_t pid)
+{
+	return ids_in(arena, arena_printf(arena, "%s/%d/task", procfs, pid));
+}
+
+size_t thread_children(struct arena *arena, const char *procfs, const struct thread *thread,
+		       pid_list *children)
+{
+	const char *path =
+		arena_printf(arena, "%s/%d/task/%d/children", procfs, thread->pid, thread->tid);
+	const char *text = file_read(arena, path, MAX_CHILDREN_FILE, NULL);
+
+	add_ids(arena, text_split(arena, text, " "), children);
+	return 1;
+}
+
+size_t process_children(struct arena *arena, const char *procfs, pid_t pid, pid_list *children)
+{
+	pid_list tids = process_threads(arena, procfs, pid);
+
+	EACH(tid, tids)
+		thread_children(arena, procfs, &(struct thread){ .tid = *tid, .pid = pid },
+				children);
+	return 1 + tids.count;
+}
 
 static void take_process(struct task_finder *finder, pid_t pid)
 {
@@ -40,7 +91,7 @@ static void add_task(struct task_finder *finder, struct arena *scratch, struct l
 	thread_children(scratch, finder->procfs,
 			&(struct thread){ .tid = task.tid, .pid = task.pid }, &children);
 	EACH(child, children) {
-		if (*child == getpid() || process_is_zombie(scratch, finder->procfs, *child))
+		if (*child == getpid() || process_has_ended(scratch, finder->procfs, *child))
 			continue;
 		if (finder->target->with_children)
 			take_process(finder, *child);
@@ -52,16 +103,13 @@ static void add_task(struct task_finder *finder, struct arena *scratch, struct l
 static void add_process(struct task_finder *finder, struct arena *scratch, pid_t pid,
 			task_listing *tasks)
 {
-	strings names;
-	uint64_t tid;
+	pid_list tids = process_threads(scratch, finder->procfs, pid);
 
-	file_list(scratch, arena_printf(scratch, "%s/%d/task", finder->procfs, pid), &names);
-	EACH(name, names)
-		if (parse_u64(*name, &tid))
-			add_task(finder, scratch,
-				 (struct listed_task){
-					 .tid = (pid_t)tid, .pid = pid, .is_wanted = true },
-				 tasks);
+	EACH(tid, tids) {
+		struct listed_task task = { .tid = *tid, .pid = pid, .is_wanted = true };
+
+		add_task(finder, scratch, task, tasks);
+	}
 }
 
 task_listing tasks_find(struct task_finder *finder, struct arena *scratch)
@@ -115,12 +163,16 @@ char task_state(struct arena *scratch, const char *procfs, pid_t tid)
 	return name_end[2];
 }
 
-bool process_is_zombie(struct arena *scratch, const char *procfs, pid_t pid)
+bool thread_has_ended(struct arena *scratch, const char *procfs, pid_t tid)
 {
-	strings threads;
+	char state = task_state(scratch, procfs, tid);
 
-	if (task_state(scratch, procfs, pid) != 'Z')
-		return false;
-	file_list(scratch, arena_printf(scratch, "%s/%d/task", procfs, pid), &threads);
-	return threads.count <= 1;
+	return state == 'Z' || state == 'X';
+}
+
+/* The first thread can end before the rest, and stays listed until they have. */
+bool process_has_ended(struct arena *scratch, const char *procfs, pid_t pid)
+{
+	return thread_has_ended(scratch, procfs, pid) &&
+	       process_threads(scratch, procfs, pid).count <= 1;
 }

@@ -1,4 +1,4 @@
-/* The tasks that a target of running threads stands for at this moment. */
+/* Running tasks as /proc lists them, and those that a target stands for at this moment. */
 #pragma once
 
 #include "machine/target.h"
@@ -28,5 +28,14 @@ struct thread task_describe(struct arena *arena, const char *procfs, struct list
 bool task_run_time(struct arena *scratch, const char *procfs, pid_t tid, uint64_t *time);
 /* The letter that ps shows, or 'X' if the task is gone. */
 char task_state(struct arena *scratch, const char *procfs, pid_t tid);
-/* Whether all of its threads have ended, and it only waits to be reaped. */
-bool process_is_zombie(struct arena *scratch, const char *procfs, pid_t pid);
+/* These are true both of what is gone and of a zombie, which only waits to be reaped. */
+bool thread_has_ended(struct arena *scratch, const char *procfs, pid_t tid);
+bool process_has_ended(struct arena *scratch, const char *procfs, pid_t pid);
+
+pid_list processes_all(struct arena *arena, const char *procfs);
+/* Empty if the process is gone. */
+pid_list process_threads(struct arena *arena, const char *procfs, pid_t pid);
+/* Add the children of a thread, or of all of a process's. These return how many files they read. */
+size_t thread_children(struct arena *arena, const char *procfs, const struct thread *thread,
+		       pid_list *children);
+size_t process_children(struct arena *arena, const char *procfs, pid_t pid, pid_list *children);

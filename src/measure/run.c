@@ -2,11 +2,10 @@
 #include "measure/run.h"
 
 #include <math.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/file.h"
 #include "base/text.h"
+#include "machine/tasks.h"
 #include "measure/control.h"
 #include "measure/measurement.h"
 #include "plan/reading.h"
@@ -95,24 +94,18 @@ static void deliver(struct run *run, struct snapshot *snapshot)
 		hooks->nearing(hooks->context, run->m->runs, reached);
 }
 
-/* A process that has ended may linger as a zombie until its parent waits for it. */
-static bool is_alive(struct run *run, const struct thread *thread)
+static bool has_ended(struct run *run, const struct thread *thread)
 {
 	struct arena *scratch = run->m->scratch;
-	const char *folder = arena_printf(scratch, "%s/%d", run->m->machine->procfs,
-					  thread->with_process ? thread->pid : thread->tid);
-	const char *line = file_read(scratch, file_join(scratch, folder, "stat"), 4096, NULL);
-	const char *state = line ? strrchr(line, ')') : NULL;
-	bool alive = state && !starts_with(state, ") Z") && !starts_with(state, ") X");
-	struct stat threads;
+	const char *procfs = run->m->machine->procfs;
+	bool ended;
 
-	/* A process's first thread can end before the rest. The folder has two links, and one for
-	 * each. */
-	if (state && !alive && thread->with_process &&
-	    !stat(file_join(scratch, folder, "task"), &threads))
-		alive = threads.st_nlink > 3;
+	if (thread->with_process)
+		ended = process_has_ended(scratch, procfs, thread->pid);
+	else
+		ended = thread_has_ended(scratch, procfs, thread->tid);
 	arena_reset(scratch);
-	return alive;
+	return ended;
 }
 
 static bool watches_threads(const struct run *run)
@@ -129,7 +122,7 @@ static bool target_has_ended(struct run *run)
 	if (!watches_threads(run))
 		return run->workload && workload_reap(run->workload, false);
 	while (run->living < target->threads.count &&
-	       !is_alive(run, &target->threads.at[run->living]))
+	       has_ended(run, &target->threads.at[run->living]))
 		run->living++;
 	return run->living == target->threads.count;
 }

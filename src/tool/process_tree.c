@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "count/system.h"
+#include "machine/tasks.h"
 
 /* Reading a file takes about 10 microseconds. */
 #define REST_PER_FILE MILLISECOND

@@ -4,7 +4,7 @@
  *
  * The process tree is found in /proc, so it is only as fresh as its last update. A member stays one
  * when it is orphaned. A process that is born and orphaned between two updates is missed, unless
- * someone who knows of it calls family_add_birth().
+ * someone who knows of it calls process_tree_add_birth().
  */
 #pragma once
 

@@ -2,8 +2,8 @@
 
 #include <unistd.h>
 
-#include "base/file.h"
 #include "base/text.h"
+#include "machine/tasks.h"
 
 /* A thread that has just been woken shows it only in its state, until it gets a CPU. */
 #define UPDATES_UNTIL_DORMANT 16
@@ -82,18 +82,17 @@ static bool is_new(const struct tasks *tasks, struct search *search, pid_t tid)
 static void find_siblings(struct tasks *tasks, struct search *search, const struct task *task)
 {
 	struct proc proc = tasks->group->proc;
-	strings names;
-	uint64_t tid;
+	pid_list tids;
 
 	if (!task->with_process ||
 	    !map_add(proc.arena, &search->listed, key_of(proc.arena, task->pid)))
 		return;
-	file_list(proc.arena, arena_printf(proc.arena, "%s/%d/task", proc.root, task->pid), &names);
-	tasks->files_read += 1 + names.count / 8;
-	EACH(name, names)
-		if (parse_u64(*name, &tid) && is_new(tasks, search, (pid_t)tid))
+	tids = process_threads(proc.arena, proc.root, task->pid);
+	tasks->files_read += 1 + tids.count / 8;
+	EACH(tid, tids)
+		if (is_new(tasks, search, *tid))
 			add_task(tasks, (struct task){ .pid = task->pid,
-						       .tid = (pid_t)tid,
+						       .tid = *tid,
 						       .site = task->site,
 						       .with_process = true });
 }
