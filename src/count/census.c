@@ -20,16 +20,16 @@
 #include "plan/threads.h"
 #include "tool/clock.h"
 
-static const struct group *clock_group(struct arena *arena, const struct plan *plan)
+static const struct group *clock_group(struct arena *arena, struct plan *plan)
 {
 	struct event event = { .encoding.type = PERF_TYPE_SOFTWARE,
 			       .encoding.config = { PERF_COUNT_SW_TASK_CLOCK },
 			       .encoding.flags = EXCLUDE_KERNEL | EXCLUDE_HYPERVISOR };
 	struct group *group = NEW(arena, struct group);
 
-	group->offset = plan->cells;
 	PUSH(arena, group->members, CLONE(arena, &event));
 	PUSH(arena, group->sites, { .cpu = -1, .thread = 0, .cgroup = -1 });
+	readings_make_room(plan, group);
 	return group;
 }
 
@@ -63,12 +63,11 @@ static void find_slots(struct census *census)
 static struct tracked *track(struct census *census, struct thread thread)
 {
 	struct tracked *tracked = NEW(census->arena, struct tracked);
-	size_t cells = census->plan->cells + reading_cells(census->slots.at[CLOCK_SLOT].group);
 
 	*tracked = (struct tracked){ .thread = thread,
 				     .shares = NEW_ARRAY(census->arena, struct share,
 							 census->slots.count),
-				     .cells = NEW_ARRAY(census->arena, uint64_t, cells),
+				     .cells = readings_new(census->arena, census->plan),
 				     .birth = NO_INDEX };
 	id_map_put(census->arena, &census->by_tid, (uint64_t)thread.tid, tracked);
 	return tracked;

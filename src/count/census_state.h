@@ -60,8 +60,8 @@ typedef VEC(struct tracked *) tracked_list;
 struct census {
 	struct counters *counters;
 	struct arena *arena, *scratch;
-	const struct plan *plan; /* for one thread */
-	VEC(struct slot) slots;	 /* the clock is the first */
+	struct plan *plan;	/* for one thread, with room for the clock */
+	VEC(struct slot) slots; /* the clock is the first */
 	struct reading *buffer;
 	struct thread_log *log; /* may be NULL */
 	tracked_list roots;	/* by the target's threads; NULL for one that inherits */

@@ -15,13 +15,17 @@ void reading_add(const struct group *group, struct reading *sum, const struct re
 		sum->values[i] += more->values[i];
 }
 
+void readings_make_room(struct plan *plan, struct group *group)
+{
+	group->offset = plan->cells;
+	plan->cells += group->sites.count * reading_cells(group);
+}
+
 void readings_lay_out(struct plan *plan)
 {
 	plan->cells = 0;
-	EACH(group, plan->groups) {
-		group->offset = plan->cells;
-		plan->cells += group->sites.count * reading_cells(group);
-	}
+	EACH(group, plan->groups)
+		readings_make_room(plan, group);
 }
 
 uint64_t *readings_new(struct arena *arena, const struct plan *plan)

@@ -58,6 +58,8 @@ void reading_add(const struct group *group, struct reading *sum, const struct re
 
 /* Set each group's offset, and the plan's number of cells. */
 void readings_lay_out(struct plan *plan);
+/* Put a group's readings after all the others. It need not be one of the plan's. */
+void readings_make_room(struct plan *plan, struct group *group);
 uint64_t *readings_new(struct arena *arena, const struct plan *plan);
 /* `from` may be NULL for zeros. */
 void readings_copy(const struct plan *plan, uint64_t *to, const uint64_t *from);
