@@ -122,6 +122,15 @@ static void drain(void *state)
 			ring_drain(&tap->ring, latencies_take, &sampled->seen);
 }
 
+static double summarise(const struct latencies *seen, enum latency_mode mode)
+{
+	if (mode == LATENCY_MIN)
+		return (double)seen->least;
+	if (mode == LATENCY_MAX)
+		return (double)seen->most;
+	return (double)seen->sum / (double)seen->count;
+}
+
 static double latency_of(const struct sampler *sampler, struct sampled *sampled)
 {
 	const struct event *event = sampled->group->members.at[0];
@@ -129,9 +138,7 @@ static double latency_of(const struct sampler *sampler, struct sampled *sampled)
 	enum latency_mode mode = sampler->counters->request.latency_mode;
 
 	if (seen->count)
-		return mode == LATENCY_MEAN
-			       ? (double)seen->sum / (double)seen->count
-			       : (double)(mode == LATENCY_MIN ? seen->least : seen->most);
+		return summarise(seen, mode);
 	if (sampled->taps.count && !sampled->noted)
 		note(sampler, event, (struct reason){ .code = REASON_NO_SAMPLES });
 	sampled->noted = true;

@@ -112,9 +112,12 @@ bool workload_reap(struct workload *workload, bool block)
 		if (!got)
 			return false;
 		workload->ended = got > 0 || errno != EINTR;
-		workload->status = got < 0		 ? EXIT_FAILURE
-				   : WIFSIGNALED(status) ? SIGNAL_STATUS + WTERMSIG(status)
-							 : WEXITSTATUS(status);
+		if (got < 0)
+			workload->status = EXIT_FAILURE;
+		else if (WIFSIGNALED(status))
+			workload->status = SIGNAL_STATUS + WTERMSIG(status);
+		else
+			workload->status = WEXITSTATUS(status);
 	}
 	return true;
 }

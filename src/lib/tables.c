@@ -42,6 +42,13 @@ static int run_job(const struct job *job, struct hwmetric_error *error)
 	return good ? 0 : api_fail(error, "%s", cause.message);
 }
 
+static enum hwmetric_kind kind_of(const struct item *item)
+{
+	if (item->section == SECTION_GROUP)
+		return HWMETRIC_GROUP;
+	return item->section == SECTION_METRIC ? HWMETRIC_METRIC : HWMETRIC_EVENT;
+}
+
 static bool list(const struct job *job, struct catalog *catalog, const struct selection *selection,
 		 struct error *error)
 {
@@ -54,17 +61,15 @@ static bool list(const struct job *job, struct catalog *catalog, const struct se
 		return false;
 	EACH(item, items) {
 		const char *const *field = item->entry->field;
-		struct hwmetric_definition definition = { item->section == SECTION_GROUP
-								  ? HWMETRIC_GROUP
-							  : item->section == SECTION_METRIC
-								  ? HWMETRIC_METRIC
-								  : HWMETRIC_EVENT,
-							  item->name,
-							  field[FIELD_PMU],
-							  field[FIELD_BRIEF],
-							  field[FIELD_GROUPS],
-							  field[FIELD_EXPR],
-							  item->unavailable };
+		struct hwmetric_definition definition = {
+			.kind = kind_of(item),
+			.name = item->name,
+			.pmu = field[FIELD_PMU],
+			.description = field[FIELD_BRIEF],
+			.groups = field[FIELD_GROUPS],
+			.formula = field[FIELD_EXPR],
+			.unavailable = item->unavailable,
+		};
 
 		job->visit_definition(job->context, &definition);
 	}

@@ -86,7 +86,7 @@ static void member(struct json_writer *w, const char *key, const char *value)
 
 static bool is_event(const struct item *item)
 {
-	return item->section < SECTION_METRIC;
+	return item->section != SECTION_METRIC && item->section != SECTION_GROUP;
 }
 
 /* `place` is an event's PMU, or a metric's group. */

@@ -19,6 +19,16 @@ const char *tally_pmu(struct arena *arena, const struct tally *tally)
 	return family;
 }
 
+static int pmu_rank(const struct tally *tally)
+{
+	static const int ranks[] = {
+		[PMU_CORE] = 0,	    [PMU_UNCORE] = 1, [PMU_OTHER] = 2,
+		[PMU_SOFTWARE] = 3, [PMU_TOOL] = 4,
+	};
+
+	return ranks[tally->events.at[0]->pmu->kind];
+}
+
 /* That of its entry; else of its inputs, the cores' before any other. */
 static const char *output_pmu(struct arena *arena, const struct output *output)
 {
@@ -27,7 +37,7 @@ static const char *output_pmu(struct arena *arena, const struct output *output)
 	if (output->metric->pmu)
 		return output->metric->pmu;
 	EACH(input, output->inputs)
-		if (!best || (*input)->events.at[0]->pmu->kind < best->events.at[0]->pmu->kind)
+		if (!best || pmu_rank(*input) < pmu_rank(best))
 			best = *input;
 	return best ? tally_pmu(arena, best) : CORE_PMU;
 }

@@ -59,8 +59,8 @@ struct graph *resolver_graph(struct resolver *r)
 void need_tally(const struct tally *tally, enum need need)
 {
 	EACH(event, tally->events)
-		if (!(*event)->use.refusal)
-			(*event)->use.need = MAX((*event)->use.need, need);
+		if (!(*event)->use.refusal && (*event)->use.need != NEED_VALUE)
+			(*event)->use.need = need;
 }
 
 static void mark_leaf(void *marking, const struct expr *leaf)

@@ -205,7 +205,7 @@ static struct count count_of(struct count_former *f, const struct tally *tally,
 	}
 	/* Only a threshold can come upon such a count. */
 	EACH(event, tally->events)
-		if ((*event)->use.need < NEED_VALUE && planned < tally->events.count)
+		if ((*event)->use.need != NEED_VALUE && planned < tally->events.count)
 			return (struct count){ .reason = reason_of(REASON_THRESHOLD_ONLY) };
 	if (!planned)
 		count.state = COUNT_NOT_COUNTED;
