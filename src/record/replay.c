@@ -112,29 +112,61 @@ static void note_recorded_metrics(struct notes *notes, reason_list fresh)
 			notes_add(notes, *note);
 }
 
+static bool apply_options(struct recording *recording, const struct replay_request *request,
+			  struct error *error)
+{
+	struct header *header = &recording->header;
+
+	if (request->bucket_kind_given) {
+		header->result.bucket_kind = request->result.bucket_kind;
+		header->result.cache_level = request->result.cache_level;
+	}
+	if (header->selection.sampled && header->result.bucket_kind != BY_MACHINE)
+		return FAIL(error, ERROR_INVALID, "%s is a profile, and cannot be split by %s",
+			    recording->path, bucket_kind_of(header->result.bucket_kind)->name);
+	header->result.no_scale |= request->result.no_scale;
+	header->result.time_scaling |= request->result.time_scaling;
+	header->selection.hybrid_merge |= request->hybrid_merge;
+	header->selection.split_instances = bucket_kind_of(header->result.bucket_kind)->is_one_cpu;
+	return true;
+}
+
+static bool start_summing(struct arena *arena, struct replay *replay, struct error *error)
+{
+	struct recording *recording = replay->recording;
+	struct header *header = &recording->header;
+	struct result_request summing = { .graph = replay->graph,
+					  .plan = header->plan,
+					  .target = &header->target,
+					  .machine = header->catalog->machine,
+					  .options = header->result,
+					  .notes = &header->notes };
+
+	replay->aggregator = aggregator_new(arena, &summing, error);
+	if (!replay->aggregator)
+		return false;
+	replay->feed =
+		aggregator_add_feed(replay->aggregator, arena, header->plan, &header->target);
+	recording->feed = replay->feed;
+	if (recording->one_thread)
+		replay->newcomers = newcomer_feeds_new(arena, replay->aggregator, header->plan,
+						       &header->target);
+	return true;
+}
+
 struct replay *replay_new(struct arena *arena, struct recording *recording,
 			  const struct replay_request *request, struct error *error)
 {
 	struct header *header = &recording->header;
 	struct replay *replay = NEW(arena, struct replay);
-	struct resolve_request resolving = { header->catalog, &header->target, &header->selection,
-					     &header->refusals };
-	struct result_request summing;
+	struct resolve_request resolving = { .catalog = header->catalog,
+					     .target = &header->target,
+					     .selection = &header->selection,
+					     .refusals = &header->refusals };
 
 	replay->recording = recording;
-	if (request->bucket_kind_given) {
-		header->result.bucket_kind = request->result.bucket_kind;
-		header->result.cache_level = request->result.cache_level;
-	}
-	if (header->selection.sampled && header->result.bucket_kind != BY_MACHINE) {
-		error_set(error, ERROR_INVALID, "%s is a profile, and cannot be split by %s",
-			  recording->path, bucket_kind_of(header->result.bucket_kind)->name);
+	if (!apply_options(recording, request, error))
 		return NULL;
-	}
-	header->result.no_scale |= request->result.no_scale;
-	header->result.time_scaling |= request->result.time_scaling;
-	header->selection.hybrid_merge |= request->hybrid_merge;
-	header->selection.split_instances = bucket_kind_of(header->result.bucket_kind)->is_one_cpu;
 	header->refusals.recorded = &recording->keys;
 	if (request->as_perf)
 		leave_out_time(&header->selection.default_groups);
@@ -159,21 +191,8 @@ struct replay *replay_new(struct arena *arena, struct recording *recording,
 	else
 		note_recorded_metrics(&header->notes, graph_notes(arena, replay->graph));
 	bind_members(arena, header->plan, replay->graph);
-	summing = (struct result_request){ .graph = replay->graph,
-					   .plan = header->plan,
-					   .target = &header->target,
-					   .machine = header->catalog->machine,
-					   .options = header->result,
-					   .notes = &header->notes };
-	replay->aggregator = aggregator_new(arena, &summing, error);
-	if (!replay->aggregator)
+	if (!start_summing(arena, replay, error))
 		return NULL;
-	replay->feed =
-		aggregator_add_feed(replay->aggregator, arena, header->plan, &header->target);
-	recording->feed = replay->feed;
-	if (recording->one_thread)
-		replay->newcomers = newcomer_feeds_new(arena, replay->aggregator, header->plan,
-						       &header->target);
 	return replay;
 }
 
