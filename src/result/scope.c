@@ -84,12 +84,17 @@ static bool has_several_buckets(struct arena *arena, const struct result_request
 	return false;
 }
 
-static bool is_undivided(const struct tally *tally)
+static bool is_undivided(const struct tally *tally, const struct target *target)
 {
 	const struct event *event = tally->events.count ? tally->events.at[0] : NULL;
+	const struct provider *provider;
 
-	return event && event->pmu->kind == PMU_TOOL &&
-	       provider_of(event->encoding.config[0])->is_undivided;
+	if (!event || event->pmu->kind != PMU_TOOL)
+		return false;
+	provider = provider_of(event->encoding.config[0]);
+	if (provider->places == TOOL_EACH_THREAD_OR_CPU)
+		return target->cgroups.count > 0;
+	return provider->is_undivided;
 }
 
 /* What the kernel keeps for all the CPUs together stands in the row of the first. */
@@ -102,7 +107,7 @@ static void find_undivided_counts(struct arena *arena, const struct result_reque
 	    bucket_kind_of(request->options.bucket_kind)->basis != BUCKETS_OF_CPUS)
 		return;
 	EACH(tally, request->graph->tallies) {
-		if (!is_undivided(*tally))
+		if (!is_undivided(*tally, request->target))
 			continue;
 		if (!doubt && !has_several_buckets(arena, request))
 			return;

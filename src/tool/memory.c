@@ -318,6 +318,7 @@ const struct provider memory_provider = {
 		   { .first = PEAK_RSS, .count = 1 } },
 	.places = TOOL_EACH_PROCESS,
 	.is_level = true,
+	.is_undivided = true,
 	.refusal = refusal,
 	.lack = lack,
 	.descriptors = descriptors,

@@ -92,6 +92,7 @@ static struct tool_outcome read_network(void *state, size_t site, uint64_t *valu
 const struct provider network_provider = {
 	.codes = { { .first = FIRST_CODE, .count = COLUMNS } },
 	.places = TOOL_ONCE,
+	.is_undivided = true,
 	.refusal = refusal,
 	.open = open_network,
 	.enable = enable,

@@ -137,6 +137,20 @@ def test_each_network_column_is_summed_over_interfaces_and_counted_once(tool, pr
     assert [sum(filter(None, rows.values(name))) for name in NET] == list(range(10, 170, 10))
 
 
+@pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="needs two CPUs")
+@pytest.mark.parametrize("buckets, code", [("", None), ("-A", "all_cpus")])
+def test_the_network_s_total_is_not_taken_for_one_cpu_s(tool, procfs, buckets, code):
+    procfs.interfaces(lo=0)
+    rows = tool.stat("-a -e net_rx_bytes", buckets, "true")
+    assert rows.one("net_rx_bytes")["reason_code"] == code
+
+
+@pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="needs two CPUs")
+def test_a_cgroup_s_time_is_not_taken_for_one_cpu_s(tool, cgroup):
+    rows = tool.stat("-a -A -e user_time -G", cgroup("a").name, "true")
+    assert rows.one("user_time")["reason_code"] == "all_cpus"
+
+
 @pytest.mark.parametrize("later, expected", [
     ({"lo": 107}, 7), ({"lo": 107, "eth0": 2}, 9), ({"lo": 100, "eth0": 500, "new": 3}, 3)],
     ids=["gone", "made again", "new"])
