@@ -1,5 +1,4 @@
-/* A bucket is what counts are summed over. Each kind of bucket is a row of the table in bucket.c.
- */
+/* A bucket is what counts are summed over. Each kind is a row of the table in bucket.c. */
 #pragma once
 
 #include "plan/plan.h"
@@ -7,7 +6,7 @@
 struct bucket {
 	const char *label;  /* such as "S0-D0-C1", "CPU3" or "ls-412"; NULL for the whole machine */
 	const char *cgroup; /* may be NULL */
-	int id[4];	    /* buckets are shown in the order of these */
+	int id[4];	    /* these tell buckets apart, and give their order */
 };
 
 typedef VEC(struct bucket) bucket_list;
