@@ -7,6 +7,7 @@
  * known. It holds for a bucket whose work fell evenly into the groups' turns. Each group has a
  * clock, whose samples show whether it did; where they clearly show otherwise, they give the scale.
  * - Lost samples, which are taken to be like the others.
+ * - Interrupts that come late, so that each sample stands for more than its period.
  *
  * What was counted and is in no sample for another reason is not shared out, since it was most
  * likely somewhere else: in the kernel, or in threads that ended before their first period did.
@@ -84,6 +85,53 @@ static void weigh_event(struct weights *w, int cgroup, const struct event *event
 		weight->scale *= whole->value / weight->counted;
 }
 
+/* The period that the sample after the last would most likely have had. */
+static double usual_period(const struct weights *w, const struct event *event,
+			   const struct event_weight *weight)
+{
+	if (weight->sampled.periods > 0)
+		return weight->sampled.squares / weight->sampled.periods;
+	return MIN((double)sampling_period(&w->run.profile->sampling, event), weight->counted);
+}
+
+/* The part of an event's count that is in no sample; 0 if it is only a few periods. */
+static double unseen_share(const struct weights *w, const struct event *event)
+{
+	double counted = 0, unseen = 0, period = 0;
+
+	for (int cgroup = -1; cgroup < (int)w->run.request.target->cgroups.count; cgroup++) {
+		const struct event_weight *weight = weight_of(w, cgroup, event);
+
+		if (!weight->sampled.samples && !event_is_clock(event))
+			continue;
+		counted += weight->counted;
+		unseen += weight->counted -
+			  weight->sampled.periods * scale_for_losses(w, event, weight);
+		period = MAX(period, usual_period(w, event, weight));
+	}
+	return unseen > NOTABLE_PERIODS * period && counted > 0 ? unseen / counted : 0;
+}
+
+/* If the clock saw all the time, no thread was too short: the event's interrupts came late. */
+static bool interrupts_came_late(const struct weights *w, const struct event *event)
+{
+	const struct tally *time = w->run.request.graph->time;
+
+	if (event->pmu->kind != PMU_CORE || unseen_share(w, event) <= NOTABLE_UNSEEN)
+		return false;
+	return !time->refusal && unseen_share(w, time->events.at[0]) <= NOTABLE_UNSEEN;
+}
+
+static void scale_to_count(struct weights *w, const struct event *event)
+{
+	for (int cgroup = -1; cgroup < (int)w->run.request.target->cgroups.count; cgroup++) {
+		struct event_weight *weight = weight_of(w, cgroup, event);
+
+		if (weight->whole && weight->sampled.periods > 0)
+			weight->scale = weight->whole->value / weight->sampled.periods;
+	}
+}
+
 struct weights *weights_new(struct arena *arena, const struct profiled_run *run)
 {
 	const struct graph *graph = run->request.graph;
@@ -115,6 +163,9 @@ struct weights *weights_new(struct arena *arena, const struct profiled_run *run)
 		EACH(event, graph->events)
 			weigh_event(w, cgroup, *event, &counted[(*event)->index]);
 	}
+	EACH(event, graph->events)
+		if (interrupts_came_late(w, *event))
+			scale_to_count(w, *event);
 	return w;
 }
 
@@ -184,15 +235,6 @@ static struct exposure exposure_of(const struct weights *w, int cgroup, const st
 				  .relative_variance = (1 - own) / own * noise };
 }
 
-/* The period that the sample after the last would most likely have had. */
-static double usual_period(const struct weights *w, const struct event *event,
-			   const struct event_weight *weight)
-{
-	if (weight->sampled.periods > 0)
-		return weight->sampled.squares / weight->sampled.periods;
-	return MIN((double)sampling_period(&w->run.profile->sampling, event), weight->counted);
-}
-
 /* As where a hypervisor offers counters, but not their interrupts. */
 static bool gave_no_samples(const struct weights *w, const struct event *event,
 			    const struct event_weight *weight)
@@ -247,24 +289,6 @@ struct estimate estimate_from_samples(const struct weights *w, int cgroup,
 	return estimate;
 }
 
-/* The part of an event's count that is in no sample; 0 if it is only a few periods. */
-static double unseen_share(const struct weights *w, const struct event *event)
-{
-	double counted = 0, unseen = 0, period = 0;
-
-	for (int cgroup = -1; cgroup < (int)w->run.request.target->cgroups.count; cgroup++) {
-		const struct event_weight *weight = weight_of(w, cgroup, event);
-
-		if (!weight->sampled.samples && !event_is_clock(event))
-			continue;
-		counted += weight->counted;
-		unseen += weight->counted -
-			  weight->sampled.periods * scale_for_losses(w, event, weight);
-		period = MAX(period, usual_period(w, event, weight));
-	}
-	return unseen > NOTABLE_PERIODS * period && counted > 0 ? unseen / counted : 0;
-}
-
 double weights_unseen_share(const struct weights *w, const struct event *event)
 {
 	return counts_more_than_it_samples(event) ? 0 : unseen_share(w, event);
@@ -281,7 +305,7 @@ static void note_unseen(const struct weights *w, const struct event *event)
 			return;
 		code = REASON_UNSEEN_IN_KERNEL;
 	}
-	if (share > NOTABLE_UNSEEN)
+	if (share > NOTABLE_UNSEEN && !interrupts_came_late(w, event))
 		NOTE(w->run.request.notes, code, .text = event->name, .number = round(100 * share));
 }
 
