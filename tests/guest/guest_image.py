@@ -99,6 +99,7 @@ def compile_programs(source, build, sysroot, folder):
     libraries = f"{sysroot}/usr/lib/{TRIPLET}"
     link = f"-Wl,-z,now,-rpath-link={libraries}:{sysroot}/lib/{TRIPLET}"
     run(*compiler, "-static", "-nostdlib", HERE / "spin.S", "-o", folder / "spin")
+    run(*compiler, "-static", "-nostdlib", HERE / "turns.S", "-o", folder / "turns")
     run(*compiler, f"-I{source}/src/lib", HERE / "count_self.c", "-o", folder / "count-self",
         build / "src/lib/libhwmetric.so", link)
     run(*compiler, "-static", f"-I{source}", HERE / "routines.c", source / "arch/routines_arm64.c",
