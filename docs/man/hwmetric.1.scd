@@ -75,6 +75,12 @@ hwmetric - turn hardware counters into answers
 *-I* _ms_, *-r* _runs_, *--timeout* _ms_, *-D* _ms_
 	Print at intervals, repeat, stop early, or start late.
 
+*--precision* _percent_%
+	Repeat the command, or with none go on counting, until each metric and named
+	event is that certain. The limit is 100 runs or *-r*; with no command, 60
+	seconds or *--timeout*. A value whose events took turns on the counters has a
+	95% interval, printed after ±.
+
 *--warmup* _runs_
 	Run the command first without counting it.
 

@@ -29,7 +29,7 @@ describes each function and structure.
 *hwmetric_version*()
 	The library's version.
 
-A value is a number, or has a _reason_ that says why there is none. A number may have a _note_, which says why if _in_doubt_ is set. Each comes with a code that stays the same when the words change. A metric's _common_name_, if it has one, is its name on every CPU.
+A value is a number, or has a _reason_ that says why there is none. A number may have a _note_, which says why if _in_doubt_ is set. Each comes with a code that stays the same when the words change. A metric's _common_name_, if it has one, is its name on every CPU. An estimate has a 95% interval from _low_ to _high_; for an exact value they are NaN.
 
 The library never prints, exits or installs a signal handler. Separate handles
 are safe on separate threads. In the child after *fork*(2), a call that would use

@@ -8,3 +8,8 @@ fake_dep = declare_dependency(
 executable('hwmetric-reworded', cli_sources, 'reworded.c', dependencies: [program_dep, fake_dep])
 
 hwmetric_fake = executable('hwmetric-fake', cli_sources, dependencies: [program_dep, fake_dep])
+
+if microhttpd.found()
+  executable('hwmetric-exporter-fake', exporter_sources,
+             dependencies: [program_dep, fake_dep, microhttpd])
+endif

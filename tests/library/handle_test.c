@@ -84,6 +84,7 @@ static void metrics_come_before_events(void **state)
 	assert_true(metric->is_metric && metric->coverage == 1);
 	assert_int_equal(metric->over_threshold, 1);
 	assert_null(metric->pmu);
+	assert_true(isnan(metric->low) && isnan(event->high));
 	assert_true(is_named(event, "task-clock"));
 	assert_string_equal(event->unit, "msec");
 	assert_true(!event->is_metric && event->value > 0 && event->coverage == 1);

@@ -1,6 +1,10 @@
 """The 95% intervals of multiplexed values, on work whose true counts are known."""
 
+import os
+import re
 import statistics
+import subprocess
+import time
 
 import pytest
 from fake_models import SKYLAKE_X, ZEN_4
@@ -126,6 +130,28 @@ def test_a_threshold_is_decided_only_where_the_interval_decides_it(lab):
     assert [run.row(name)["threshold"] for name in ("over", "open", "under")] == \
         ["bad", None, "good"]
     assert lab.run(work.machine, f"stat -o output {options}").said.count("may be past") == 1
+
+
+def test_the_exporter_has_the_intervals(lab):
+    program, page = lab.program.with_name("hwmetric-exporter-fake"), lab.folder / "page.prom"
+    if not program.exists():
+        pytest.skip("the exporter is not built")
+    work = Work.seeded("phases of 1 to 30 ms", 0)
+    options = work.options(lab).partition(" --timeout")[0].replace(" -a ", " ").split()
+    command = [program, *options, "--continuous", "--window", str(work.length), "--textfile", page]
+    environment = {**os.environ, **work.machine.install(lab.folder / "machine")}
+    with subprocess.Popen(command, cwd=lab.folder, env=environment) as running:
+        while running.poll() is None and not (page.exists() and "_low" in page.read_text()):
+            time.sleep(0.01)
+        running.terminate()
+
+    def series(family, name):
+        return float(re.search(rf'^hwmetric_{family}{{\w+="{name}".* (\S+)$', text, re.M)[1])
+
+    text = page.read_text()
+    low, value, high = (series(f"metric_{part}", "far") for part in ("low", "value", "high"))
+    assert low < value < high
+    assert 0.5 < series("event_low_ratio", "r1001") < 1 < series("event_high_ratio", "r1001") < 1.5
 
 
 def margins(run):

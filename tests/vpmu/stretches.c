@@ -1,5 +1,6 @@
 /* Measures stretches of its own work through the library, and prints each value as a JSON row. */
 #include <hwmetric.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -36,8 +37,9 @@ static void check(int result, const struct hwmetric_error *error)
 
 static void print(const char *stretch, const struct hwmetric_value *value)
 {
-	printf("{\"stretch\": \"%s\", \"name\": \"%s\", \"value\": %f}\n", stretch, value->name,
-	       value->reason ? -1 : value->value);
+	printf("{\"stretch\": \"%s\", \"name\": \"%s\", \"value\": %f, \"low\": %f, \"high\": %f}\n",
+	       stretch, value->name, value->reason ? -1 : value->value,
+	       isnan(value->low) ? -1 : value->low, isnan(value->high) ? -1 : value->high);
 }
 
 static void measure(struct hwmetric *handle, const char *stretch, void (*work)(long), long amount)

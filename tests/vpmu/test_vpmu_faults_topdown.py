@@ -24,6 +24,7 @@ def golden_cove(emulator):
     return emulator.boot("sapphirerapids", add=[emulator.compile("stretches.c")], commands={
         "prepare": "mkdir /sys/fs/cgroup/app",
         "stretches": "stretches -M TopdownL1,TopdownL2",
+        "estimates": "stretches -M TopdownL1,TopdownL2,Default2,Default3",
         "skew": f"stretches -e instructions:u,{NINE}",
         "skew pinned": f"stretches -e instructions:uD,{NINE}",
         "truth": f"{STAT} -e r19c,r10a4,r2a4,r1c2,r1a4 {bursts('latency')}",
@@ -48,6 +49,12 @@ def test_a_short_stretch_does_not_inherit_the_top_down_of_a_long_one(golden_cove
     assert step.value("tma_memory_bound", stretch="long") == approx(96, abs=2)
     assert step.value("tma_fetch_latency", stretch="short") == approx(95, abs=3)
     assert step.value("tma_backend_bound", stretch="short") == approx(0, abs=1)
+
+
+def test_the_library_gives_an_estimate_its_interval(golden_cove):
+    row, = (row for row in golden_cove["estimates"].rows
+            if row["name"] == "tma_memory_bound" and row["stretch"] == "long")
+    assert 50 < row["low"] < 96 < row["high"] < 150
 
 
 @pytest.mark.parametrize("name, event", [("skew", "instructions:u"),
