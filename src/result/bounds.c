@@ -6,6 +6,9 @@
  *
  * A slope says nothing beyond a corner, such as that of max(0, x). Where the errors leave it open
  * which side of one holds, the node takes the less certain side's.
+ *
+ * After the slopes for the counts come those for the metrics, each of which may have an error of
+ * its own. See allow_for_burst().
  */
 #include "result/bounds.h"
 
@@ -24,7 +27,7 @@ struct propagation {
 
 struct term {
 	struct value value;
-	const double *slopes; /* by tally; NULL if it is exact */
+	const double *slopes; /* NULL if it is exact */
 	bool is_signed;	      /* it could be negative */
 	bool is_open;	      /* a truth value that the errors do not decide */
 };
@@ -32,6 +35,11 @@ struct term {
 static bool is_estimate(const struct count *count)
 {
 	return count->state == COUNT_GOOD && count->error.is_estimate;
+}
+
+static size_t slope_count(const struct propagation *p)
+{
+	return p->graph->tallies.count + p->graph->metrics.count;
 }
 
 static double margin_of(const struct propagation *p, const double *slopes)
@@ -50,7 +58,18 @@ static double margin_of(const struct propagation *p, const double *slopes)
 		if (error->shared)
 			replicates_add(&shared, error->shared, slopes[i]);
 	}
+	for (size_t i = p->graph->tallies.count; i < slope_count(p); i++)
+		variance += slopes[i] * slopes[i];
 	return DEVIATIONS * sqrt(variance + replicates_variance(&shared));
+}
+
+/*
+ * A count that came out too low also shows too little scatter. So what cannot be negative reaches
+ * further up than down, by as much as twice.
+ */
+static double reach_up(double value, double margin)
+{
+	return margin * (1 + (margin < 2 * value ? margin / (2 * value) : 1));
 }
 
 /* The slopes of x * a + y * b. */
@@ -61,17 +80,22 @@ static const double *combine(const struct propagation *p, double x, struct term 
 
 	if (!a.slopes && !b.slopes)
 		return NULL;
-	slopes = NEW_ARRAY(p->arena, double, p->graph->tallies.count);
-	for (size_t i = 0; a.slopes && i < p->graph->tallies.count; i++)
+	slopes = NEW_ARRAY(p->arena, double, slope_count(p));
+	for (size_t i = 0; a.slopes && i < slope_count(p); i++)
 		slopes[i] += x * a.slopes[i];
-	for (size_t i = 0; b.slopes && i < p->graph->tallies.count; i++)
+	for (size_t i = 0; b.slopes && i < slope_count(p); i++)
 		slopes[i] += y * b.slopes[i];
 	return slopes;
 }
 
 static bool can_tell_apart(const struct propagation *p, struct term a, struct term b)
 {
-	return fabs(a.value.number - b.value.number) >= margin_of(p, combine(p, 1, a, -1, b));
+	struct term lower = a.value.number < b.value.number ? a : b;
+	double margin = margin_of(p, combine(p, 1, a, -1, b));
+
+	if (lower.slopes && !lower.is_signed)
+		margin = reach_up(lower.value.number, margin);
+	return fabs(a.value.number - b.value.number) >= margin;
 }
 
 static const double *less_certain(const struct propagation *p, struct term a, struct term b)
@@ -92,7 +116,7 @@ static struct term term_of_leaf(const struct propagation *p, const struct expr *
 	error = &p->counts[leaf->index].error;
 	if (error->variance == 0 && !error->shared)
 		return term;
-	slopes = NEW_ARRAY(p->arena, double, p->graph->tallies.count);
+	slopes = NEW_ARRAY(p->arena, double, slope_count(p));
 	slopes[leaf->index] = p->graph->tallies.at[leaf->index]->formula_scale;
 	term.slopes = slopes;
 	return term;
@@ -212,7 +236,7 @@ static void bound_count(struct count *count)
 	margin = DEVIATIONS * sqrt(variance);
 	count->bounds = (struct bounds){ .known = true,
 					 .low = MAX(count->value - margin, error->least),
-					 .high = count->value + margin };
+					 .high = count->value + reach_up(count->value, margin) };
 	count->bounds.low = MIN(count->bounds.low, count->value);
 }
 
@@ -235,10 +259,48 @@ static void bound_value(const struct propagation *p, const struct output *output
 	value->bounds = (struct bounds){ .known = true,
 					 .low = value->value - margin,
 					 .high = value->value + margin };
-	if (!term.is_signed && value->value >= 0)
+	if (!term.is_signed && value->value >= 0) {
 		value->bounds.low = MAX(value->bounds.low, 0);
-	if (output->of_time && starts_with(output->metric->unit, "%"))
+		value->bounds.high = value->value + reach_up(value->value, margin);
+	}
+	if ((output->of_time || output->level) && starts_with(output->metric->unit, "%"))
 		value->bounds.high = MIN(value->bounds.high, MAX(value->value, 100));
+}
+
+/* Of the input that had the fewest; 0 if none took turns. */
+static double fewest_turns(const struct propagation *p, const struct output *output)
+{
+	double fewest = 0;
+
+	EACH(tally, output->inputs) {
+		double turns = p->counts[(*tally)->index].error.turns;
+
+		if (turns > 0 && (fewest == 0 || turns < fewest))
+			fewest = turns;
+	}
+	return fewest;
+}
+
+/*
+ * A burst of work can fall wholly between two turns of a group, and leave no trace in its slices.
+ * Nothing limits a count in such a burst, but a top-down node is at most all of the slots.
+ */
+static void allow_for_burst(const struct propagation *p, const struct output *output)
+{
+	struct term *term = &p->terms[output->metric->index];
+	double turns = fewest_turns(p, output), whole = 100 / output->metric->scale;
+	double margin = margin_of(p, term->slopes), least;
+	double *slopes;
+
+	if (!term->slopes || turns == 0 || !starts_with(output->metric->unit, "%"))
+		return;
+	least = MIN(whole - term->value.number, whole) / (turns + 1);
+	if (least <= margin)
+		return;
+	slopes = arena_copy(p->arena, term->slopes, slope_count(p) * sizeof(*slopes));
+	slopes[p->graph->tallies.count + output->metric->index] =
+		sqrt(least * least - margin * margin) / DEVIATIONS;
+	term->slopes = slopes;
 }
 
 void bounds_find(struct arena *scratch, const struct graph *graph, struct count *counts,
@@ -259,6 +321,9 @@ void bounds_find(struct arena *scratch, const struct graph *graph, struct count 
 	p.terms = NEW_ARRAY(scratch, struct term, graph->metrics.count);
 	EACH(metric, graph->metrics)
 		p.terms[(*metric)->index] = term_of(&p, (*metric)->expr);
+	EACH(output, graph->outputs)
+		if (output->level && !output->of_time)
+			allow_for_burst(&p, output);
 	for (size_t i = 0; i < graph->outputs.count; i++) {
 		const struct output *output = &graph->outputs.at[i];
 

@@ -124,6 +124,8 @@ static void add_error(struct estimate *sum, struct pool pool)
 		sum->seen += pool.count / MAX(pool.share, 1);
 	sum->variance += pool.variance / (pool.share * pool.share);
 	sum->pooled += pool.count;
+	if (pool.share < FULL_COVERAGE)
+		sum->turns += pool.turns;
 	sum->guess += squared * (TURN_VARIANCE + ODD_TURNS / turns) / turns;
 	sum->proven += squared * pool.disagreement.variance;
 	sum->witnesses = MAX(sum->witnesses, pool.disagreement.groups);
@@ -197,6 +199,7 @@ void estimate_extend(struct estimate *sum, const struct estimate *later, bool is
 	sum->seen += later->seen;
 	sum->pooled += later->pooled;
 	sum->variance += later->variance;
+	sum->turns += later->turns;
 	sum->guess += later->guess;
 	sum->proven += later->proven;
 	sum->witnesses = MAX(sum->witnesses, later->witnesses);

@@ -22,7 +22,7 @@ struct repeated_count {
 
 	/* Sums over the runs: of each one's own error, and of its step from the mean before it. */
 	struct replicates within, between;
-	double variance, least;
+	double variance, least, turns;
 	bool is_estimate;
 };
 
@@ -70,6 +70,7 @@ static void add_count(struct repeated_count *repeated, const struct count *count
 	if (count->error.shared)
 		replicates_add(&repeated->within, count->error.shared, 1);
 	repeated->variance += count->error.variance;
+	repeated->turns += count->error.turns;
 	repeated->least += count->error.least;
 	repeated->is_estimate |= count->error.is_estimate;
 }
@@ -120,6 +121,7 @@ static struct count_error error_of_mean(struct arena *arena, const struct repeat
 		replicates_add(shared, &repeated->between, widening / sqrt(runs * (runs - 1)));
 	return (struct count_error){ .is_estimate = repeated->is_estimate,
 				     .least = repeated->least / runs,
+.turns = repeated->turns,
 				     .variance = weight * repeated->variance / (runs * runs),
 				     .shared = shared };
 }

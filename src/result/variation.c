@@ -72,4 +72,5 @@ void variation_add_error(struct arena *arena, struct observation own, struct obs
 	variance = MAX(variance, estimate->proven - shown);
 	error->variance += variance + estimate->variance;
 	error->least += estimate->seen;
+	error->turns += estimate->turns;
 }
