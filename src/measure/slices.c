@@ -16,6 +16,10 @@
 /* Groups that fit the counters take turns only if another tool comes. */
 #define QUIET_SLICE (250 * MILLISECOND)
 
+/* Slices that each end in a pause, once they have looked alike; and otherwise one in so many. */
+#define PAUSES_ON_SUSPICION 24
+#define SLICES_FOR_A_PAUSE 16
+
 struct rotation {
 	uint64_t turn, length; /* the longest of each; both 0 if no group needs counters */
 };
@@ -152,6 +156,23 @@ static void start_pause(struct measurement *m, uint64_t now)
 	m->slicing.resume_at = now + turn + draw(&m->slicing) % turn;
 }
 
+/*
+ * Even turns are the most accurate, unless the program is in step with them. Then its slices look
+ * alike; and so do those of steady work, which a pause cannot harm.
+ */
+static bool wants_pause(struct measurement *m)
+{
+	struct slicing *slicing = &m->slicing;
+
+	EACH(part, m->parts)
+		if (feed_looks_steady((*part)->feed))
+			slicing->pauses_left = PAUSES_ON_SUSPICION;
+	if (!slicing->pauses_left)
+		return ++slicing->even_slices % SLICES_FOR_A_PAUSE == 0;
+	slicing->pauses_left--;
+	return true;
+}
+
 void slices_run(struct measurement *m, uint64_t now)
 {
 	struct slicing *slicing = &m->slicing;
@@ -164,7 +185,7 @@ void slices_run(struct measurement *m, uint64_t now)
 	EACH(part, m->parts)
 		take_slice(m, *part);
 	/* If we wake late, so might the end of a pause. */
-	if (has_rivals(m->plan) &&
+	if (has_rivals(m->plan) && wants_pause(m) &&
 	    now - slicing->slice_at <= rotation_of(m->plan).turn / 2 + MILLISECOND)
 		start_pause(m, now);
 	/* Being put off the CPU is no cost, so one slow slice can only double it. */

@@ -255,6 +255,11 @@ void feed_slice(struct feed *feed, const uint64_t *cells)
 	slicer_add(feed->slicer, cells);
 }
 
+bool feed_looks_steady(const struct feed *feed)
+{
+	return feed->slicer && slicer_looks_steady(feed->slicer);
+}
+
 static void begin_stretch(struct aggregator *a)
 {
 	row_list rows;

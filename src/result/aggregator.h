@@ -44,6 +44,8 @@ void aggregator_relabel(struct aggregator *aggregator, const struct feed *feed);
 
 /* A look at the groups that take turns, during a stretch. It changes no result until that ends. */
 void feed_slice(struct feed *feed, const uint64_t *cells);
+/* Whether the last slices look alike. */
+bool feed_looks_steady(const struct feed *feed);
 /* `cells` is borrowed until the stretch ends. */
 void aggregator_take(struct aggregator *aggregator, struct feed *feed, const uint64_t *cells);
 void aggregator_end_stretch(struct aggregator *aggregator, const struct snapshot *snapshot);

@@ -18,6 +18,9 @@
 /* A step falls anywhere in a rotation, so this share of one is put on its wrong side. */
 #define STEP_ERROR 0.4
 
+/* Rates that differ by less than this share, on average over a group, are alike. */
+#define ALIKE 0.12
+
 /* A reading's slices since its last rate. */
 struct piece {
 	double enabled, running, family_running;
@@ -38,6 +41,7 @@ struct member_track {
 struct track {
 	struct piece piece;
 	bool by_time;
+	bool is_steady; /* the newer rates are like one of the two before */
 	unsigned rates;	   /* that are known, up to 2 */
 	bool is_pending;   /* the newer has not been compared yet */
 	double own, whole; /* the ticks or nanoseconds that the newer saw, and stands for */
@@ -195,6 +199,29 @@ static void clear_piece(struct place place)
 		place.track->members[i].count = 0;
 }
 
+/* From 0 to 1. Counts of a few hundred differ by chance. */
+static double distance(double count, double other)
+{
+	return fabs(count - other) / (MAX(count, other) + 100);
+}
+
+static bool is_like_before(struct place place, double own)
+{
+	const struct track *track = place.track;
+	double from_newer = 0, from_older = 0, compared = 0;
+
+	for (size_t i = 0; i < place.group->members.count; i++) {
+		const struct member_track *member = &track->members[i];
+
+		if (i == place.group->clock)
+			continue;
+		from_newer += distance(member->count, member->newer * own);
+		from_older += distance(member->count, member->older * own);
+		compared++;
+	}
+	return track->rates && MIN(from_newer, from_older) <= ALIKE * compared;
+}
+
 static void close_piece(const struct slicer *slicer, struct place place)
 {
 	struct track *track = place.track;
@@ -210,6 +237,7 @@ static void close_piece(const struct slicer *slicer, struct place place)
 	cut_out_gap(place);
 	own = track->by_time ? piece->running : piece->own_clock;
 	whole = track->by_time ? piece->enabled : piece->whole_clock;
+	track->is_steady = is_like_before(place, own);
 	if (track->rates)
 		compare_with_both(place, own,
 				  took_turns ? whole * MIN(place.turn / piece->running, 1) : 0);
@@ -263,6 +291,22 @@ void slicer_add(struct slicer *slicer, const uint64_t *cells)
 	scaler_update(slicer->scaler, slicer->growth);
 	slicer->serial++;
 	visit_all(slicer, take);
+}
+
+bool slicer_looks_steady(const struct slicer *slicer)
+{
+	double balance = 0;
+
+	for (size_t i = 0; i < slicer->plan->groups.count; i++) {
+		const struct group *group = &slicer->plan->groups.at[i];
+
+		for (size_t site = 0; slicer->tracks[i] && group->rivals > 1 && site < group->sites.count; site++) {
+			const struct track *track = &slicer->tracks[i][site];
+
+			balance += track->is_steady ? track->whole : -track->whole;
+		}
+	}
+	return balance > 0;
 }
 
 /* What is left at the end is too little for a rate of its own, and leans on the last. */
