@@ -6,6 +6,7 @@
  * A ring bears one writer at a time, and the kernel's lock is the event's, so none is shared.
  */
 #include <errno.h>
+#include <sched.h>
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -20,7 +21,8 @@ enum {
 	MOST_PAGES_EACH = 64,
 	/* Each is copied at every birth, at some microseconds. */
 	MOST_EVENTS_PER_THREAD = 4096,
-	MOST_EVENTS = 32768
+	MOST_EVENTS = 32768,
+	STACK_BYTES = 16384
 };
 
 static bool are_affordable(const struct count_request *request)
@@ -40,10 +42,17 @@ static void note_read(void *found, const struct perf_event_header *header)
 	*(bool *)found |= header->type == PERF_RECORD_READ;
 }
 
+static int end_at_once(void *unused)
+{
+	(void)unused;
+	return 0;
+}
+
 /* Many kernels write no final counts at all, and only a trial tells which. */
 static bool kernel_writes_them(struct arena *arena, int cpu)
 {
 	struct perf_event_attr attr = software_attribute(PERF_COUNT_SW_DUMMY);
+	_Alignas(16) char stack[STACK_BYTES];
 	bool found = false;
 	struct ring ring;
 	pid_t child;
@@ -56,10 +65,10 @@ static bool kernel_writes_them(struct arena *arena, int cpu)
 	fd = open_owned_event(arena, &attr, 0, cpu, 0);
 	if (fd < 0 || !ring_map(arena, fd, 1, &ring))
 		return false;
-	child = fork();
-	if (!child)
-		_exit(0);
-	while (child > 0 && waitpid(child, NULL, 0) < 0 && errno == EINTR)
+	/* Unlike fork(), this runs no handlers of a program that has the library, and sends no
+	 * signal. */
+	child = clone(end_at_once, stack + sizeof(stack), 0, NULL);
+	while (child > 0 && waitpid(child, NULL, __WALL) < 0 && errno == EINTR)
 		continue;
 	ring_drain(&ring, note_read, &found);
 	return found;

@@ -21,8 +21,8 @@ struct slicing {
 	uint64_t cost;	    /* of a slice */
 	uint64_t draws;	    /* random numbers so far */
 	unsigned pauses_left, even_slices;
-	bool is_off;	    /* for a run that will have no snapshot */
-	bool takes_turns;   /* some group does, or has done */
+	bool is_off;	  /* for a run that will have no snapshot */
+	bool takes_turns; /* some group does, or has done */
 	void (*hook)(void *context, const uint64_t *cells); /* for the first part's; may be NULL */
 	void *context;
 };

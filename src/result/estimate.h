@@ -28,7 +28,7 @@ struct estimate {
 	double seen;	    /* the count before it was scaled */
 	double pooled;	    /* the sum of its copies' counts, even if they ran at the same time */
 	double variance;    /* of an error that no other event shares, such as that of sampling */
-	double turns; /* of the readings that saw only a part */
+	double turns;	    /* of the readings that saw only a part */
 	double guess;	    /* the variance from taking turns, if nothing more were known */
 	double proven;	    /* the variance that shows in the groups' disagreement */
 	unsigned witnesses; /* the groups that show it */

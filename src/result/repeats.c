@@ -121,7 +121,7 @@ static struct count_error error_of_mean(struct arena *arena, const struct repeat
 		replicates_add(shared, &repeated->between, widening / sqrt(runs * (runs - 1)));
 	return (struct count_error){ .is_estimate = repeated->is_estimate,
 				     .least = repeated->least / runs,
-.turns = repeated->turns,
+				     .turns = repeated->turns,
 				     .variance = weight * repeated->variance / (runs * runs),
 				     .shared = shared };
 }

@@ -31,10 +31,10 @@ struct bounds {
 
 /* How wrong a count may be, before the tally's scale. */
 struct count_error {
-	bool is_estimate;		 /* it was multiplexed or sampled */
-	double turns; /* for which it was on the counters; 0 if that was all the time */
-	double least;			 /* what was really seen */
-	double variance;		 /* the part that is its own */
+	bool is_estimate; /* it was multiplexed or sampled */
+	double turns;	  /* for which it was on the counters; 0 if that was all the time */
+	double least;	  /* what was really seen */
+	double variance;  /* the part that is its own */
 	const struct replicates *shared; /* the part that others may share; may be NULL */
 };
 

@@ -41,7 +41,7 @@ struct member_track {
 struct track {
 	struct piece piece;
 	bool by_time;
-	bool is_steady; /* the newer rates are like one of the two before */
+	bool is_steady;	   /* the newer rates are like one of the two before */
 	unsigned rates;	   /* that are known, up to 2 */
 	bool is_pending;   /* the newer has not been compared yet */
 	double own, whole; /* the ticks or nanoseconds that the newer saw, and stands for */
@@ -300,7 +300,8 @@ bool slicer_looks_steady(const struct slicer *slicer)
 	for (size_t i = 0; i < slicer->plan->groups.count; i++) {
 		const struct group *group = &slicer->plan->groups.at[i];
 
-		for (size_t site = 0; slicer->tracks[i] && group->rivals > 1 && site < group->sites.count; site++) {
+		for (size_t site = 0;
+		     slicer->tracks[i] && group->rivals > 1 && site < group->sites.count; site++) {
 			const struct track *track = &slicer->tracks[i][site];
 
 			balance += track->is_steady ? track->whole : -track->whole;
