@@ -205,6 +205,16 @@ REASON(TIME_FROM_PRESSURE, "from_pressure",
 REASON(SEEN_LATE, "seen_late",
        "hwmetric itself waited for a CPU before the command began or after it ended; that is in the "
        "elapsed time, but not in the shares of where the time went")
+REASON(ENDED_EARLY, "ended_early",
+       "the target ended before the counting did; where the time went is of the time until then")
+REASON(WAS_STOPPED, "stopped",
+       "the program was stopped, by a signal, a debugger or a cgroup's freezer; that time is in "
+       "blocked_unknown")
+REASON(WAITS_FOR_UNCOUNTED, "waits_for_uncounted",
+       "blocked_unknown has time spent waiting for a child or a thread that is not counted with "
+       "the one that waits, as under -i, -t, --per-thread, or -p without --children")
+REASON(BRIEF_THREADS, "brief_threads",
+       "where the time went is not given for threads that fewer than four looks have found")
 REASON(NO_SCHEDSTAT, "no_schedstat",
        "this kernel keeps no schedstat (CONFIG_SCHED_INFO), so waiting_for_cpu is only sampled")
 REASON(WAITS_HIDDEN, "needs_privilege",

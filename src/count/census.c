@@ -352,6 +352,8 @@ static void share_out_tool_reading(struct census *census, const struct group *gr
 	/* Of several threads, each is looked at by itself. */
 	bool is_apart = provider->places == TOOL_EACH_THREAD && group->sites.count > 1;
 
+	if (provider->read_newcomer)
+		return;
 	if (has_others && provider->places != TOOL_ONCE && !is_of_cpu_time(group))
 		census_note(census, REASON_FIRST_THREADS_ONLY, group);
 	if (!root && is_apart)
@@ -376,7 +378,7 @@ static void read_born(struct census *census, struct tracked *born)
 		if (is_of_cpu_time(group))
 			thread_times_read(census, born, group, reading_of(born->cells, group, 0));
 		else
-			readings_mark(born->cells, group, READING_NONE);
+			tools_read_newcomer(census->counters, group, born->thread.tid, born->cells);
 	}
 }
 

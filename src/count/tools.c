@@ -210,6 +210,31 @@ static void read_groups(void *state, uint64_t *cells)
 	arena_reset(tools->proc.arena);
 }
 
+void tools_read_newcomer(const struct counters *counters, const struct group *group, pid_t tid,
+			 uint64_t *cells)
+{
+	const struct tools *tools = counters->state[SOURCE_TOOL];
+	const struct provider *provider = provider_of(group->members.at[0]->encoding.config[0]);
+	struct reading *reading = reading_of(cells, group, 0);
+
+	readings_mark(cells, group, READING_NONE);
+	if (group->source != SOURCE_TOOL || !provider->read_newcomer)
+		return;
+	EACH(open, tools->groups) {
+		struct tool_outcome outcome;
+
+		if ((*open)->planned->members.at[0] != group->members.at[0])
+			continue;
+		outcome = provider->read_newcomer((*open)->state, tid, reading->values);
+		if (outcome.why)
+			notes_add(counters->request.notes, outcome.why);
+		if (outcome.absent)
+			return;
+		reading->state = READING_GOOD;
+		reading->enabled = reading->running = (*open)->group.enabled;
+	}
+}
+
 const struct source_ops tool_source = {
 	.open = open_groups,
 	.enable = enable,

@@ -55,9 +55,9 @@ static const struct blocking ways[] = {
 	[WAY_IPC] = { .cause = BLOCKED_ON_IPC, .claim = CLAIM_OUTSIDE },
 	[WAY_INNER_IPC] = { .cause = BLOCKED_ON_IPC, .claim = CLAIM_IDLE },
 	[WAY_SLEEP] = { .cause = BLOCKED_ON_TIMER, .claim = CLAIM_OUTSIDE },
-	[WAY_CHILD] = { .cause = BLOCKED_UNKNOWN, .claim = CLAIM_PARENT },
+	[WAY_CHILD] = { .cause = BLOCKED_UNKNOWN, .claim = CLAIM_PARENT, .is_parent = true },
 	[WAY_SIGNAL] = { .cause = BLOCKED_ON_TIMER, .claim = CLAIM_PARENT },
-	[WAY_STOPPED] = { .cause = BLOCKED_UNKNOWN, .claim = CLAIM_OUTSIDE },
+	[WAY_STOPPED] = { .cause = BLOCKED_UNKNOWN, .claim = CLAIM_OUTSIDE, .is_stopped = true },
 };
 
 /* Parts of the names of kernel functions. The first that matches decides. */
@@ -65,33 +65,62 @@ static const struct {
 	char part[16];
 	enum way way;
 } functions[] = {
-	{ "nanosleep", WAY_SLEEP },   { "do_wait", WAY_CHILD },
-	{ "vfork", WAY_CHILD },	      { "kernel_clone", WAY_CHILD },
-	{ "sigsuspend", WAY_SIGNAL }, { "sigtimedwait", WAY_SIGNAL },
-	{ "pause", WAY_SIGNAL },      { "futex", WAY_CONDITION },
-	{ "locks_", WAY_LOCK },	      { "flock", WAY_LOCK },
-	{ "setlk", WAY_LOCK },	      { "semtimedop", WAY_LOCK },
-	{ "rwsem", WAY_LOCK },	      { "mutex", WAY_LOCK },
-	{ "mmap_", WAY_LOCK },	      { "lock_mm", WAY_LOCK },
-	{ "vma_start", WAY_LOCK },    { "pipe", WAY_IPC },
-	{ "fifo", WAY_IPC },	      { "wait_for_partn", WAY_IPC },
-	{ "poll", WAY_IPC },	      { "select", WAY_IPC },
-	{ "unix_", WAY_IPC },	      { "sk_", WAY_IPC },
-	{ "sock", WAY_IPC },	      { "inet_", WAY_IPC },
-	{ "more_packets", WAY_IPC },  { "wait_woken", WAY_IPC },
-	{ "tty", WAY_IPC },	      { "eventfd", WAY_IPC },
-	{ "msgrcv", WAY_IPC },	      { "timerfd", WAY_SLEEP },
-	{ "folio", WAY_DISK },	      { "on_page", WAY_DISK },
-	{ "lock_page", WAY_DISK },    { "buffer", WAY_DISK },
-	{ "io_schedule", WAY_DISK },  { "io_wait", WAY_DISK },
-	{ "blk", WAY_DISK },	      { "bio_", WAY_DISK },
-	{ "dio", WAY_DISK },	      { "rq_qos", WAY_DISK },
-	{ "dirty_pages", WAY_DISK },  { "wb_wait", WAY_DISK },
-	{ "jbd2", WAY_DISK },	      { "ext4", WAY_DISK },
-	{ "transaction", WAY_DISK },  { "xfs", WAY_DISK },
-	{ "xlog", WAY_DISK },	      { "btrfs", WAY_DISK },
-	{ "nfs", WAY_DISK },	      { "rpc_wait", WAY_DISK },
-	{ "getevents", WAY_DISK },    { "read_events", WAY_DISK },
+	{ "refrigerator", WAY_STOPPED },
+	{ "freezer", WAY_STOPPED },
+	{ "nanosleep", WAY_SLEEP },
+	{ "do_wait", WAY_CHILD },
+	{ "vfork", WAY_CHILD },
+	{ "kernel_clone", WAY_CHILD },
+	{ "sigsuspend", WAY_SIGNAL },
+	{ "sigtimedwait", WAY_SIGNAL },
+	{ "pause", WAY_SIGNAL },
+	{ "futex", WAY_CONDITION },
+	{ "locks_", WAY_LOCK },
+	{ "flock", WAY_LOCK },
+	{ "setlk", WAY_LOCK },
+	{ "semtimedop", WAY_LOCK },
+	{ "rwsem", WAY_LOCK },
+	{ "mutex", WAY_LOCK },
+	{ "mmap_", WAY_LOCK },
+	{ "lock_mm", WAY_LOCK },
+	{ "vma_start", WAY_LOCK },
+	{ "pipe", WAY_IPC },
+	{ "fifo", WAY_IPC },
+	{ "wait_for_partn", WAY_IPC },
+	{ "poll", WAY_IPC },
+	{ "select", WAY_IPC },
+	{ "unix_", WAY_IPC },
+	{ "sk_", WAY_IPC },
+	{ "sock", WAY_IPC },
+	{ "inet_", WAY_IPC },
+	{ "more_packets", WAY_IPC },
+	{ "wait_woken", WAY_IPC },
+	{ "tty", WAY_IPC },
+	{ "eventfd", WAY_IPC },
+	{ "msgrcv", WAY_IPC },
+	{ "timerfd", WAY_SLEEP },
+	{ "folio", WAY_DISK },
+	{ "on_page", WAY_DISK },
+	{ "lock_page", WAY_DISK },
+	{ "buffer", WAY_DISK },
+	{ "io_schedule", WAY_DISK },
+	{ "io_wait", WAY_DISK },
+	{ "blk", WAY_DISK },
+	{ "bio_", WAY_DISK },
+	{ "dio", WAY_DISK },
+	{ "rq_qos", WAY_DISK },
+	{ "dirty_pages", WAY_DISK },
+	{ "wb_wait", WAY_DISK },
+	{ "jbd2", WAY_DISK },
+	{ "ext4", WAY_DISK },
+	{ "transaction", WAY_DISK },
+	{ "xfs", WAY_DISK },
+	{ "xlog", WAY_DISK },
+	{ "btrfs", WAY_DISK },
+	{ "nfs", WAY_DISK },
+	{ "rpc_wait", WAY_DISK },
+	{ "getevents", WAY_DISK },
+	{ "read_events", WAY_DISK },
 };
 
 /* False if the kernel will not say, or the thread has woken since its state was read. */
@@ -268,6 +297,17 @@ static enum way way_of(struct proc proc, const struct task *task, struct obstacl
 	return way;
 }
 
+/* Even one that is not counted, as under -i. */
+static bool has_any_child(struct proc proc, const struct task *task)
+{
+	const char *children;
+
+	if (task->has_children)
+		return true;
+	children = proc_read(proc, "%d/task/%d/children", task->pid, task->tid);
+	return children && *children;
+}
+
 struct blocking blocking_of(struct proc proc, const struct task *task)
 {
 	struct blocking blocking;
@@ -282,7 +322,7 @@ struct blocking blocking_of(struct proc proc, const struct task *task)
 	/* A parent, such as make, mostly listens to its children. */
 	if (task->has_children && way == WAY_IPC)
 		way = WAY_INNER_IPC;
-	if (task->has_children && way == WAY_SIGNAL)
+	if (way == WAY_SIGNAL && has_any_child(proc, task))
 		way = WAY_CHILD;
 	blocking = ways[way];
 	blocking.is_hidden = obstacles.is_denied && !obstacles.is_named;

@@ -25,9 +25,11 @@ enum claim {
 struct blocking {
 	enum blocking_cause cause;
 	enum claim claim;
+	bool is_parent;	 /* it waits for a child or a thread */
+	bool is_stopped; /* by a signal, a tracer or a freezer */
 	bool is_hidden;	 /* the kernel would not say */
 	bool was_missed; /* the thread woke before it could */
 };
 
-/* This reads up to three files. */
+/* This reads up to four files. */
 struct blocking blocking_of(struct proc proc, const struct task *task);

@@ -7,6 +7,6 @@ tool_sources = files(
   'controller.c', 'tasks.c',
 
   # The parts of wall_time.c.
-  'blocking.c', 'look_error.c', 'quota.c', 'thread_time.c', 'time_of_cpus.c',
-  'time_of_tasks.c', 'time_split.c',
+  'blocking.c', 'look_error.c', 'quota.c', 'thread_time.c', 'time_account.c',
+  'time_of_cpus.c', 'time_of_tasks.c', 'time_split.c',
 )

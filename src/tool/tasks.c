@@ -40,7 +40,8 @@ static void add_task(struct tasks *tasks, struct task model)
 	PUSH(arena, tasks->all, task);
 }
 
-bool tasks_are_apart(const struct tool_group *group)
+/* Whether each of a group's threads is shown by itself, and so stands only for itself. */
+static bool tasks_are_apart(const struct tool_group *group)
 {
 	return group->per_thread && group->sites.count > 1;
 }
@@ -64,6 +65,14 @@ struct tasks *tasks_new(const struct tool_group *group, size_t memo_size)
 							       target->kind == TARGET_WORKLOAD });
 	}
 	return tasks;
+}
+
+void tasks_keep_descendants_apart(struct tasks *tasks)
+{
+	const struct target *target = tasks->group->target;
+
+	tasks->follows_descendants = target->inherit && !target->every_task;
+	tasks->keeps_apart = true;
 }
 
 static bool is_new(const struct tasks *tasks, struct search *search, pid_t tid)

@@ -43,21 +43,21 @@ struct tasks {
 	/* Private. */
 	const struct tool_group *group;
 	size_t memo_size;
-	bool follows_descendants, is_started, knows_of_schedule, has_turnover;
+	bool follows_descendants, keeps_apart, is_started, knows_of_schedule, has_turnover;
 	pid_list left_out;
 	task_list spare;
 };
 
-/* Whether each of a group's threads is shown by itself, and so stands only for itself. */
-bool tasks_are_apart(const struct tool_group *group);
 /* Nothing is read yet. The group's sites are threads. */
 struct tasks *tasks_new(const struct tool_group *group, size_t memo_size);
+/* Before the first update: find the descendants, but let each thread stand only for itself. */
+void tasks_keep_descendants_apart(struct tasks *tasks);
 void tasks_update(struct tasks *tasks);
 
 /* Whether all the threads of its process are followed, and their children. */
 static inline bool task_stands_with_process(const struct tasks *tasks, const struct task *task)
 {
-	return tasks->follows_descendants && task->with_process;
+	return tasks->follows_descendants && !tasks->keeps_apart && task->with_process;
 }
 
 static inline bool tasks_leave_out_children(const struct tasks *tasks)

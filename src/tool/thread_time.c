@@ -93,7 +93,7 @@ size_t thread_find_cause(struct proc proc, const struct task *task)
  * on average. A brief thread also stands for those like it that no look found, so its first moments
  * are counted in the same way, and not by its own figures.
  */
-struct guess thread_end(const struct task *task, uint64_t span)
+struct guess thread_end(const struct task *task, uint64_t span, bool is_alone)
 {
 	const struct thread_time *time = task->memo;
 	double credit = time->was_runnable ? (double)span / 2 : 0, untold = (double)time->untold;
@@ -102,7 +102,7 @@ struct guess thread_end(const struct task *task, uint64_t span)
 
 	if (!span)
 		return (struct guess){ 0 };
-	if (task->is_own || task->seen > BRIEF_LIFE)
+	if (is_alone || task->is_own || task->seen > BRIEF_LIFE)
 		return end;
 	end.value += time->first_credit - time->first_gain;
 	end.variance += (square(time->first_credit + credit) + square(time->first_gain)) / 2;

@@ -34,8 +34,11 @@ struct thread_time {
 void thread_take_figures(const struct tasks *tasks, const struct task *task, uint64_t span);
 /* For one that is not runnable. Returns about how many files that took. */
 size_t thread_find_cause(struct proc proc, const struct task *task);
-/* For one that is gone: what is to be added to its runnable time. This can be negative. */
-struct guess thread_end(const struct task *task, uint64_t span);
+/*
+ * For one that is gone: what is to be added to its runnable time. This can be negative, unless it
+ * `is_alone` in its account.
+ */
+struct guess thread_end(const struct task *task, uint64_t span, bool is_alone);
 
 /* It has had work nearly all the time of late. */
 bool thread_is_busy(const struct task *task);

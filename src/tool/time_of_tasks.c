@@ -2,10 +2,11 @@
 #include <errno.h>
 #include <time.h>
 
+#include "base/map.h"
 #include "base/text.h"
 #include "tool/clock.h"
 #include "tool/quota.h"
-#include "tool/thread_time.h"
+#include "tool/time_account.h"
 #include "tool/wall_time.h"
 
 /*
@@ -24,21 +25,11 @@ enum {
 	MOST_REST = 200,
 	CROWDED_REST = 50,
 	LOOKS_IN_SLICE = 8,
+	/* Fewer say too little of when a thread began and ended. */
+	LEAST_LOOKS_AT_NEWCOMER = 4,
 	/* Past this many threads, their own figures stand in for a clock each. */
 	MAX_CLOCKS = 256,
 	CPU_BITS = 1024
-};
-
-/* Time that is divided as one: the whole target's, or under --per-thread one thread's. */
-struct account {
-	struct time_split split;
-	struct look look;
-	struct slice_facts slice;     /* in hand, by the threads' own figures */
-	struct cpu_times own, reaped; /* the evidence for the kernel's share */
-	struct cpu_times twice;	      /* of children, which is in both of those */
-	bool was_seen, is_hidden;
-	bool is_over;	  /* all of its threads had ended by the last look */
-	uint64_t elapsed; /* of the stretch in hand */
 };
 
 struct task_times {
@@ -46,8 +37,11 @@ struct task_times {
 	struct tasks *tasks;
 	VEC(struct task_clock) clocks; /* empty unless every thread has one */
 	uint64_t by_threads, on_cpus;  /* CPU time so far, and what has been given out */
-	struct account *accounts;
-	size_t account_count;
+	/* One for all; or one for each site, and then those of the newcomers that still live. */
+	VEC(struct account *) accounts;
+	struct id_map newcomers; /* their accounts, by thread id */
+	bool is_apart;		 /* each thread has its own */
+	bool is_over;		 /* all are */
 
 	struct quota quota;
 	pid_t last_runnable;
@@ -60,6 +54,7 @@ struct task_times {
 	bool is_started, was_stopped, has_looked;
 	unsigned looks_in_slice;
 	uint64_t looked_at; /* by the time enabled */
+	uint64_t span;	    /* that the last look stands for */
 	uint64_t random;
 };
 
@@ -72,7 +67,7 @@ static void open_clocks(struct task_times *t)
 {
 	const struct tool_group *group = t->group;
 
-	if (tasks_are_apart(group) || !time_of_tasks_clocks(group->sites.count))
+	if (t->is_apart || !time_of_tasks_clocks(group->sites.count))
 		return;
 	EACH(site, group->sites) {
 		struct task_clock clock = task_clock_open(group, *site);
@@ -87,14 +82,25 @@ static void open_clocks(struct task_times *t)
 	}
 }
 
+static struct account *add_account(struct task_times *t)
+{
+	struct account *account = NEW(t->group->arena, struct account);
+
+	PUSH(t->group->arena, t->accounts, account);
+	return account;
+}
+
 static void *open_task_times(struct tool_group *group)
 {
 	struct task_times *t = NEW(group->arena, struct task_times);
 
 	t->group = group;
 	t->tasks = tasks_new(group, sizeof(struct thread_time));
-	t->account_count = tasks_are_apart(group) ? group->sites.count : 1;
-	t->accounts = NEW_ARRAY(group->arena, struct account, t->account_count);
+	t->is_apart = group->per_thread;
+	if (t->is_apart)
+		tasks_keep_descendants_apart(t->tasks);
+	for (size_t i = 0; i < (t->is_apart ? group->sites.count : 1); i++)
+		add_account(t);
 	t->quota.arena = arena_child(group->arena);
 	t->random = system_now() | 1;
 	open_clocks(t);
@@ -105,40 +111,46 @@ static void *open_task_times(struct tool_group *group)
 
 static struct account *account_of(const struct task_times *t, const struct task *task)
 {
-	return &t->accounts[t->account_count > 1 ? task->site : 0];
+	if (!t->is_apart)
+		return t->accounts.at[0];
+	if (task->is_own)
+		return t->accounts.at[task->site];
+	return id_map_get(&t->newcomers, (uint64_t)task->tid);
 }
 
-static void add_gain(struct cpu_times *sum, struct cpu_times now, struct cpu_times before)
+static void welcome_newcomers(struct task_times *t)
 {
-	sum->user += excess(now.user, before.user);
-	sum->system += excess(now.system, before.system);
-}
+	EACH(task, t->tasks->all) {
+		struct account *account;
 
-static void take_end(struct account *account, const struct task *task, uint64_t span)
-{
-	const struct thread_time *time = task->memo;
-	struct guess end = thread_end(task, span);
-
-	account->look.has_news = true;
-	account->slice.runnable.value += end.value;
-	account->slice.runnable.variance += end.variance;
-	if (span && task->tid == task->pid) {
-		add_gain(&account->twice, time->own, (struct cpu_times){ 0 });
-		add_gain(&account->twice, time->reaped, (struct cpu_times){ 0 });
+		/* Of those that the last update added, some were gone before they could be read. */
+		if ((*task)->is_own || (*task)->seen != !(*task)->is_gone)
+			continue;
+		account = add_account(t);
+		account->is_newcomer = true;
+		id_map_put(t->group->arena, &t->newcomers, (uint64_t)(*task)->tid, account);
 	}
 }
 
-static void take_figures(struct task_times *t, const struct task *task, uint64_t span)
+/* They can still be read, but nothing is added to them. */
+static void retire_newcomers(struct task_times *t)
 {
-	struct account *account = account_of(t, task);
-	const struct thread_time *time = task->memo;
+	size_t kept = 0;
 
-	thread_take_figures(t->tasks, task, span);
-	account->was_seen = true;
-	account->is_over &= task_has_ended(task);
-	account->look.has_news |= task->may_have_run;
-	account->slice.on_cpus += time->gain.on_cpu;
-	account->slice.runnable.value += (double)time->gain.runnable;
+	EACH(account, t->accounts)
+		if (!(*account)->is_newcomer || !(*account)->is_over)
+			t->accounts.at[kept++] = *account;
+	t->accounts.count = kept;
+}
+
+static void take_figures(struct task_times *t, const struct task *task)
+{
+	if (task->is_gone) {
+		account_take_end(account_of(t, task), task, t->is_apart);
+		return;
+	}
+	thread_take_figures(t->tasks, task, t->span);
+	account_take_figures(account_of(t, task), task, t->is_apart);
 }
 
 /* Beside a thread that is busy, one that only stirs now and then holds nothing up. */
@@ -151,8 +163,7 @@ static void take_state(struct task_times *t, const struct task *task, bool besid
 
 	if (!task_is_runnable(task)) {
 		t->tasks->files_read += thread_find_cause(t->group->proc, task);
-		account->is_hidden |= time->blocking.is_hidden;
-		look_add_blocked(&account->look, time->blocking, time->on_cpu);
+		account_take_wait(account, task);
 	}
 	if (beside_busy && thread_is_dozing(task)) {
 		account->slice.dozers_on_cpus += time->gain.on_cpu;
@@ -160,7 +171,7 @@ static void take_state(struct task_times *t, const struct task *task, bool besid
 	} else if (task_is_runnable(task)) {
 		account->look.runnable++;
 		account->look.cpus += !cpus[cpu];
-		cpus[cpu] = t->account_count == 1;
+		cpus[cpu] = !t->is_apart;
 		t->last_runnable = task->pid;
 	}
 }
@@ -174,7 +185,7 @@ static void take_states(struct task_times *t)
 		has_busy |= task_is_runnable(*task) && thread_is_busy(*task);
 	EACH(task, t->tasks->all)
 		if (!(*task)->is_gone)
-			take_state(t, *task, has_busy && t->account_count == 1, cpus);
+			take_state(t, *task, has_busy && !t->is_apart, cpus);
 }
 
 /* While we wait for a CPU, a workload has not yet been let go, or is not yet seen to have ended. */
@@ -187,7 +198,7 @@ static void take_own_delay(struct task_times *t, uint64_t span)
 			  LENGTH(columns)))
 		return;
 	gain = flow_take(&t->own_time, columns[0] + columns[1], span > 0);
-	if (!t->has_looked || t->accounts[0].is_over)
+	if (!t->has_looked || t->is_over)
 		t->own_delay += gain;
 }
 
@@ -198,26 +209,21 @@ static void look_at_tasks(struct task_times *t)
 	bool is_self = t->group->target->kind == TARGET_SELF;
 
 	t->looked_at = t->group->enabled;
+	t->span = span;
 	tasks_update(t->tasks);
-	for (size_t i = 0; i < t->account_count; i++) {
-		struct account *account = &t->accounts[i];
-
-		/* A thread that is shown by itself has no time after its end. */
-		if (!account->is_over || t->account_count == 1)
-			account->elapsed += span;
-		account->look = (struct look){ 0 };
-		account->is_over = true;
-	}
-	EACH(task, t->tasks->all) {
-		if ((*task)->is_gone)
-			take_end(account_of(t, *task), *task, span);
-		else
-			take_figures(t, *task, span);
-	}
+	if (t->is_apart)
+		welcome_newcomers(t);
+	EACH(account, t->accounts)
+		account_begin_look(*account, span);
+	EACH(task, t->tasks->all)
+		take_figures(t, *task);
 	if (span && !is_self)
 		take_states(t);
-	for (size_t i = 0; span && i < t->account_count; i++)
-		split_take_look(&t->accounts[i].split, &t->accounts[i].look, span);
+	t->is_over = true;
+	EACH(account, t->accounts) {
+		account_end_look(*account);
+		t->is_over &= (*account)->is_over;
+	}
 	take_own_delay(t, span);
 	t->has_looked |= span > 0;
 }
@@ -240,8 +246,8 @@ static void take_usage(struct task_times *t)
 			 !proc_task_stat(t->group->proc, task->pid, 0, &stat))
 			continue;
 		if (t->group->on) {
-			add_gain(&account->own, stat.own.times, time->own);
-			add_gain(&account->reaped, stat.reaped.times, time->reaped);
+			cpu_times_add_gain(&account->own, stat.own.times, time->own);
+			cpu_times_add_gain(&account->reaped, stat.reaped.times, time->reaped);
 		}
 		time->own = stat.own.times;
 		time->reaped = stat.reaped.times;
@@ -255,7 +261,7 @@ static struct cpu_times usage_of(const struct task_times *t, const struct accoun
 	struct cpu_times times = account->own;
 
 	if (!tasks_leave_out_children(t->tasks))
-		add_gain(&times, account->reaped, account->twice);
+		cpu_times_add_gain(&times, account->reaped, account->twice);
 	return times;
 }
 
@@ -273,7 +279,7 @@ static uint64_t take_cpu_time(struct task_times *t, const struct account *accoun
 		task_clock_advance(clock);
 		by_clocks += clock->time;
 	}
-	if (!t->clocks.count && t->account_count == 1)
+	if (!t->clocks.count && !t->is_apart)
 		by_clocks = cpu_total(usage_of(t, account));
 	t->on_cpus = MAX(t->on_cpus, MAX(by_clocks, t->by_threads));
 	return t->on_cpus - before;
@@ -282,10 +288,14 @@ static uint64_t take_cpu_time(struct task_times *t, const struct account *accoun
 static void end_slice(struct task_times *t)
 {
 	take_usage(t);
-	for (size_t i = 0; i < t->account_count; i++) {
-		struct account *account = &t->accounts[i];
+	EACH(each, t->accounts) {
+		struct account *account = *each;
 
 		account->slice.on_cpus = take_cpu_time(t, account);
+		account->slice.modes = usage_of(t, account);
+		/* An orphan that no look has found keeps the target alive. */
+		if (account->was_over)
+			account->elapsed += MIN(account->slice.on_cpus, t->span);
 		split_end_slice(&account->split, account->slice);
 		account->slice = (struct slice_facts){ 0 };
 	}
@@ -329,23 +339,24 @@ static void look(void *state)
 	bool is_first = !t->has_looked;
 
 	look_at_tasks(t);
-	if (++t->looks_in_slice == LOOKS_IN_SLICE || t->accounts[0].is_over)
+	if (++t->looks_in_slice == LOOKS_IN_SLICE || t->is_over)
 		end_slice(t);
-	if ((is_first || !t->looks_in_slice) && !t->accounts[0].is_over)
+	if ((is_first || !t->looks_in_slice) && !t->is_over)
 		follow_limits(t);
 	plan_look(t);
 }
 
-static double kernel_share(const struct task_times *t, const struct account *account)
+static struct cpu_times best_usage(const struct task_times *t, const struct account *account)
 {
 	const struct tool_group *group = t->group;
 	struct cpu_times times = usage_of(t, account);
+	bool is_of_all = group->target->inherit && !(t->is_apart && t->newcomers.by_text.count);
 
 	/* The usage at the exit is finer than ticks, but is of the whole run. */
-	if (group->usage && group->start_on_exec && !t->was_stopped && group->target->inherit &&
+	if (group->usage && group->start_on_exec && !t->was_stopped && is_of_all &&
 	    cpu_total(usage_from(group->usage).times) >= cpu_total(times))
-		times = usage_from(group->usage).times;
-	return cpu_total(times) ? (double)times.system / (double)cpu_total(times) : 0;
+		return usage_from(group->usage).times;
+	return times;
 }
 
 /* The coarse clocks move at each tick. */
@@ -366,22 +377,23 @@ static void update(void *state)
 	if (!t->group->on)
 		return;
 	/* What follows the look at a workload's end is our own time. */
-	if (!t->group->usage || !t->accounts[0].is_over)
+	if (!t->group->usage || !t->is_over)
 		look_at_tasks(t);
 	end_slice(t);
 	if (cpu_total(before.busy) && machine_times_read(t->group->proc, &t->machine))
 		facts.stolen_share = stolen_share(before, t->machine);
 	facts.throttled = t->throttled + quota_take_throttled(&t->quota, t->group->proc);
-	facts.own_delay = t->own_delay;
-	t->throttled = t->own_delay = 0;
-	for (size_t i = 0; i < t->account_count; i++) {
-		struct account *account = &t->accounts[i];
+	EACH(each, t->accounts) {
+		struct account *account = *each;
 
 		facts.elapsed = account->elapsed;
-		facts.kernel_share = kernel_share(t, account);
+		facts.own_delay = account->is_newcomer ? 0 : t->own_delay;
+		facts.modes = best_usage(t, account);
 		split_end_stretch(&account->split, facts);
 		account->elapsed = 0;
 	}
+	t->throttled = t->own_delay = 0;
+	retire_newcomers(t);
 	if (!t->group->usage)
 		follow_limits(t);
 }
@@ -412,34 +424,50 @@ static void enable(void *state, bool on)
 	plan_look(t);
 }
 
-/* Whether so much of a workload's elapsed time was ours that the difference would puzzle. */
-static bool was_late(const struct task_times *t, const struct account *account)
+/* Why so much of the elapsed time is not in the shares that it would puzzle, or NULL. */
+static const struct reason *why_shorter(const struct task_times *t, const struct account *account)
 {
-	uint64_t ours = excess(t->group->enabled, account->split.parts[TIME_ELAPSED]);
+	uint64_t missing = excess(t->group->enabled, account->split.parts[TIME_ELAPSED]);
 
-	return t->group->usage && t->account_count == 1 && ours > MILLISECOND &&
-	       ours > t->group->enabled / 20;
+	if (t->is_apart || missing <= MAX(MILLISECOND, t->group->enabled / 20))
+		return NULL;
+	if (t->group->usage)
+		return reason_of(REASON_SEEN_LATE);
+	return account->is_over ? reason_of(REASON_ENDED_EARLY) : NULL;
+}
+
+static struct tool_outcome read_account(const struct task_times *t, const struct account *account,
+					struct time_parts *parts)
+{
+	const struct reason *caveat = account_caveat(account);
+
+	memcpy(parts->times, account->split.parts, sizeof(parts->times));
+	memcpy(parts->variances, account->split.variances, sizeof(parts->variances));
+	if (!account->looks)
+		return (struct tool_outcome){ .absent = true };
+	if (t->tasks->lacks_schedule)
+		return (struct tool_outcome){ .why = reason_of(REASON_NO_SCHEDSTAT) };
+	return (struct tool_outcome){ .why = caveat ? caveat : why_shorter(t, account) };
 }
 
 static struct tool_outcome read_task_times(void *state, size_t site, struct time_parts *parts)
 {
 	const struct task_times *t = state;
-	const struct account *account;
 
-	if (site >= t->account_count) /* the first has the time of them all */
+	if (site && !t->is_apart) /* the first has the time of them all */
 		return (struct tool_outcome){ 0 };
-	account = &t->accounts[site];
-	memcpy(parts->times, account->split.parts, sizeof(parts->times));
-	memcpy(parts->variances, account->split.variances, sizeof(parts->variances));
-	if (!account->was_seen)
-		return (struct tool_outcome){ .absent = true };
-	if (t->tasks->lacks_schedule)
-		return (struct tool_outcome){ .why = reason_of(REASON_NO_SCHEDSTAT) };
-	if (account->is_hidden)
-		return (struct tool_outcome){ .why = reason_of(REASON_WAITS_HIDDEN) };
-	if (was_late(t, account))
-		return (struct tool_outcome){ .why = reason_of(REASON_SEEN_LATE) };
-	return (struct tool_outcome){ 0 };
+	return read_account(t, t->accounts.at[site], parts);
+}
+
+static struct tool_outcome read_newcomer(void *state, pid_t tid, struct time_parts *parts)
+{
+	const struct task_times *t = state;
+	const struct account *account = id_map_get(&t->newcomers, (uint64_t)tid);
+
+	if (!account || account->looks < LEAST_LOOKS_AT_NEWCOMER)
+		return (struct tool_outcome){ .absent = true,
+					      .why = reason_of(REASON_BRIEF_THREADS) };
+	return read_account(t, account, parts);
 }
 
 const struct time_source time_of_tasks = {
@@ -448,4 +476,5 @@ const struct time_source time_of_tasks = {
 	.look = look,
 	.update = update,
 	.read = read_task_times,
+	.read_newcomer = read_newcomer,
 };

@@ -12,6 +12,8 @@
 #define RECENT (100 * MILLISECOND)
 /* A running thread's schedstat is as old as the last tick. */
 #define LONGEST_TICK (10 * MILLISECOND)
+/* /proc rounds user and system time down to 10 ms each. */
+#define MODES_LAG (20 * MILLISECOND)
 /* A cgroup tells of throttling when that ends, which is within the usual period of a quota. */
 #define QUOTA_PERIOD (100 * MILLISECOND)
 /* In spans. What no look has found may yet have taken three, which is twice this. */
@@ -84,9 +86,15 @@ static void add_product(struct guess *sum, double exact, struct guess worth)
 void split_end_slice(struct time_split *split, struct slice_facts facts)
 {
 	struct guess worth = ratio_take(&split->runnable_worth);
+	struct guess running_worth = ratio_take(&split->running_worth);
 
+	split->modes_by_worth.user +=
+		running_worth.value * ((double)facts.modes.user - (double)split->modes.user);
+	split->modes_by_worth.system +=
+		running_worth.value * ((double)facts.modes.system - (double)split->modes.system);
+	split->modes = facts.modes;
 	add_product(&split->stretch.running, (double)facts.on_cpus - (double)facts.dozers_on_cpus,
-		    ratio_take(&split->running_worth));
+		    running_worth);
 	add_product(&split->stretch.with_waiting,
 		    facts.runnable.value - (double)facts.dozers_runnable, worth);
 	split->stretch.ends_variance += square(worth.value) * facts.runnable.variance;
@@ -171,26 +179,48 @@ static double share_of(uint64_t part, uint64_t whole)
 	return whole ? (double)part / (double)whole : 0;
 }
 
-/* The kernel samples the mode at each tick. This is the variance of the whole run's kernel time. */
-static double variance_of_modes(const struct time_split *split, struct stretch_facts facts)
+/*
+ * A second of a serial phase is more of the elapsed time than one of a parallel phase, so the
+ * kernel's share of the CPU time is moved by as much as that moves it in the slices.
+ */
+static double kernel_share_of(const struct time_split *split, struct cpu_times modes)
 {
-	double ticks = share_of(split->parts[TIME_ON_CPUS], facts.tick);
-	double share = (facts.kernel_share * ticks + 1) / (ticks + 2);
+	double share = share_of(modes.system, cpu_total(modes));
+	double weighed = split->modes_by_worth.user + split->modes_by_worth.system;
 
-	return square((double)split->parts[TIME_RUNNING]) * share * (1 - share) / (ticks + 1);
+	if (weighed > 0)
+		share += split->modes_by_worth.system / weighed -
+			 share_of(split->modes.system, cpu_total(split->modes));
+	return MIN(MAX(share, 0), 1);
+}
+
+/*
+ * The kernel samples the mode at each tick. This is the variance of the whole run's kernel time.
+ * What the evidence leaves out, as it does an orphan's time, may have been in either mode.
+ */
+static double variance_of_modes(const struct time_split *split, struct stretch_facts facts,
+				double kernel_share)
+{
+	uint64_t all = split->parts[TIME_ON_CPUS], known = cpu_total(facts.modes);
+	double unknown = share_of(excess(all, known + known / 8 + MODES_LAG), all);
+	double ticks = share_of(all, facts.tick);
+	double share = (kernel_share * ticks + 1) / (ticks + 2);
+
+	return square((double)split->parts[TIME_RUNNING]) *
+	       (share * (1 - share) / (ticks + 1) + square(unknown / 2));
 }
 
 static void add_running(struct time_split *split, uint64_t running, double variance,
 			struct stretch_facts facts)
 {
-	double of_modes;
+	double kernel_share = kernel_share_of(split, facts.modes), of_modes;
 
-	parts_add_running(split->parts, running, facts.kernel_share);
-	of_modes = MAX(variance_of_modes(split, facts) - split->of_modes, 0);
+	parts_add_running(split->parts, running, kernel_share);
+	of_modes = MAX(variance_of_modes(split, facts, kernel_share) - split->of_modes, 0);
 	split->of_modes += of_modes;
 	split->variances[TIME_RUNNING] += variance;
-	split->variances[TIME_KERNEL] += of_modes + square(facts.kernel_share) * variance;
-	split->variances[TIME_USER] += of_modes + square(1 - facts.kernel_share) * variance;
+	split->variances[TIME_KERNEL] += of_modes + square(kernel_share) * variance;
+	split->variances[TIME_USER] += of_modes + square(1 - kernel_share) * variance;
 }
 
 /* A cgroup's throttled time is summed over the CPUs on which it had something to run. */

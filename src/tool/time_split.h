@@ -57,16 +57,17 @@ struct slice_facts {
 	uint64_t on_cpus;
 	struct guess runnable;
 	uint64_t dozers_on_cpus, dozers_runnable; /* the parts of those that have no say */
+	struct cpu_times modes;			  /* of the whole run so far */
 };
 
 /* What a stretch of time needs beside the looks. */
 struct stretch_facts {
 	uint64_t elapsed;
-	uint64_t own_delay;  /* by which we may have seen the start or the end too late */
-	uint64_t tick;	     /* the scheduler's */
-	uint64_t throttled;  /* summed over the CPUs */
-	double stolen_share; /* of the time on a CPU */
-	double kernel_share; /* of all the running so far */
+	uint64_t own_delay;	/* by which we may have seen the start or the end too late */
+	uint64_t tick;		/* the scheduler's */
+	uint64_t throttled;	/* summed over the CPUs */
+	double stolen_share;	/* of the time on a CPU */
+	struct cpu_times modes; /* of the whole run so far, by the best evidence */
 };
 
 struct time_split {
@@ -88,6 +89,10 @@ struct time_split {
 		unsigned active_looks;
 	} stretch;
 	double lag, ahead;	/* how far the exact figures may be behind; how much was advanced */
+	struct cpu_times modes; /* at the end of the last slice */
+	struct {
+		double user, system;
+	} modes_by_worth;	/* their gains in each slice, times what CPU time was worth in it */
 	double of_modes;	/* the variance so far from telling user mode by ticks */
 	uint64_t since_blocked; /* a look last gave time to a blocked thread */
 	uint64_t throttled_over; /* what the last stretch had no room for */

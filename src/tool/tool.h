@@ -111,6 +111,11 @@ struct provider {
 	void (*update)(void *state);
 	/* Fill one value for each of the group's codes. */
 	struct tool_outcome (*read)(void *state, size_t site, uint64_t *values);
+	/*
+	 * Under --per-thread, the same for a thread that was born to the target. With this, each
+	 * site stands only for itself. Its reason names no events.
+	 */
+	struct tool_outcome (*read_newcomer)(void *state, pid_t tid, uint64_t *values);
 };
 
 /* For a code that this version does not know, a provider that refuses every target. */

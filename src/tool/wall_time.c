@@ -87,17 +87,33 @@ static void update(void *state)
 	w->source->update(w->state);
 }
 
+static void fill_values(const struct wall_time *w, const struct time_parts *parts, uint64_t *values)
+{
+	EACH(code, w->group->codes)
+		*values++ = parts->times[*code - FIRST_CODE];
+	EACH(code, w->group->codes)
+		*values++ = (uint64_t)(parts->variances[*code - FIRST_CODE] / VARIANCE_UNIT);
+}
+
 static struct tool_outcome read_wall_time(void *state, size_t site, uint64_t *values)
 {
 	struct wall_time *w = state;
 	struct time_parts parts = { 0 };
 	struct tool_outcome outcome = w->source->read(w->state, site, &parts);
 
-	EACH(code, w->group->codes)
-		*values++ = parts.times[*code - FIRST_CODE];
-	EACH(code, w->group->codes)
-		*values++ = (uint64_t)(parts.variances[*code - FIRST_CODE] / VARIANCE_UNIT);
+	fill_values(w, &parts, values);
 	outcome.is_of_all = true;
+	return outcome;
+}
+
+static struct tool_outcome read_newcomer(void *state, pid_t tid, uint64_t *values)
+{
+	struct wall_time *w = state;
+	struct time_parts parts = { 0 };
+	struct tool_outcome outcome = w->source->read_newcomer(w->state, tid, &parts);
+
+	if (!outcome.absent)
+		fill_values(w, &parts, values);
 	return outcome;
 }
 
@@ -115,4 +131,5 @@ const struct provider wall_time_provider = {
 	.look = look,
 	.update = update,
 	.read = read_wall_time,
+	.read_newcomer = read_newcomer,
 };

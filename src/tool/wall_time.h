@@ -15,6 +15,8 @@ struct time_source {
 	void (*look)(void *state); /* NULL if it asks for none */
 	void (*update)(void *state);
 	struct tool_outcome (*read)(void *state, size_t site, struct time_parts *parts);
+	/* NULL for CPUs. */
+	struct tool_outcome (*read_newcomer)(void *state, pid_t tid, struct time_parts *parts);
 };
 
 extern const struct time_source time_of_tasks, time_of_cpus;

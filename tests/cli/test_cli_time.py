@@ -5,6 +5,7 @@ A busy machine changes the truth, so shares are held against the accounts that t
 
 import csv
 import os
+import signal
 import subprocess
 import tempfile
 from pathlib import Path
@@ -199,6 +200,70 @@ def test_each_thread_has_its_own_time(hw, waits):
                        process.pid)
     assert sorted(row["path"][1] for row in findings(rows)) == ["blocked_on_lock", "sleeping"]
     assert rows.values("wall_time") == approx([rows.values("duration_time")[0]] * 2, rel=0.01)
+
+
+def test_each_thread_that_a_command_starts_has_its_own_verdict(anyone, waits):
+    rows = anyone.stat(TIME, "--per-thread", waits, "held-lock 600")
+    assert sorted(row["path"][1] for row in findings(rows)) == ["blocked_on_lock", "sleeping"]
+
+
+def test_a_child_s_time_runs_from_its_birth_to_its_end(hw):
+    live = hw.stat(TIME, "-e wall_time --per-thread --save saved",
+                   ["sh", "-c", "sleep 0.5; /bin/true; sleep 0.5; true"])
+    assert hw.report("saved") == live and "waits_for_uncounted" in codes(live)
+    sleeps = [row["value"] for row in live.named("sleeping") if row["bucket"].startswith("sleep")]
+    lives = [row["value"] for row in live.named("wall_time") if row["bucket"].startswith("sleep")]
+    asleep = [share / 100 * life for share, life in zip(sleeps, lives)]
+    assert asleep == approx([0.5e9] * 2, rel=0.3)
+
+
+def test_a_process_that_has_ended_takes_no_more_time(hw):
+    with started(["cat"], stdin=subprocess.PIPE) as process:
+        rows = hw.stat(TIME, "-e wall_time,duration_time -p", process.pid,
+                       ["sh", "-c", f"sleep 0.1; kill {process.pid}; sleep 0.6"])
+    assert rows.values("wall_time")[0] < rows.values("duration_time")[0] - 0.3e9
+    assert "ended_early" in codes(rows)
+
+
+@pytest.mark.parametrize("script", ["sleep 0.4; true", "sleep 0.4 & wait"])
+def test_a_wait_for_a_child_that_is_not_counted_is_said_to_be_one(hw, script):
+    rows = hw.stat(TIME, "-i", ["sh", "-c", script])
+    assert path_of(rows) == ["blocked", "blocked_unknown"] and "waits_for_uncounted" in codes(rows)
+    assert "waits_for_uncounted" not in codes(hw.stat(TIME, ["sh", "-c", script]))
+
+
+def test_a_stopped_program_is_said_to_be(hw):
+    with started(["sleep", "60"]) as process:
+        process.send_signal(signal.SIGSTOP)
+        os.waitpid(process.pid, os.WUNTRACED)
+        rows = hw.stat(TIME, "--timeout 100 -p", process.pid)
+        process.kill()
+    assert path_of(rows) == ["blocked", "blocked_unknown"] and "stopped" in codes(rows)
+
+
+def test_a_frozen_spinner_does_not_wait_for_the_disk(hw, as_root, waits):
+    if not os.access("/sys/fs/cgroup/freezer/tasks", os.W_OK):
+        pytest.skip("needs the freezer of cgroups version 1")
+    folder = Path(f"/sys/fs/cgroup/freezer/hwmetric-{os.getpid()}")
+    state = folder / "freezer.state"
+    folder.mkdir()
+    try:
+        with started([waits, "spin", "60000"]) as process:
+            (folder / "cgroup.procs").write_text(str(process.pid))
+            state.write_text("FROZEN")
+            try:
+                wait_until(lambda: state.read_text() == "FROZEN\n")
+                rows = hw.stat(TIME, "--timeout 100 -p", process.pid)
+            finally:
+                state.write_text("THAWED")
+    finally:
+        folder.rmdir()
+    assert rows.value("blocked_on_disk") == 0 and "stopped" in codes(rows)
+
+
+def test_an_orphan_s_mode_is_not_taken_from_its_parents(hw, waits):
+    rows = Run(hw, ["sh", "-c", f"({waits} spin 600 &) | cat"]).rows
+    assert rows.one("running_user")["high"] > 0.75 * rows.value("running")
 
 
 def test_the_default_set_leads_with_it_but_not_in_the_formats_of_perf(hw):

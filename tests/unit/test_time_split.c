@@ -147,6 +147,32 @@ static void check_intervals(const struct phase *phases, size_t count)
 			bias[*part], width[*part]);
 }
 
+/* For a second, so many threads run, all in one mode. */
+static void run_in_mode(struct time_split *split, unsigned threads, struct cpu_times *modes,
+			uint64_t *mode)
+{
+	struct look look = { .has_news = true, .runnable = threads, .cpus = threads };
+	uint64_t span = 1000 * MILLISECOND, time = threads * span;
+
+	*mode += time;
+	split_take_look(split, &look, span);
+	split_end_slice(split, (struct slice_facts){ .on_cpus = time,
+						     .runnable.value = (double)time,
+						     .modes = *modes });
+}
+
+TEST(a_serial_phase_in_the_kernel_is_not_hidden_by_a_parallel_one)
+{
+	struct time_split split = { 0 };
+	struct cpu_times modes = { 0 };
+
+	run_in_mode(&split, 1, &modes, &modes.system);
+	run_in_mode(&split, 16, &modes, &modes.user);
+	split_end_stretch(&split,
+			  (struct stretch_facts){ .elapsed = STEP * STEPS, .modes = modes });
+	assert_true(fabs(in_points((double)split.parts[TIME_KERNEL]) - 50) < 1);
+}
+
 TEST(intervals_hold_when_causes_flicker)
 {
 	const struct phase phases[] = { { .running = 1, .steps = 10 },
@@ -206,6 +232,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		UNIT(one_thread_has_an_exact_top_level),
 		UNIT(four_threads_on_one_lock_run_for_a_quarter),
+		UNIT(a_serial_phase_in_the_kernel_is_not_hidden_by_a_parallel_one),
 		UNIT(intervals_hold_when_causes_flicker),
 		UNIT(intervals_hold_when_the_parallelism_flickers),
 		UNIT(intervals_hold_over_long_phases),
