@@ -201,7 +201,8 @@ REASON(ENDED_UNSEEN, "ended_unseen",
 REASON(TIME_FROM_PRESSURE, "from_pressure",
        "where the time went is from pressure stall information (PSI) and CPU time, for the whole "
        "machine or cgroup: waiting_for_cpu is when some task waited, even if others ran, running "
-       "when none waited, blocked_on_disk when all waited for I/O, and blocked_unknown is idle time")
+       "when none waited, blocked_on_disk when all waited for I/O, and blocked_unknown is idle "
+       "time or another wait")
 REASON(SEEN_LATE, "seen_late",
        "hwmetric itself waited for a CPU before the command began or after it ended; that is in the "
        "elapsed time, but not in the shares of where the time went")
