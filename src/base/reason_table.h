@@ -252,6 +252,19 @@ REASON(PASSES_DIFFER, "passes_differ",
 REASON(INPUT_USED_UP, "input_used_up",
        "standard input cannot be read again, so each run got only what the runs before it left; "
        "redirect it from a file")
+REASON(NEVER_STARTED, "never_started",
+       "a run ended before -D or --control had started the counting; in a mean it counts as 0")
+REASON(TARGET_ENDED, "target_ended",
+       "the target ended before the run did: rates include the time after that, and a series keeps "
+       "only its earlier runs, if there are any")
+REASON(UNKNOWN_COMMAND, "unknown_command",
+       "--control passed over a command: it takes only enable, disable, ping and stop, each with "
+       "no event's name")
+REASON(CLOCK_OF_ALL_MODES, "all_modes",
+       "the kernel's clocks run in user and kernel mode alike, whatever the modifier; user_time and "
+       "system_time tell the two apart")
+REASON(PEAK_OF_LIFETIME, "lifetime_peak",
+       "memory_peak_rss is the peak since the process began, and may be from a time that was not counted")
 REASON(CHILDREN_LEFT_OUT, "children_left_out",
        "children that were started before counting began are left out; --children counts them too")
 REASON(FIRST_THREADS_ONLY, "first_threads_only",

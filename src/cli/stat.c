@@ -67,8 +67,11 @@ static struct inputs inputs_at_risk(const struct session *s)
 	if (!s->options->display.path && !s->options->save)
 		return inputs;
 	inputs_add_tables(&inputs, measure_setup(s->m).catalog, request->events_path);
-	if (request->command)
-		inputs_add_workload(&inputs, request->command[0]);
+	if (!request->command)
+		return inputs;
+	inputs_add_workload(&inputs, request->command[0]);
+	if (s->options->save || !s->options->display.append)
+		inputs_add_arguments(&inputs, request->command + 1);
 	return inputs;
 }
 
@@ -129,13 +132,18 @@ static void flush_recording(struct session *s)
 	program_say(s->program, "", error.message);
 }
 
-static void save_snapshot(struct session *s, const struct snapshot *snapshot)
+static void save_notes(struct session *s)
 {
 	struct setup setup = measure_setup(s->m);
 
 	while (s->notes_saved < setup.notes->count)
 		record_note(s->program->arena, s->recording.out, setup.notes->at[s->notes_saved++]);
-	record_snapshot(s->recording.out, setup.plan, snapshot);
+}
+
+static void save_snapshot(struct session *s, const struct snapshot *snapshot)
+{
+	save_notes(s);
+	record_snapshot(s->recording.out, measure_setup(s->m).plan, snapshot);
 	flush_recording(s);
 }
 
@@ -244,6 +252,7 @@ static int run(struct session *s, const struct run_hooks *hooks)
 	if (s->has_snapshots && (!o->interval || o->display.summary))
 		show(s, measure_total(s->m));
 	if (good && s->has_snapshots && s->is_saving) {
+		save_notes(s);
 		record_end(s->recording.out);
 		flush_recording(s);
 	}

@@ -49,7 +49,7 @@ static void add_tasks(struct stat_options *o, option_list *options)
 		{ "children", 0, OPTION_FLAG, &request->target.children, NULL,
 		  "and the descendants that they have already" },
 		{ "no-inherit", 'i', OPTION_FLAG, &request->target.no_inherit, NULL,
-		  "not their children" },
+		  "not the threads and children that they start" },
 		{ "bpf-prog", 'b', OPTION_TEXT, &request->target.bpf_program, "PROG",
 		  "a BPF program, by id, name, tag or pinned path" },
 		{ "bpf-counters", 0, OPTION_FLAG, &request->selection.share_counters, NULL,

@@ -3,12 +3,16 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/text.h"
+#include "measure/measurement.h"
 
 /* With its NUL, as perf sends it. */
 static const char acknowledgement[] = "ack\n";
+
+static const char commands[] = "enable;disable;ping;stop";
 
 static bool open_end(struct arena *arena, bool fifo, const char *text, int *fd, struct error *error)
 {
@@ -30,6 +34,7 @@ bool control_open(struct arena *arena, const char *spec, struct control *control
 		  struct error *error)
 {
 	strings ends = { 0 };
+	struct stat status;
 	bool fifo;
 
 	*control = (struct control){ .fd = -1, .ack_fd = -1 };
@@ -45,6 +50,11 @@ bool control_open(struct arena *arena, const char *spec, struct control *control
 		return false;
 	if (ends.count == 1)
 		return true;
+	if (fifo && !stat(ends.at[1], &status) && S_ISREG(status.st_mode))
+		return FAIL(
+			error, ERROR_USAGE,
+			"--control would overwrite '%s', which is no FIFO; make one with mkfifo",
+			ends.at[1]);
 	return open_end(arena, fifo, ends.at[1], &control->ack_fd, error);
 }
 
@@ -57,6 +67,9 @@ static void carry_out(struct control *control, struct measurement *m)
 	if (same(command, "enable") || same(command, "disable"))
 		measure_enable(m, same(command, "enable"));
 	control->stop |= same(command, "stop");
+	/* It is answered all the same, or its sender would wait for ever. */
+	if (*command && !list_has_name(commands, command))
+		NOTE(&m->notes, REASON_UNKNOWN_COMMAND);
 	if (*command && control->ack_fd >= 0 &&
 	    write(control->ack_fd, acknowledgement, sizeof(acknowledgement)) < 0)
 		control->ack_fd = -1;
@@ -77,6 +90,6 @@ void control_serve(struct control *control, struct measurement *m)
 	}
 	control->line[control->used] = '\0';
 	/* Some writers end a command with nothing at all. */
-	if (control->used && list_has_name("enable;disable;ping;stop", control->line))
+	if (control->used && list_has_name(commands, control->line))
 		carry_out(control, m);
 }

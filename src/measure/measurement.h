@@ -49,6 +49,7 @@ struct measurement {
 	struct roster *roster; /* of the first part; NULL unless it is of threads */
 	VEC(struct part *) parts;
 	bool on;
+	bool was_on;	    /* in the pass in hand */
 	uint64_t lag;	    /* spent in reading, starting and stopping since the last snapshot */
 	uint64_t opened_at; /* by parts_clock() */
 	uint64_t poll_at, poll_step;

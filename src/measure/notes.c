@@ -138,6 +138,29 @@ static void note_values(struct measurement *m)
 		notes_add(&m->notes, *note);
 }
 
+static bool is_clock_of_one_mode(const struct tally *tally)
+{
+	const struct event *event = tally->events.count ? tally->events.at[0] : NULL;
+
+	return event && event_is_clock(event) &&
+	       event->encoding.flags & (EXCLUDE_USER | EXCLUDE_KERNEL);
+}
+
+/* Where we had to add the :u ourselves, the user has asked for all modes, and gets them. */
+static void note_clocks(struct measurement *m)
+{
+	reason_list causes = { 0 };
+
+	if (m->refusals.user_only)
+		return;
+	EACH(shown, m->graph->shown)
+		if (shown->asked && !shown->tally->refusal && is_clock_of_one_mode(shown->tally))
+			causes_add(m->arena, &causes, shown->tally->name,
+				   reason_of(REASON_CLOCK_OF_ALL_MODES));
+	EACH(cause, causes)
+		notes_add(&m->notes, *cause);
+}
+
 void measure_explain_plan(struct measurement *m)
 {
 	struct machine *machine = m->machine;
@@ -155,6 +178,7 @@ void measure_explain_plan(struct measurement *m)
 	if (!m->refusals.denied)
 		note_dropped(m);
 	note_values(m);
+	note_clocks(m);
 	if (m->request.selection.default_groups.count && pmus_core(machine).count &&
 	    !catalog_knows_cpu(m->catalog))
 		NOTE(notes, REASON_NO_TABLE, .text = machine->cpuid);

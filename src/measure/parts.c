@@ -140,6 +140,7 @@ void measure_enable(struct measurement *m, bool on)
 	EACH(part, m->parts)
 		counters_enable((*part)->counters, on);
 	m->on = on;
+	m->was_on |= on;
 	polls_restart(m);
 	slices_switch(m);
 	m->lag += parts_clock(m) - start;

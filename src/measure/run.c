@@ -16,6 +16,11 @@
 /* Fewer can agree by chance. */
 #define LEAST_RUNS_FOR_PRECISION 5
 
+/* Of the command: one for each pass of each run. */
+struct executions {
+	unsigned all, failed;
+};
+
 struct run {
 	struct measurement *m;
 	const struct run_hooks *hooks;
@@ -23,6 +28,9 @@ struct run {
 	struct control control;
 	bool changes_identity;
 	bool end_is_asked; /* by the snapshot hook */
+	bool is_warming_up;
+	bool target_is_gone; /* -p or -t has nothing left to count */
+	struct executions so_far, reported;
 
 	/* Of the pass in hand. */
 	struct arena *arena;
@@ -108,23 +116,33 @@ static bool has_ended(struct run *run, const struct thread *thread)
 	return ended;
 }
 
-static bool watches_threads(const struct run *run)
+static bool is_attached(const struct run *run)
 {
 	const struct target_request *target = &run->m->request.target;
 
-	return !run->workload && (target->pids || target->tids);
+	return target->pids || target->tids;
 }
 
-static bool target_has_ended(struct run *run)
+static bool watches_threads(const struct run *run)
+{
+	return !run->workload && is_attached(run);
+}
+
+static bool threads_have_ended(struct run *run)
 {
 	const struct target *target = &run->m->target;
 
-	if (!watches_threads(run))
-		return run->workload && workload_reap(run->workload, false);
 	while (run->living < target->threads.count &&
 	       has_ended(run, &target->threads.at[run->living]))
 		run->living++;
 	return run->living == target->threads.count;
+}
+
+static bool target_has_ended(struct run *run)
+{
+	if (watches_threads(run))
+		return threads_have_ended(run);
+	return run->workload && workload_reap(run->workload, false);
 }
 
 /* Returns whether the user has asked for the end, now or before. */
@@ -277,6 +295,7 @@ static bool start_pass(struct run *run)
 	const struct timing *timing = &run->m->request.timing;
 	uint64_t delay = timing->delay == START_DISABLED ? 0 : timing->delay;
 
+	run->m->was_on = false;
 	if (!timing->delay)
 		measure_enable(run->m, true);
 	run->start = system_now();
@@ -285,6 +304,7 @@ static bool start_pass(struct run *run)
 	run->interval_at = timing->interval ? run->start + timing->interval : NEVER;
 	run->end_at = timing->timeout ? run->start + timing->timeout : NEVER;
 	run->intervals = 0;
+	run->living = 0;
 	if (run->workload && !workload_release(run->workload, run->error))
 		return false;
 	polls_run(run->m);
@@ -294,6 +314,21 @@ static bool start_pass(struct run *run)
 static double seconds(struct timeval time)
 {
 	return (double)time.tv_sec + (double)time.tv_usec * 1e-6;
+}
+
+/* What makes the pass in hand less than a whole measurement of its target. */
+static void note_shortfalls(struct run *run)
+{
+	struct measurement *m = run->m;
+	const struct timing *timing = &m->request.timing;
+
+	if (timing->delay && !m->was_on)
+		NOTE(&m->notes, REASON_NEVER_STARTED);
+	if (!is_attached(run) || !threads_have_ended(run))
+		return;
+	run->target_is_gone = true;
+	if (run->workload || timing->repeats != 1 || m->plan->passes > 1)
+		NOTE(&m->notes, REASON_TARGET_ENDED);
 }
 
 /* Reads the counters, adds the pass's times to `snapshot`, and ends a workload that still runs. */
@@ -307,6 +342,11 @@ static void finish_pass(struct run *run, struct snapshot *snapshot)
 		counters_set_usage(run->m->first->counters, &workload->usage);
 	read_counters(run);
 	snapshot->time += now - MIN(now, run->start);
+	if (!run->is_warming_up) {
+		note_shortfalls(run);
+		run->so_far.all++;
+		run->so_far.failed += whole && workload->status;
+	}
 	if (!workload)
 		return;
 	workload_terminate(workload);
@@ -342,7 +382,7 @@ static bool run_pass(struct run *run, struct snapshot *snapshot)
 
 static bool is_stopped(struct run *run)
 {
-	return take_signals(run) || run->control.stop || run->end_is_asked;
+	return take_signals(run) || run->control.stop || run->end_is_asked || run->target_is_gone;
 }
 
 static bool run_once(struct run *run, unsigned repeat)
@@ -363,6 +403,7 @@ static bool run_once(struct run *run, unsigned repeat)
 	if (!run->pass || (is_stopped(run) && repeat))
 		return true;
 	m->runs++;
+	run->reported = run->so_far;
 	snapshot.time /= run->pass;
 	snapshot.times.elapsed = (double)snapshot.time * 1e-9;
 	snapshot.times.user /= run->pass;
@@ -380,12 +421,12 @@ bool measure_run(struct measurement *m, const struct run_hooks *hooks, struct er
 
 	run.changes_identity = m->target.kind == TARGET_WORKLOAD &&
 			       command_changes_identity(arena, m->request.command[0]);
-	m->slicing.is_off = true;
+	m->slicing.is_off = run.is_warming_up = true;
 	for (unsigned i = 0; good && i < m->request.timing.warmups && !is_stopped(&run); i++) {
 		run.pass = 0;
 		good = run_pass(&run, &(struct snapshot){ 0 });
 	}
-	m->slicing.is_off = false;
+	m->slicing.is_off = run.is_warming_up = false;
 	m->slicing.hook = hooks->slice;
 	m->slicing.context = hooks->context;
 	for (unsigned repeat = 0; good && !is_stopped(&run); repeat++) {
@@ -393,6 +434,10 @@ bool measure_run(struct measurement *m, const struct run_hooks *hooks, struct er
 		if (repeat + 1 == repeats)
 			break;
 	}
+	/* The exit status tells only of the last. */
+	if (run.reported.failed && run.reported.all > 1)
+		NOTE(&m->notes, REASON_RUNS_FAILED, .number = run.reported.failed,
+		     .other = run.reported.all);
 	measure_close(m);
 	arena_free(arena);
 	return good;

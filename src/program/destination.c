@@ -14,6 +14,7 @@ struct replacement {
 	const char *path;
 	int fd;
 	bool is_new, has_result;
+	bool had_name; /* unlike a file that is reached through /proc alone */
 	struct out *file;
 	struct out *held; /* gathers the first result; NULL once that is in the file */
 };
@@ -75,11 +76,19 @@ static void remove_if_unused(void *context)
 		unlink(r->path);
 }
 
+static bool has_name(int fd)
+{
+	struct stat status;
+
+	return fstat(fd, &status) || status.st_nlink;
+}
+
 static void protect(struct destination *d, struct arena *arena, bool is_new, bool append)
 {
 	struct replacement *r = NEW(arena, struct replacement);
 
 	*r = (struct replacement){ .path = d->name, .fd = d->fd, .is_new = is_new, .file = d->out };
+	r->had_name = has_name(r->fd);
 	arena_defer(arena, remove_if_unused, r);
 	if (!append)
 		r->held = out_gathering(arena);
@@ -145,10 +154,30 @@ static int replace(struct replacement *r)
 	return hold_or_write(r, result, size);
 }
 
+/* A workload such as `make clean all` may have removed the file. Returns 0 or an errno. */
+static int restore_name(const struct replacement *r)
+{
+	int fd, cause = 0;
+
+	if (!r->had_name || has_name(r->fd))
+		return 0;
+	if (r->has_result)
+		return ENOENT;
+	fd = open(r->path, O_WRONLY | O_CREAT | O_EXCL | O_APPEND | O_CLOEXEC, 0666);
+	if (fd < 0)
+		return errno;
+	if (dup3(fd, r->fd, O_CLOEXEC) < 0)
+		cause = errno;
+	close(fd);
+	return cause;
+}
+
 bool destination_flush(struct destination *d, struct error *error)
 {
 	struct replacement *r = d->replacement;
 
+	if (r && !d->out->failure)
+		d->out->failure = restore_name(r);
 	if (r && !out_flush(d->out)) {
 		if (r->held)
 			d->out->failure = replace(r);

@@ -1,6 +1,9 @@
 #include "program/inputs.h"
 
+#include <fcntl.h>
+#include <fnmatch.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/file.h"
 #include "count/workload.h"
@@ -59,6 +62,44 @@ static bool holds_data(const char *path, struct stat *status)
 	return !stat(path, status) && S_ISREG(status->st_mode);
 }
 
+static bool holds_result(const char *path)
+{
+	static const char *const openings[] = {
+		"# started on *",	    /* text and -x */
+		"{\"*\" : *",		    /* -j */
+		"{\"kind\":\"header\"*",    /* --format json */
+		"version?kind?*",	    /* --format csv */
+		"{\"format\":\"hwmetric-*", /* --save */
+	};
+	char start[64] = "";
+	int fd = open(path, O_RDONLY | O_CLOEXEC);
+	ssize_t got;
+
+	if (fd < 0)
+		return false;
+	got = read(fd, start, sizeof(start) - 1);
+	close(fd);
+	for (size_t i = 0; got > 0 && i < LENGTH(openings); i++)
+		if (!fnmatch(openings[i], start, 0))
+			return true;
+	return false;
+}
+
+/* A result may well be named after an argument, as in `-o sort -- ./bench sort`. */
+void inputs_add_arguments(struct inputs *inputs, char *const *arguments)
+{
+	for (; *arguments; arguments++)
+		PUSH(inputs->arena, inputs->files,
+		     { .path = *arguments,
+		       .title = "a file that the command is given",
+		       .is_argument = true });
+}
+
+static bool is_worth_keeping(const struct input *input, const struct stat *status)
+{
+	return !input->is_argument || (status->st_size && !holds_result(input->path));
+}
+
 bool inputs_check(const struct inputs *inputs, const char *path, struct error *error)
 {
 	struct stat output, status;
@@ -66,7 +107,8 @@ bool inputs_check(const struct inputs *inputs, const char *path, struct error *e
 	if (!holds_data(path, &output))
 		return true;
 	EACH(input, inputs->files)
-		if (!stat(input->path, &status) && is_same_file(&status, &output))
+		if (!stat(input->path, &status) && is_same_file(&status, &output) &&
+		    is_worth_keeping(input, &status))
 			return FAIL(error, ERROR_INVALID, "writing %s would overwrite %s", path,
 				    input->title);
 	return true;

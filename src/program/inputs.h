@@ -7,6 +7,7 @@
 struct input {
 	const char *path;
 	const char *title; /* such as "the recording a.hwm" */
+	bool is_argument;  /* of the workload, which may name no file at all */
 };
 
 struct inputs {
@@ -21,6 +22,8 @@ void inputs_add_tables(struct inputs *inputs, const struct catalog *catalog,
 		       const char *events_path);
 /* A workload's program and its standard input. */
 void inputs_add_workload(struct inputs *inputs, const char *command);
+/* The files that a workload's arguments name, unless they are empty or hold an earlier result. */
+void inputs_add_arguments(struct inputs *inputs, char *const *arguments);
 
 /* Fails if `path` is one of the inputs, under any name. */
 bool inputs_check(const struct inputs *inputs, const char *path, struct error *error);

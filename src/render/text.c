@@ -347,7 +347,10 @@ static void write_times(struct renderer *r, const struct results *results)
 	out_char(r->out, '\n');
 	if (!times->has_usage)
 		return;
-	write_seconds(r->out, times->user, "user\n");
+	write_seconds(r->out, times->user, "user");
+	if (results->usage_is_not_targets)
+		out_raw(r->out, "  (this and sys: of the command and its children)");
+	out_char(r->out, '\n');
 	write_seconds(r->out, times->system, "sys\n");
 }
 

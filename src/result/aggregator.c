@@ -62,6 +62,8 @@ struct aggregator *aggregator_new(struct arena *arena, const struct result_reque
 		.nodes = NEW_ARRAY(arena, struct value, graph->metrics.count),
 		.results = { .graph = graph, .kind = kind, .notes = &request->notes->all },
 	};
+	a->results.usage_is_not_targets =
+		request->target->kind != TARGET_WORKLOAD || !request->target->inherit;
 	a->former = count_former_new(arena, &a->request);
 	a->invariants = invariants_new(arena, &a->request);
 	for (size_t i = 0; i < graph->outputs.count; i++)

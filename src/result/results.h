@@ -88,8 +88,9 @@ struct results {
 	bool is_interval;
 	uint64_t time; /* nanoseconds from the start to the end of an interval */
 	unsigned runs;
-	struct run_times times; /* the mean */
-	double elapsed_error;	/* the standard error of the mean */
+	bool usage_is_not_targets; /* user and system seconds are of other tasks than the counts */
+	struct run_times times;	   /* the mean */
+	double elapsed_error;	   /* the standard error of the mean */
 	VEC(double) elapsed_by_run;
 };
 

@@ -309,6 +309,17 @@ static void settle_site(struct cpu_time *t, size_t index, struct cpu_times other
 		split_time(account, time);
 }
 
+/* A first thread that has ended stays in /proc while the others run, but takes no clock. */
+static bool ended_before_start(const struct cpu_time *t, size_t index)
+{
+	const struct thread *thread = t->group->sites.at[index].thread;
+	struct task_stat stat;
+
+	if (!t->tree || t->sites[index].known || t->sites[index].clock.fds.count)
+		return false;
+	return proc_task_stat(t->group->proc, thread->pid, thread->tid, &stat) && stat.state == 'Z';
+}
+
 static void gather_evidence(struct cpu_time *t)
 {
 	const struct tool_group *group = t->group;
@@ -321,7 +332,7 @@ static void gather_evidence(struct cpu_time *t)
 
 		if (t->is_pooled && (site->clock.fds.count || site->known))
 			continue;
-		if (read_own_times(group, group->sites.at[i], &now))
+		if (!ended_before_start(t, i) && read_own_times(group, group->sites.at[i], &now))
 			take_own_times(t, site, now);
 	}
 }

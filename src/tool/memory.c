@@ -54,6 +54,7 @@ static const char *const rollup_lines[USS] = {
 
 struct footprint {
 	uint64_t statm[STATM_COLUMNS], rollup[ROLLUP_VALUES], peak;
+	uint64_t largest; /* the resident size of a process, read with its peak */
 	unsigned processes;
 	bool denied; /* some process could not be read, for want of permission */
 };
@@ -63,6 +64,7 @@ struct site_memory {
 	struct footprint latest;
 	struct footprint fuller; /* the last reading before one of its processes ended */
 	uint64_t fuller_until;
+	uint64_t largest_seen; /* while counting */
 };
 
 struct memory {
@@ -71,7 +73,9 @@ struct memory {
 	struct site_memory *sites;
 	struct process_tree *tree; /* NULL if the target is CPUs */
 	struct births *births;
-	bool hides_processes; /* /proc does not list those of other users */
+	bool was_stopped;
+	bool usage_has_others; /* the workload has reaped children that are not counted */
+	bool hides_processes;  /* /proc does not list those of other users */
 };
 
 static const struct reason *refusal(uint64_t code, const struct target *target)
@@ -130,6 +134,8 @@ static void *open_memory(struct tool_group *group)
 	memory->births = births_open(group);
 	memory->tree = process_tree_new(group->arena, group->proc, group->target);
 	group->poll_period = POLL_PERIOD;
+	if (memory->needs_peak && group->target->kind == TARGET_WORKLOAD && !group->target->inherit)
+		group->look_at = UINT64_MAX; /* only at the end */
 	return memory;
 }
 
@@ -158,8 +164,10 @@ static bool read_peak(struct proc proc, pid_t pid, struct footprint *own)
 {
 	const char *text = proc_read(proc, "%d/status", pid);
 
-	if (text)
-		own->peak = number_after(text, "\nVmHWM:") * KIB;
+	if (!text)
+		return false;
+	own->peak = number_after(text, "\nVmHWM:") * KIB;
+	own->largest = number_after(text, "\nVmRSS:") * KIB;
 	return own->peak;
 }
 
@@ -174,6 +182,25 @@ static bool read_process(const struct memory *memory, pid_t pid, struct footprin
 	return !memory->needs_statm || read_statm(proc, pid, own);
 }
 
+/* Once a process's first thread has ended, only the others show its memory. */
+static bool read_through_threads(const struct memory *memory, pid_t pid, struct footprint *own)
+{
+	struct proc proc = memory->group->proc;
+	struct task_stat stat;
+	strings names;
+	uint64_t tid;
+
+	if (!proc_task_stat(proc, pid, pid, &stat) || stat.state != 'Z')
+		return false;
+	if (!file_list(proc.arena, arena_printf(proc.arena, "%s/%d/task", proc.root, pid), &names))
+		return false;
+	EACH(name, names)
+		if (parse_u64(*name, &tid) && (pid_t)tid != pid &&
+		    read_process(memory, (pid_t)tid, own))
+			return true;
+	return false;
+}
+
 /* One that is gone, or a zombie, adds nothing. */
 static void add_process(const struct memory *memory, pid_t pid, struct footprint *sum)
 {
@@ -181,14 +208,19 @@ static void add_process(const struct memory *memory, pid_t pid, struct footprint
 
 	errno = 0;
 	if (!read_process(memory, pid, &own)) {
-		sum->denied |= errno == EACCES || errno == EPERM;
-		return;
+		bool denied = errno == EACCES || errno == EPERM;
+
+		if (!read_through_threads(memory, pid, &own)) {
+			sum->denied |= denied;
+			return;
+		}
 	}
 	for (size_t i = 0; i < STATM_COLUMNS; i++)
 		sum->statm[i] += own.statm[i];
 	for (size_t i = 0; i < ROLLUP_VALUES; i++)
 		sum->rollup[i] += own.rollup[i];
 	sum->peak = MAX(sum->peak, own.peak);
+	sum->largest = MAX(sum->largest, own.largest);
 	sum->processes++;
 }
 
@@ -219,6 +251,7 @@ static void take_reading(struct site_memory *site, struct footprint now)
 		site->fuller_until = 0;
 	}
 	now.peak = MAX(now.peak, site->latest.peak);
+	site->largest_seen = MAX(site->largest_seen, now.largest);
 	site->latest = now;
 	site->known = true;
 }
@@ -232,7 +265,7 @@ static void keep_last_reading(const struct memory *memory, struct site_memory *s
 	if (system_now() < site->fuller_until)
 		site->latest = site->fuller;
 	site->latest.peak = peak;
-	if (!memory->group->usage)
+	if (!memory->group->usage || memory->usage_has_others)
 		return;
 	site->latest.peak = MAX(peak, (uint64_t)memory->group->usage->ru_maxrss * KIB);
 	site->known |= !memory->needs_statm && !memory->needs_rollup;
@@ -275,8 +308,23 @@ static void update(void *state)
 
 static void enable(void *state, bool on)
 {
-	if (!on)
-		update(state);
+	struct memory *memory = state;
+
+	if (on)
+		return;
+	update(memory);
+	memory->was_stopped = true;
+}
+
+/* The peak in a workload's exit usage is also that of the children that it has reaped. */
+static void look_at_ended_workload(void *state)
+{
+	struct memory *memory = state;
+	const struct tool_group *group = memory->group;
+	struct task_stat stat;
+
+	if (proc_task_stat(group->proc, group->target->threads.at[0].pid, 0, &stat))
+		memory->usage_has_others = stat.reaped.faults > 0;
 }
 
 static void poll_families(void *state)
@@ -289,6 +337,16 @@ static void poll_families(void *state)
 	/* The births of a long pause must not pile up. */
 	if (!memory->group->on && process_tree_is_rested(memory->tree))
 		process_tree_update(memory->tree, false, NULL);
+}
+
+/* The kernel keeps a process's peak from its start. One that we nearly saw is in our time. */
+static bool peak_may_be_uncounted(const struct memory *memory, const struct site_memory *site)
+{
+	const struct tool_group *group = memory->group;
+
+	if (group->target->kind == TARGET_SELF || (group->start_on_exec && !memory->was_stopped))
+		return false;
+	return site->latest.peak > site->largest_seen + site->largest_seen / 10;
 }
 
 static struct tool_outcome read_memory(void *state, size_t index, uint64_t *values)
@@ -308,6 +366,9 @@ static struct tool_outcome read_memory(void *state, size_t index, uint64_t *valu
 	if (site->latest.denied) {
 		outcome.absent = true;
 		outcome.why = reason_of(REASON_OTHERS_MEMORY);
+	} else if (site->known && peak_may_be_uncounted(memory, site)) {
+		outcome.why = reason_of(REASON_PEAK_OF_LIFETIME);
+		outcome.is_of_all = true;
 	}
 	return outcome;
 }
@@ -325,6 +386,7 @@ const struct provider memory_provider = {
 	.open = open_memory,
 	.enable = enable,
 	.poll = poll_families,
+	.look = look_at_ended_workload,
 	.update = update,
 	.read = read_memory,
 };

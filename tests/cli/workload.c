@@ -132,6 +132,10 @@ static void *run_steps(void *words)
 			pthread_join(thread, NULL);
 			break;
 		}
+		if (!strcmp(word[0], "successor")) { /* the same, and this thread ends */
+			require(!pthread_create(&thread, NULL, run_steps, word + 2), "thread");
+			pthread_exit(NULL);
+		}
 		while (i < count && strcmp(steps[i].word, word[0]) != 0)
 			i++;
 		require(i < count, word[0]);
