@@ -8,3 +8,5 @@ if microhttpd.found()
                  configuration: {'bindir': get_option('prefix') / get_option('bindir')},
                  install_dir: 'lib/systemd/system')
 endif
+
+install_data('../scripts/get-catalog', install_dir: get_option('bindir'), install_mode: 'rwxr-xr-x')

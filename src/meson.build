@@ -2,7 +2,7 @@ engine_sources = files(
   'machine/machine.c', 'machine/pmu.c', 'machine/target.c', 'machine/topology.c',
   'machine/core_pmu.c', 'machine/uncore.c',
   'catalog/catalog.c', 'catalog/common.c', 'catalog/stand_in.c', 'catalog/vocabulary.c',
-  'expr/expr.c',
+  'expr/expr.c', 'expr/spelling.c', 'resolve/definitions.c', 'resolve/spelling.c',
   'resolve/cache_names.c', 'resolve/encode.c', 'resolve/graph.c', 'resolve/lookup.c',
   'resolve/binding.c', 'resolve/event_options.c', 'resolve/refusal.c',
   'resolve/common.c',

@@ -55,6 +55,11 @@ hwmetric - turn hardware counters into answers
 
 # THE MAIN OPTIONS OF STAT
 
+*-M* '_name_ = _formula_'
+	Define a metric, with events written as for *-e* and in the units that *-e*
+	shows, as in *-M 'faults\_per\_ms = page-faults / task-clock'*. *report*,
+	*compare* and *profile* take this too.
+
 *-M* _metrics_, *-e* _events_
 	What to count. With neither, a default set, which starts with where the
 	time went (*-M TopdownL0*): running, waiting for a CPU, or blocked, and on
@@ -165,7 +170,8 @@ It takes *-M*, *-e*, the targets but *-b*, *--timeout*, *-D* and the formats of
 # ENVIRONMENT
 
 *HWMETRIC_EVENTS_PATH*
-	Drop-in tables, separated by colons; a later one wins. Set but empty means
+	Drop-in tables of the kernel, Intel, Arm or *perf list -j*, such as
+	*get-catalog*(1) installs, separated by colons; a later one wins. Set but empty means
 	none. Unset means _hwmetric/pmu-events_ under the XDG data folders.
 
 *HWMETRIC_DEBUG_PATH*

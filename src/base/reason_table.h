@@ -237,9 +237,9 @@ REASON(NO_HARDWARE_METRICS, "no_counters", "no hardware metrics: {cause}")
 REASON(LEFT_OUT, "left_out", "left out {cause}")
 REASON(NO_TABLE, "no_table",
        "there is no table for this CPU ({text}), so only generic events are known; "
-       "'hwmetric doctor' tells how to add one")
+       "get-catalog installs more tables")
 REASON(NO_PIPELINE_TREE, "no_table",
-       "the tables have no top-down tree for this CPU; 'hwmetric doctor' tells how to add one")
+       "the tables have no top-down tree for this CPU; get-catalog installs more tables")
 REASON(NOT_SHARED, "not_shared", "using ordinary counters: {text}")
 REASON(CPU_LOST, "cpu_offline",
        "CPU {number} went offline; from then on the counts are those of the other CPUs")

@@ -539,10 +539,17 @@ strings catalog_group_names(struct catalog *catalog)
 	return sorted_once(catalog->arena, names);
 }
 
-const char *catalog_advice(const struct catalog *catalog)
+bool catalog_has_vendors(const struct catalog *catalog)
 {
 	EACH(shelf, catalog->shelves)
 		if (shelf->table->scope == SCOPE_MODEL && shelf->table->from_vendor)
-			return "get-catalog installs newer tables, from the kernel, perf, Intel or Arm";
+			return true;
+	return false;
+}
+
+const char *catalog_advice(const struct catalog *catalog)
+{
+	if (catalog_has_vendors(catalog))
+		return "get-catalog installs newer tables, from the kernel, perf, Intel or Arm";
 	return "the built-in tables are a selection, and get-catalog installs the full ones";
 }

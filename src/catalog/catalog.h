@@ -67,5 +67,7 @@ strings catalog_names(struct catalog *catalog, enum kind kind);
 /* The best entry of each metric in a group; of those in none for "No_group". */
 entries catalog_group(struct catalog *catalog, const char *group);
 strings catalog_group_names(struct catalog *catalog);
+/* Whether it has a full table for this CPU: the kernel's, perf's, Intel's or Arm's. */
+bool catalog_has_vendors(const struct catalog *catalog);
 /* For a message: how to get more tables than those that the catalog has. */
 const char *catalog_advice(const struct catalog *catalog);

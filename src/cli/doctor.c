@@ -62,8 +62,11 @@ static void check_tables(struct doctor *d)
 	if (!tables.count)
 		obstacle(
 			d,
-			"No table matches this CPU, so only generic events are known. scripts/get-catalog installs the kernel's "
-			"tables; or put JSON files in ~/.local/share/hwmetric/pmu-events, as docs/adding-a-cpu.md shows.");
+			"No table matches this CPU, so only generic events are known. get-catalog installs the tables of "
+			"the kernel, perf, Intel or Arm; or put JSON files in ~/.local/share/hwmetric/pmu-events, "
+			"as docs/adding-a-cpu.md shows.");
+	else if (!catalog_has_vendors(d->catalog))
+		line(d, "More", catalog_advice(d->catalog));
 }
 
 static void check_pmus(struct doctor *d)

@@ -213,6 +213,14 @@ static void write_steps(struct drilling *d, struct out *out, const struct metric
 	}
 }
 
+static bool is_built_in_leaf(struct drilling *d, const struct entry *node)
+{
+	const char *group = arena_printf(d->program->arena, "%s_group", node->field[FIELD_NAME]);
+
+	return !resolve_is_of_time(node) && !catalog_has_vendors(d->catalog) &&
+	       !catalog_group(d->catalog, group).count;
+}
+
 static void write_trail(struct drilling *d, struct out *out, const struct finding *trail)
 {
 	struct arena *arena = d->program->arena;
@@ -239,6 +247,8 @@ static void write_trail(struct drilling *d, struct out *out, const struct findin
 			out, "   To find the code: ", 3,
 			arena_printf(arena, "hwmetric profile -e %s", text_lower(arena, event)));
 	write_steps(d, out, trail->path.at[trail->path.count - 1]->output->metric);
+	if (is_built_in_leaf(d, last))
+		out_paragraph(out, "   To go deeper: ", 3, catalog_advice(d->catalog));
 }
 
 static bool on_start(void *context, struct measurement *m, struct error *error)

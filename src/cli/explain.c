@@ -8,6 +8,7 @@ struct explainer {
 	struct arena *arena;
 	struct out *out;
 	struct catalog *catalog;
+	struct resolver *resolver;
 	struct map seen;
 	VEC(const struct metric *) references; /* direct or not, each once */
 	strings events;			       /* the names of those that the formulas use */
@@ -35,7 +36,7 @@ static void add_references(struct explainer *e, const struct metric *metric)
 
 static const char *readable(struct explainer *e, const char *formula)
 {
-	return expr_unescape(e->arena, formula);
+	return resolve_usual_spelling(e->resolver, formula);
 }
 
 /* Each reference is unfolded once, however often it is used. */
@@ -197,7 +198,8 @@ static bool explain(struct program *program, struct catalog *catalog,
 	EACH(output, graph->outputs) {
 		struct explainer e = { .arena = program->arena,
 				       .out = program->out,
-				       .catalog = catalog };
+				       .catalog = catalog,
+.resolver = inspector->resolver };
 
 		if (e.out->used || e.out->flushed)
 			out_raw(e.out, "\n\n");

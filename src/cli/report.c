@@ -26,7 +26,7 @@ static char **parse(struct program *program, int argc, char **argv, struct repor
 		{ "input", 'i', OPTION_TEXT, &o->input, "FILE",
 		  "the recording; " DEFAULT_RECORDING " unless given" },
 		{ "metrics", 'M', OPTION_NAMES, &o->asked.request.selection.metrics, "LIST",
-		  "these metrics instead, from the recorded events" },
+		  "these metrics or 'NAME = FORMULA' instead, from the recorded events" },
 		EVENTS_PATH_OPTION(&o->asked.paths),
 		{ "total", 0, OPTION_FLAG, &o->total, NULL, "only the total, not each interval" },
 		{ "html", 0, OPTION_TEXT, &o->html, "PAGE", "write one self-contained page" },

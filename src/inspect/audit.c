@@ -78,7 +78,7 @@ static bool check_formula(struct auditor *a, struct inspector *s, const struct e
 
 	if (!entry->field[field])
 		return true;
-	tree = resolve_parse(s->catalog, entry->field[field], &error);
+	tree = resolve_parse(s->resolver, entry->field[field], &error);
 	if (!tree) {
 		report_entry(a, entry,
 			     entry->table->origin == ORIGIN_CATALOG ? FAULT_OF_DATA : FAULT,

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "base/text.h"
+#include "expr/spelling.h"
 #include "config.h"
 
 const char *hwmetric_version(void)
@@ -56,7 +57,7 @@ bool api_request(struct arena *arena, const struct hwmetric_options *given,
 	*request = (struct measure_request){ .events_path = copy_if_set(arena, options.events_path),
 					     .cpu_model = copy_if_set(arena, options.cpu_model),
 					     .selection.metrics =
-						     text_split(arena, options.metrics, ","),
+						     spelling_split_list(arena, options.metrics),
 					     .target.self = true };
 	if (options.events && *options.events)
 		PUSH(arena, request->selection.events,

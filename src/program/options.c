@@ -5,6 +5,7 @@
 #include <limits.h>
 
 #include "base/text.h"
+#include "expr/spelling.h"
 
 enum {
 	FIRST_LONG = 256,
@@ -51,7 +52,7 @@ static void print_help(struct program *program, const struct command_line *line)
 
 static bool add_names(struct arena *arena, const struct option_spec *spec, struct error *error)
 {
-	strings names = text_split(arena, optarg, ",");
+	strings names = spelling_split_list(arena, optarg);
 
 	if (!names.count)
 		return FAIL(error, ERROR_USAGE, "--%s needs at least one name", spec->name);

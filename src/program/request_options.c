@@ -81,7 +81,7 @@ void request_options_add_events(struct request_options *asked, option_list *opti
 	const struct option_spec specs[] = {
 		{ .kind = OPTION_HEADING, .help = "What to count" },
 		{ "metrics", 'M', OPTION_NAMES, &selection->metrics, "LIST",
-		  "metrics and groups, each perhaps with :u or :k" },
+		  "metrics and groups, each perhaps with :u or :k; or 'NAME = FORMULA'" },
 		{ "event", 'e', OPTION_CALL, asked, "LIST", "events", .call = add_events },
 		{ "filter", 0, OPTION_CALL, asked, "FILTER",
 		  "filter the tracepoints of the -e before it", .call = set_filter },

@@ -175,6 +175,7 @@ struct replay *replay_new(struct arena *arena, struct recording *recording,
 		if (!header->selection.sampled || header->selection.default_groups.count)
 			header->selection.events.count = 0;
 		header->selection.default_groups.count = 0;
+		header->selection.recorded_metrics = header->selection.metrics;
 		header->selection.metrics = request->metrics;
 		header->selection.no_merge = false;
 		recording->keys = counted_keys(arena, header->plan);

@@ -8,9 +8,10 @@ enum {
 	MAX_CHAIN_NESTING = 10 * MAX_NESTING
 };
 
-const struct expr *resolve_parse(struct catalog *catalog, const char *formula, struct error *error)
+const struct expr *resolve_parse(struct resolver *r, const char *written, struct error *error)
 {
-	struct formulas *known = catalog->formulas;
+	struct formulas *known = r->catalog->formulas;
+	const char *formula = resolve_table_spelling(r, written);
 	const struct expr *tree = map_get(&known->trees, formula);
 
 	if (tree)
@@ -112,9 +113,12 @@ static const struct entry *referenced(struct binding *b, const char *name, bool 
 {
 	const char *own = b->context->core ? b->context->core->name : b->entry->field[FIELD_PMU];
 	entries all = metrics_in_formula(b, name);
-	const struct entry *best = NULL;
+	const struct entry *best = NULL, *defined = definition_named(b->r, name);
 	int best_rank = 0;
 
+	/* In its own formula, a defined name means what it did before. */
+	if (defined && defined != b->entry && is_definition(b->entry))
+		return defined;
 	EACH(entry, all) {
 		int rank = closeness((*entry)->field[FIELD_PMU], own);
 
@@ -204,7 +208,7 @@ static bool bind_literal(struct binding *b, struct expr *leaf)
 		return become(leaf, tool_constant(r->machine, r->target, b->context->core, code));
 	error_set(b->error, ERROR_INVALID, "unknown literal #%s%s", leaf->text,
 		  suggest_names(r->arena, leaf->text, tool_literal_names(r->arena)));
-	error_point(b->error, b->formula, leaf->position);
+	error_point(b->error, resolve_table_spelling(r, b->formula), leaf->position);
 	return fail_in(b);
 }
 
@@ -273,7 +277,7 @@ static bool bind(void *binding, struct expr *leaf)
 const struct expr *binding_fold(struct binding *b)
 {
 	struct resolver *r = b->r;
-	const struct expr *tree = resolve_parse(r->catalog, b->formula, b->error), *folded;
+	const struct expr *tree = resolve_parse(r, b->formula, b->error), *folded;
 
 	if (tree && r->chain_nesting + tree->depth > MAX_CHAIN_NESTING) {
 		error_set(b->error, ERROR_INVALID,

@@ -215,3 +215,10 @@ const char *lookup_suggestions(struct resolver *r, const char *name)
 	}
 	return suggest_names(r->arena, name, known);
 }
+
+const char *lookup_catalog_hint(struct resolver *r, const char *name)
+{
+	if (!strpbrk(name, "._") && lower(*name) == *name) /* vendors have few such names */
+		return "";
+	return arena_printf(r->arena, "\nIf it is a vendor's name: %s.", catalog_advice(r->catalog));
+}

@@ -1,6 +1,7 @@
 /* Metrics: which of the formulas that the tables have for one is measured here. */
 #include "base/text.h"
 #include "catalog/common.h"
+#include "expr/spelling.h"
 #include "resolve/binding.h"
 
 static struct metric *add_metric(struct resolver *r, const struct binding *b,
@@ -190,6 +191,8 @@ static const char *metric_key(struct resolver *r, const struct context *context,
 {
 	const char *name = entry->field[FIELD_NAME];
 
+	if (is_definition(entry))
+		name = arena_printf(r->arena, "defined %s", name);
 	if (entry->common)
 		name = arena_printf(r->arena, "common %s", name);
 	return context_key(r, context, name, entry->field[FIELD_PMU]);
@@ -215,19 +218,6 @@ struct metric *metric_resolve(struct resolver *r, const struct context *context,
 	return metric;
 }
 
-/* DividedBy names an event, whose hyphens need no escape there. */
-static const char *escaped(struct arena *arena, const char *name)
-{
-	char *text = arena_alloc(arena, 2, strlen(name) + 1), *out = text;
-
-	for (const char *c = name; *c; c++) {
-		if (strchr("-,=", *c) && (c == name || c[-1] != '\\'))
-			*out++ = '\\';
-		*out++ = (char)(*c == '/' ? '@' : *c);
-	}
-	return text;
-}
-
 /* An event's entry, as that of the ratio that it defines by a formula or by DividedBy. */
 static const struct entry *ratio_entry(struct arena *arena, const struct entry *event)
 {
@@ -242,8 +232,8 @@ static const struct entry *ratio_entry(struct arena *arena, const struct entry *
 			field[FIELD_SCALE_UNIT] = NULL;
 	} else {
 		usual_name = arena_printf(arena, "%s_per_%s", name, text_lower(arena, divisor));
-		field[FIELD_EXPR] = arena_printf(arena, "%s / %s", escaped(arena, name),
-						 escaped(arena, divisor));
+		field[FIELD_EXPR] = arena_printf(arena, "%s / %s", spelling_escape(arena, name),
+						 spelling_escape(arena, divisor));
 		field[FIELD_SCALE_UNIT] = "100%";
 	}
 	field[FIELD_NAME] = or_else(field[FIELD_RATIO_NAME], usual_name);

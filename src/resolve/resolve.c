@@ -44,7 +44,7 @@ struct resolver *resolver_new(struct arena *arena, const struct resolve_request 
 			PUSH(arena, r->cores, *core);
 	}
 	if (!type || r->cores.count)
-		return r;
+		return definitions_read(r, error) ? r : NULL;
 	error_set(error, ERROR_USAGE,
 		  "no CPU that is measured has the core type '%s' (core PMUs here: %s)", type,
 		  names.count ? text_join(arena, names, ", ") : "none");
@@ -208,6 +208,19 @@ static bool needs_core_types_apart(struct resolver *r, const struct entry *entry
 	return false;
 }
 
+static bool add_on_cores(struct resolver *r, const struct entry *entry, struct context context,
+			 bool by_default, struct error *error)
+{
+	if (!needs_core_types_apart(r, entry, context))
+		return add_instances(r, entry, context, by_default, error);
+	EACH(core, r->cores) {
+		context.core = *core;
+		if (!add_instances(r, entry, context, by_default, error))
+			return false;
+	}
+	return true;
+}
+
 static bool add_entry(struct resolver *r, const struct entry *entry, const char *modifiers,
 		      bool by_default, struct error *error)
 {
@@ -218,14 +231,7 @@ static bool add_entry(struct resolver *r, const struct entry *entry, const char 
 
 	if (!choose_core(r, entry, &context) || !map_add(r->arena, &r->outputs, key))
 		return true;
-	if (!needs_core_types_apart(r, entry, context))
-		return add_instances(r, entry, context, by_default, error);
-	EACH(core, r->cores) {
-		context.core = *core;
-		if (!add_instances(r, entry, context, by_default, error))
-			return false;
-	}
-	return true;
+	return add_on_cores(r, entry, context, by_default, error);
 }
 
 bool resolve_metric(struct resolver *r, const struct entry *entry, struct error *error)
@@ -366,9 +372,11 @@ static bool fail_unknown_metric(struct resolver *r, const char *name, struct err
 	}
 	if (exists_elsewhere)
 		return FAIL(error, ERROR_UNKNOWN_METRIC,
-			    "the tables define no %s for this CPU (%s); "
-			    "'hwmetric doctor' tells how to add more",
-			    name, r->machine->cpuid);
+			    "the tables define no %s for this CPU (%s); %s",
+			    name, r->machine->cpuid, catalog_advice(r->catalog));
+	if (strpbrk(name, "/*+( "))
+		return FAIL(error, ERROR_UNKNOWN_METRIC,
+			    "unknown metric or group '%s'; a formula needs a name: -M 'NAME = %s'", name, name);
 	if (catalog_find(r->catalog, KIND_EVENT, name).count)
 		return FAIL(error, ERROR_UNKNOWN_METRIC, "'%s' is an event, not a metric: use -e",
 			    name);
@@ -377,8 +385,17 @@ static bool fail_unknown_metric(struct resolver *r, const char *name, struct err
 	groups = catalog_names(r->catalog, KIND_GROUP); /* those of other CPUs too */
 	EACH(group, groups)
 		PUSH(r->arena, known, *group);
-	return FAIL(error, ERROR_UNKNOWN_METRIC, "unknown metric or group '%s'%s", name,
-		    suggest_names(r->arena, name, known));
+	return FAIL(error, ERROR_UNKNOWN_METRIC, "unknown metric or group '%s'%s%s", name,
+		    suggest_names(r->arena, name, known), lookup_catalog_hint(r, name));
+}
+
+static bool add_definition(struct resolver *r, const struct entry *entry, struct error *error)
+{
+	const char *key = arena_printf(r->arena, "defined %s", entry->field[FIELD_NAME]);
+
+	if (!map_add(r->arena, &r->outputs, key))
+		return true;
+	return add_on_cores(r, entry, (struct context){ .cgroup = EACH_CGROUP }, false, error);
 }
 
 static bool add_metrics(struct resolver *r, const char *text, struct error *error)
@@ -474,9 +491,12 @@ static bool add_selection(struct resolver *r, struct error *error)
 	EACH(group, selection->default_groups)
 		if (!add_default_group(r, *group, error))
 			return false;
-	EACH(name, selection->metrics)
-		if (!add_metrics(r, *name, error))
+	EACH(name, selection->metrics) {
+		const struct entry *defined = definition_of(r, *name);
+
+		if (defined ? !add_definition(r, defined, error) : !add_metrics(r, *name, error))
 			return false;
+	}
 	return true;
 }
 

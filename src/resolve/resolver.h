@@ -16,6 +16,7 @@ struct resolver {
 	pmu_list cores; /* those that --cputype and -C leave */
 	struct map events, tallies, leaves, metrics, outputs, shown;
 	VEC(const struct entry *) chain; /* the metrics being resolved, outermost first */
+	entries definitions;
 	unsigned chain_nesting, scopes;
 	bool in_threshold;
 	VEC(unsigned) visits; /* by metric */
@@ -53,6 +54,8 @@ pmu_list lookup_prefix(struct resolver *r, const char *prefix);
 /* Why a name that the tables know is on no PMU; NULL if they do not know it. */
 const struct reason *lookup_why_absent(struct resolver *r, const char *name);
 const char *lookup_suggestions(struct resolver *r, const char *name);
+/* A line to follow the message on an unknown name, if fuller tables may have it; else "". */
+const char *lookup_catalog_hint(struct resolver *r, const char *name);
 bool is_core_unit(const char *unit);
 
 /* resolve.c */
@@ -61,6 +64,13 @@ void need_tally(const struct tally *tally, enum need need);
 tally_list mark_needed(struct resolver *r, const struct expr *expr, enum need need);
 /* False if the metric is for a core type that is not measured while another is. */
 bool choose_core(struct resolver *r, const struct entry *entry, struct context *context);
+
+/* definitions.c: the metrics of -M 'NAME = FORMULA'. */
+bool definitions_read(struct resolver *r, struct error *error);
+bool is_definition(const struct entry *entry);
+/* These two give NULL if there is none. `text` is an item of -M: a name, or a definition. */
+const struct entry *definition_named(const struct resolver *r, const char *name);
+const struct entry *definition_of(const struct resolver *r, const char *text);
 
 /* event_options.c */
 bool add_event_options(struct resolver *r, struct error *error);

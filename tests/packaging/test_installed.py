@@ -34,7 +34,8 @@ def test_nothing_else_is_installed(tarball_prefix):
     version = run(tarball_prefix / "bin/hwmetric", "--version").split()[1]
     assert {str(path.relative_to(tarball_prefix))
             for path in tarball_prefix.rglob("*") if not path.is_dir()} == {
-        "bin/hwmetric", "include/hwmetric.h", "lib/libhwmetric.a", "lib/libhwmetric.so",
+        "bin/get-catalog", "bin/hwmetric", "include/hwmetric.h",
+        "lib/libhwmetric.a", "lib/libhwmetric.so",
         "lib/libhwmetric.so.0", f"lib/libhwmetric.so.{version}", "lib/pkgconfig/hwmetric.pc",
         "share/bash-completion/completions/hwmetric", "share/zsh/site-functions/_hwmetric"}
 
