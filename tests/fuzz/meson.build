@@ -9,7 +9,7 @@ fuzzing = get_option('fuzz')
 harness = static_library('harness', 'harness.c', 'uses.c', fuzzing ? [] : 'replay.c',
                          dependencies: program_dep)
 
-foreach name : ['dropin', 'events', 'formula', 'jit_map', 'recording', 'sysfs']
+foreach name : ['dropin', 'events', 'formula', 'importers', 'jit_map', 'metric_option', 'recording', 'sysfs']
   target = executable('fuzz-' + name, name + '.c',
                       link_whole: harness,
                       link_args: fuzzing ? ['-fsanitize=fuzzer'] : [],

@@ -47,9 +47,9 @@ def test_a_recording_keeps_it(lab):
 
 
 def test_what_explain_prints_has_the_same_value(lab):
-    table = lab.formulas(x="task\\-clock * branch\\-misses / cpu@cycles\\,cmask\\=1@")
+    table = lab.formulas(x="task\\-clock * branch\\-misses / cpu@event\\=0xc0\\,umask\\=0@")
     formula = re.search("Formula (.*) Events", lab.run(SKYLAKE_X, f"explain {table} x").said)[1]
-    assert formula == "(task-clock * 1000000) * branch-misses / cpu/cycles,cmask=1/"
+    assert formula == "(task-clock * 1000000) * branch-misses / cpu/event=0xc0,umask=0/"
     got = lab.stat(SKYLAKE_X, f"{table} -a -M x {define(f'y = {formula}')}").metrics()
     assert got["y"] == pytest.approx(got["x"])
 

@@ -25,8 +25,8 @@ def test_each_folder_of_intel_s(lab, path):
 
 def test_intel_s_estimate_stands_in_for_a_latency(lab):
     write(lab.folder, {name: text for name, text in INTEL_TREE.items() if "latency" not in name})
-    row = lab.stat(SKYLAKE_X, "--events-path . -a -M cost,thrice").row("cost")
-    assert (row["value"], row["reason_code"]) == (7, "fallback")
+    run = lab.stat(SKYLAKE_X, "--events-path . -a -M cost,thrice")
+    assert run.metrics()["cost"] == 7 and "with Intel's estimates" in run.said
 
 
 def test_a_later_layer_keeps_the_latency(lab):
