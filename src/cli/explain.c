@@ -199,7 +199,7 @@ static bool explain(struct program *program, struct catalog *catalog,
 		struct explainer e = { .arena = program->arena,
 				       .out = program->out,
 				       .catalog = catalog,
-.resolver = inspector->resolver };
+				       .resolver = inspector->resolver };
 
 		if (e.out->used || e.out->flushed)
 			out_raw(e.out, "\n\n");

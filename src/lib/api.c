@@ -4,8 +4,8 @@
 #include <stdio.h>
 
 #include "base/text.h"
-#include "expr/spelling.h"
 #include "config.h"
+#include "expr/spelling.h"
 
 const char *hwmetric_version(void)
 {

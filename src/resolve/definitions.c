@@ -53,8 +53,8 @@ static bool define(struct resolver *r, const char *text, bool may_be_replaced, s
 			    "letters, digits and underscores",
 			    text);
 	if (strlen(formula) > MAX_FORMULA_LENGTH)
-		return FAIL(error, ERROR_INVALID, "the formula of %.200s is longer than %d bytes", name,
-			    MAX_FORMULA_LENGTH);
+		return FAIL(error, ERROR_INVALID, "the formula of %.200s is longer than %d bytes",
+			    name, MAX_FORMULA_LENGTH);
 	earlier = definition_named(r, name);
 	if (earlier && !may_be_replaced && !same(earlier->field[FIELD_EXPR], formula))
 		return FAIL(error, ERROR_USAGE, "%.200s is defined twice, with different formulas",

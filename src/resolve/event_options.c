@@ -82,7 +82,8 @@ static bool add_group(struct resolver *r, const struct event_option *option,
 		if (!tallies_of_spec(r, &context, *spec, &tallies, error)) {
 			if (error->code == REASON_UNKNOWN_EVENT)
 				error_set(error, ERROR_USAGE, "unknown event '%s'%s%s", spec->text,
-					  lookup_suggestions(r, spec->name), lookup_catalog_hint(r, spec->name));
+					  lookup_suggestions(r, spec->name),
+					  lookup_catalog_hint(r, spec->name));
 			else
 				error_prefix(error, "%s", spec->text);
 			return false;

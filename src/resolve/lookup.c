@@ -220,5 +220,6 @@ const char *lookup_catalog_hint(struct resolver *r, const char *name)
 {
 	if (!strpbrk(name, "._") && lower(*name) == *name) /* vendors have few such names */
 		return "";
-	return arena_printf(r->arena, "\nIf it is a vendor's name: %s.", catalog_advice(r->catalog));
+	return arena_printf(r->arena, "\nIf it is a vendor's name: %s.",
+			    catalog_advice(r->catalog));
 }

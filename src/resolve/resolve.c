@@ -372,11 +372,12 @@ static bool fail_unknown_metric(struct resolver *r, const char *name, struct err
 	}
 	if (exists_elsewhere)
 		return FAIL(error, ERROR_UNKNOWN_METRIC,
-			    "the tables define no %s for this CPU (%s); %s",
-			    name, r->machine->cpuid, catalog_advice(r->catalog));
+			    "the tables define no %s for this CPU (%s); %s", name,
+			    r->machine->cpuid, catalog_advice(r->catalog));
 	if (strpbrk(name, "/*+( "))
 		return FAIL(error, ERROR_UNKNOWN_METRIC,
-			    "unknown metric or group '%s'; a formula needs a name: -M 'NAME = %s'", name, name);
+			    "unknown metric or group '%s'; a formula needs a name: -M 'NAME = %s'",
+			    name, name);
 	if (catalog_find(r->catalog, KIND_EVENT, name).count)
 		return FAIL(error, ERROR_UNKNOWN_METRIC, "'%s' is an event, not a metric: use -e",
 			    name);

@@ -23,11 +23,11 @@ enum topdown_way {
 
 struct selection {
 	VEC(struct event_option) events;
-	strings metrics;	/* metrics and groups, each perhaps with ":modifiers"; NAME = FORMULA */
+	strings metrics; /* metrics and groups, each perhaps with ":modifiers"; NAME = FORMULA */
 	strings recorded_metrics; /* a recording's, whose definitions `metrics` may use */
-	strings default_groups; /* of which what can be measured is, and the rest is dropped */
-	const char *core_type;	/* "core", "atom" or a PMU's name; may be NULL */
-	const char *modifiers;	/* for events that name no levels; may be NULL */
+	strings default_groups;	  /* of which what can be measured is, and the rest is dropped */
+	const char *core_type;	  /* "core", "atom" or a PMU's name; may be NULL */
+	const char *modifiers;	  /* for events that name no levels; may be NULL */
 	enum latency_mode latency_mode;
 	enum topdown_way topdown;
 	bool sample_latency, share_counters;
@@ -75,7 +75,8 @@ bool resolve_check_event(struct resolver *resolver, const struct entry *entry, s
 strings resolve_unknown_names(struct resolver *resolver, const struct entry *entry,
 			      const struct expr *formula);
 /* The tree of a formula, which is parsed once for each catalog. */
-const struct expr *resolve_parse(struct resolver *resolver, const char *formula, struct error *error);
+const struct expr *resolve_parse(struct resolver *resolver, const char *formula,
+				 struct error *error);
 /* A formula with the events that are written as for -e escaped, as the grammar has them. */
 const char *resolve_table_spelling(struct resolver *resolver, const char *formula);
 /* The other way, for people: it has the same value, in -M and in a table. */

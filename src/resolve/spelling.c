@@ -1,12 +1,12 @@
 /*
- * Formulas whose events are written as for -e. Whether page-faults is a name or a difference depends
- * on the names that there are, so this is settled here, before the grammar sees the text. An event
- * that is written so also has the unit that -e shows: task-clock is in milliseconds.
+ * Formulas whose events are written as for -e. Whether page-faults is a name or a difference
+ * depends on the names that there are, so this is settled here, before the grammar sees the text.
+ * An event that is written so also has the unit that -e shows: task-clock is in milliseconds.
  */
+#include "expr/spelling.h"
 #include "base/out.h"
 #include "base/text.h"
 #include "catalog/common.h"
-#include "expr/spelling.h"
 #include "resolve/resolver.h"
 
 enum {
@@ -38,7 +38,8 @@ static bool is_known(struct resolver *r, const char *name)
 /* What -e shows, for each 1 that a table's formula sees. */
 static double unit_of(const struct tally *tally)
 {
-	return tally && tally->events.count && tally->scale ? tally->scale / tally->formula_scale : 1;
+	return tally && tally->events.count && tally->scale ? tally->scale / tally->formula_scale
+							    : 1;
 }
 
 /* Of the longest name among the words with hyphens that start the text. */
@@ -129,7 +130,8 @@ static size_t written_length(struct resolver *r, const char *formula, const char
 
 	if (!plain || *text == '#' || (text[plain] != '-' && text[plain] != '/'))
 		return 0;
-	if (scan_double(text, &number) == text + plain || memchr(text, '\\', plain) || memchr(text, '@', plain))
+	if (scan_double(text, &number) == text + plain || memchr(text, '\\', plain) ||
+	    memchr(text, '@', plain))
 		return 0;
 	length = with_terms_length(r, text);
 	if (!length)
@@ -155,9 +157,9 @@ const char *resolve_table_spelling(struct resolver *r, const char *formula)
 		name = arena_text(r->arena, at, length);
 		out_bytes(out, copied, (size_t)(at - copied));
 		write_scaled(out, spelling_escape(r->arena, name),
-			     is_argument(formula, at) || definition_named(r, name) ?
-				     1 :
-				     unit_of(event_named(r, name)));
+			     is_argument(formula, at) || definition_named(r, name)
+				     ? 1
+				     : unit_of(event_named(r, name)));
 		at += length;
 		copied = at;
 	}

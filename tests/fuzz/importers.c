@@ -14,7 +14,8 @@ static void use_table(struct arena *arena, struct catalog *catalog, const struct
 			if (!succeeded(table_get(table, kind, i, &entry, &error), &error) ||
 			    !entry.field[FIELD_NAME])
 				continue;
-			require(kind != KIND_EVENT || entry.field[FIELD_TERMS], "an event has terms");
+			require(kind != KIND_EVENT || entry.field[FIELD_TERMS],
+				"an event has terms");
 			require(kind != KIND_METRIC || entry.field[FIELD_EXPR],
 				"a metric has a formula");
 			if (kind == KIND_METRIC)
@@ -27,8 +28,8 @@ static void use_table(struct arena *arena, struct catalog *catalog, const struct
 void fuzz_input(struct arena *arena, const char *text, size_t size)
 {
 	const char *path = scratch_path(arena, "file.json");
-	const char *cpuid = strstr(text, "product_configuration") ? "0x00000000410fd490" :
-								    "GenuineIntel-6-01-0";
+	const char *cpuid = strstr(text, "product_configuration") ? "0x00000000410fd490"
+								  : "GenuineIntel-6-01-0";
 	struct catalog *catalog;
 
 	scratch_file(arena, "file.json", text, size);
