@@ -115,7 +115,10 @@ bool profile_view_show(const struct profile_view *view, struct display *display,
 		return show_folded(display, &table, error);
 	if (is_text)
 		return show_text(display, &table, collector, error);
-	return display_show(display, table.results, error);
+	if (!display_show(display, table.results, error))
+		return false;
+	render_profile_totals(display->renderer, table.whole);
+	return destination_flush(&display->output, error);
 }
 
 bool profile_view_write_page(const struct profile_view *view, const struct display *display,

@@ -19,6 +19,8 @@ bool sampling_prepare(struct measurement *m, struct error *error)
 					   .cpus = machine_online(m->machine) };
 
 	request.sampling.frequency = choose_frequency(m);
+	if (!request.sampling.period)
+		request.sampling.cycle_rate = sampling_cycle_rate(m->machine, m->plan);
 	m->sampler = sampler_new(m->arena, &request, error);
 	return m->sampler;
 }

@@ -187,6 +187,9 @@ static void read_summary(struct row_reader *r, json_t *section)
 		.period = (unsigned)number_named(r, section, "period", UINT_MAX),
 		.call_chains = json_is_true(json_object_get(section, "call_chains")),
 	};
+	if (json_object_get(section, "cycle_rate"))
+		r->profile->sampling.cycle_rate =
+			(unsigned)number_named(r, section, "cycle_rate", INT_MAX);
 	r->profile->totals = (struct sampler_totals){
 		.taken = number_named(r, section, "taken", LLONG_MAX),
 		.lost = number_named(r, section, "lost", LLONG_MAX),

@@ -133,6 +133,7 @@ static void write_summary(struct json_writer *json, const struct profile *profil
 	json_put_text(json, "by", kind->name);
 	json_put_u64(json, "frequency", profile->sampling.frequency);
 	json_put_u64(json, "period", profile->sampling.period);
+	json_put_u64(json, "cycle_rate", profile->sampling.cycle_rate);
 	json_put_bool(json, "call_chains", profile->sampling.call_chains);
 	json_put_u64(json, "taken", profile->totals.taken);
 	json_put_u64(json, "lost", profile->totals.lost);

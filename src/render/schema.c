@@ -1,6 +1,7 @@
 /* Our own --format=json and --format=csv: the same fields, in the same order. */
 #include "base/json_writer.h"
 #include "base/text.h"
+#include "render/profile.h"
 #include "render/rows.h"
 
 enum column {
@@ -122,7 +123,7 @@ static void set_bounds(struct cell cells[COLUMNS], struct bounds bounds)
 	cells[HIGH] = number(bounds.high, bounds.known);
 }
 
-static void write_row(struct renderer *r, const struct result_row *row)
+static void write_row_as(struct renderer *r, const struct result_row *row, const char *kind)
 {
 	const struct results *results = row->results;
 	struct cell cells[COLUMNS] = { [TIME] = number((double)results->time * 1e-9,
@@ -132,7 +133,7 @@ static void write_row(struct renderer *r, const struct result_row *row)
 				       [RUNS] = number(results->runs, true) };
 
 	if (row->tally && !r->options.metric_only) {
-		cells[KIND] = text("event");
+		cells[KIND] = text(or_else(kind, "event"));
 		cells[NAME] = text(row->tally->name);
 		cells[PMU] = text(tally_pmu(r->scratch, row->tally));
 		cells[VALUE] = number(count_number(row->tally, row->count), !row->count->reason);
@@ -145,7 +146,7 @@ static void write_row(struct renderer *r, const struct result_row *row)
 	}
 	if (!row->output)
 		return;
-	cells[KIND] = text("metric");
+	cells[KIND] = text(or_else(kind, "metric"));
 	cells[NAME] = text(metric_title(r->scratch, row->output->metric));
 	cells[PMU] = text(r->pmus[output_index(r, row->output)]);
 	cells[VALUE] = number(row->value->value, !row->value->reason);
@@ -158,6 +159,22 @@ static void write_row(struct renderer *r, const struct result_row *row)
 	set_bounds(cells, row->value->bounds);
 	set_reason(r, cells, value_caveat(row->value));
 	write_cells(r, cells);
+}
+
+static void write_row(struct renderer *r, const struct result_row *row)
+{
+	write_row_as(r, row, NULL);
+}
+
+static void write_total(struct renderer *r, const struct result_row *row)
+{
+	write_row_as(r, row, "total");
+}
+
+void render_profile_totals(struct renderer *r, const struct results *whole)
+{
+	if (r->options.format == FORMAT_JSON || r->options.format == FORMAT_CSV)
+		rows_write(r, whole, write_total);
 }
 
 /* It has no name, so that a program which finds a metric by its name still finds one row. */

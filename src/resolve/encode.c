@@ -183,6 +183,9 @@ static bool apply(struct resolver *r, struct event *event, struct term term, str
 	if (same(term.name, "percore") && r->selection->split_instances)
 		return FAIL(error, ERROR_USAGE,
 			    "the term 'percore' is not supported with -A; use --per-core");
+	if (r->selection->sampled && list_has_name("period;freq", term.name))
+		return FAIL(error, ERROR_USAGE, "a profile takes no '%s' term; use -c or -F",
+			    term.name);
 	if (same(term.name, "percore") || list_has_name(SAMPLING_TERMS, term.name))
 		return true;
 	if (!term.value && raw_code(term.name, &event->encoding.config[0]))

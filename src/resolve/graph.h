@@ -69,6 +69,7 @@ struct use {
 
 	bool is_level;	    /* its latest value counts, not what it grew by */
 	bool sampled;	    /* it interrupts, to say where it happens */
+	bool of_pipeline;   /* a top-down takes it as a share of the cycles or the slots */
 	unsigned precision; /* the precise_ip of its samples */
 	double latency;	    /* the table's, or negative */
 	enum need need;

@@ -510,5 +510,7 @@ struct graph *resolve(struct arena *arena, const struct resolve_request *request
 	if (!catalog_check(request->catalog, error) || !good)
 		return NULL;
 	common_settle(r);
+	if (r->selection->sampled)
+		mark_pipeline_events(r->graph);
 	return r->graph;
 }

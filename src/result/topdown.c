@@ -29,6 +29,17 @@ bool is_useful_work(const struct output *output)
 				      same(output->common_name, "retiring"));
 }
 
+/* It is a candidate only where level 1 was not measured, and is no more a fault than its parent. */
+static bool is_light_work(const struct output *output)
+{
+	const char *name = output->metric->name;
+
+	if (output->level != 2 || !output->parent || !name_ends_with(output->parent, "retiring"))
+		return false;
+	return !strcasestr(name, "heavy") && !strcasestr(name, "microcode") &&
+	       !strcasestr(name, "ms_uops");
+}
+
 static int by_value(const void *a, const void *b)
 {
 	const struct node *x = *(struct node *const *)a, *y = *(struct node *const *)b;
@@ -177,6 +188,8 @@ static const struct node *leading_child(struct arena *arena, const struct topdow
 			continue;
 		if (!node_is_sound(node))
 			return NULL;
+		if (is_light_work(node->output))
+			continue;
 		/* A threshold can be unknown because only some of its inputs were counted. */
 		if (is_useful_work(node->output) || node->value->threshold == THRESHOLD_GOOD ||
 		    (node->value->threshold == THRESHOLD_UNKNOWN && !first &&
