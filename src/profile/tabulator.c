@@ -54,15 +54,18 @@ static bool is_thin(const struct weights *w, const struct sampled_bucket *bucket
 }
 
 static void fill_estimates(const struct tabulator *t, const struct sampled_bucket *bucket,
-			   struct estimate *estimates)
+			   const struct bucket_kind *kind, struct estimate *estimates)
 {
 	const struct weights *w = t->weights;
+	bool of_code = kind->basis == BUCKETS_OF_SAMPLES && kind->origin != ORIGIN_THREAD;
 	bool thin = !t->keeps_thin_counts && is_thin(w, bucket);
 
 	EACH(event, w->run.request.graph->events) {
 		struct estimate *estimate = &estimates[(*event)->index];
 
 		*estimate = estimate_from_samples(w, bucket->cgroup, *event, bucket->slots);
+		if (of_code && estimate->variance > 0)
+			estimate->variance += variance_of_repeats(w, bucket->cgroup, *event);
 		if (thin && estimate->covered && !cause_spoils(estimate->cause) &&
 		    !weight_of(w, bucket->cgroup, *event)->takes_all)
 			estimate->cause = CAUSE_FEW_SAMPLES;
@@ -203,7 +206,7 @@ const struct results *tabulator_results(struct tabulator *t, const struct bucket
 	aggregator = aggregator_new(t->arena, &request, &unused);
 	assert(aggregator);
 	for (size_t i = 0; i < t->buckets.count; i++)
-		fill_estimates(t, &t->buckets.at[i],
+		fill_estimates(t, &t->buckets.at[i], kind,
 			       aggregator_estimates(aggregator, bucket_at(t, i)));
 	results = CLONE(t->arena, aggregator_total(aggregator));
 	results->times = aggregator_total(w->run.counted)->times;

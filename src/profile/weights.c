@@ -132,6 +132,17 @@ static void scale_to_count(struct weights *w, const struct event *event)
 	}
 }
 
+static void count_threads(struct weights *w)
+{
+	EACH(count, w->run.profile->by_thread) {
+		const struct group *group = &w->run.request.plan->groups.at[count->stream.group];
+		const struct event *event = group->members.at[count->stream.member];
+
+		if (event->index != NO_INDEX)
+			weight_of(w, count->stream.cgroup, event)->threads++;
+	}
+}
+
 struct weights *weights_new(struct arena *arena, const struct profiled_run *run)
 {
 	const struct graph *graph = run->request.graph;
@@ -166,6 +177,7 @@ struct weights *weights_new(struct arena *arena, const struct profiled_run *run)
 	EACH(event, graph->events)
 		if (interrupts_came_late(w, *event))
 			scale_to_count(w, *event);
+	count_threads(w);
 	return w;
 }
 
@@ -287,6 +299,22 @@ struct estimate estimate_from_samples(const struct weights *w, int cgroup,
 		estimate.variance *= MAX(1 - 1 / scale, 0);
 	estimate.variance += estimate.value * estimate.value * exposure.relative_variance;
 	return estimate;
+}
+
+/*
+ * Every thread begins its first period as it starts. Threads that do the same are then sampled at
+ * the same faults, so their errors of up to a period each add up, and do not cancel.
+ */
+double variance_of_repeats(const struct weights *w, int cgroup, const struct event *event)
+{
+	const struct event_weight *weight = weight_of(w, cgroup, event);
+	double threads = (double)weight->threads;
+	double period = weight->scale * usual_period(w, event, weight);
+
+	if (event->pmu->kind != PMU_SOFTWARE || event_is_clock(event) || weight->takes_all ||
+	    target_has_cpus(w->run.request.target))
+		return 0;
+	return threads * MAX(threads - 1, 0) * period * period / 4;
 }
 
 double weights_unseen_share(const struct weights *w, const struct event *event)

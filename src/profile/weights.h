@@ -9,6 +9,7 @@ struct event_weight {
 	double counted;		      /* before any scaling */
 	struct sample_sum sampled;
 	double scale;	/* what makes up for multiplexing, and for lost samples */
+	size_t threads; /* that have samples of it */
 	bool takes_all; /* every time that it happens is a sample */
 };
 
@@ -45,3 +46,5 @@ bool counts_more_than_it_samples(const struct event *event);
 /* An event's estimate in a bucket, with its variance. */
 struct estimate estimate_from_samples(const struct weights *weights, int cgroup,
 				      const struct event *event, const struct sample_sum *slots);
+/* What to add to that variance in a bucket of code, which many threads may have run alike. */
+double variance_of_repeats(const struct weights *weights, int cgroup, const struct event *event);
