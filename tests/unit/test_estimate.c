@@ -32,7 +32,7 @@ static struct estimate *in_one_bucket(void *bench, size_t group, size_t site)
 /* `readings` is by group, then CPU. */
 static void estimate(struct bench *b, const struct row *readings)
 {
-	static struct pmu pmu = { .kind = PMU_CORE };
+	static struct pmu pmu = { .kind = PMU_CORE, .turn = 4000000 };
 	static struct site sites[] = { { 0, -1, -1 }, { 1, -1, -1 } };
 	struct graph graph = { 0 };
 	struct plan plan = { .passes = 1 };
