@@ -26,7 +26,7 @@ engine_sources = files(
   'machine/tasks.c', 'plan/threads.c', 'result/newcomers.c', 'measure/roster.c',
   'count/attach.c', 'count/holds.c', 'count/marks.c', 'count/stock.c',
   'count/census.c', 'count/exits.c', 'count/shadow.c', 'count/thread_log.c', 'count/thread_times.c',
-  'measure/sampling.c', 'resolve/sampled.c',
+  'measure/sampling.c', 'resolve/pipeline.c', 'resolve/sampled.c',
   'sample/merge.c', 'sample/rate.c', 'sample/records.c', 'sample/sampler.c', 'sample/spread.c',
   'inspect/audit.c', 'inspect/listing.c', 'inspect/inspector.c',
 )

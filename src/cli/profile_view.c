@@ -117,7 +117,7 @@ bool profile_view_show(const struct profile_view *view, struct display *display,
 		return show_text(display, &table, collector, error);
 	if (!display_show(display, table.results, error))
 		return false;
-	render_profile_totals(display->renderer, table.whole);
+	render_profile_totals(display->renderer, table.totals);
 	return destination_flush(&display->output, error);
 }
 

@@ -146,12 +146,15 @@ static bool is_clock_of_one_mode(const struct tally *tally)
 	       event->encoding.flags & (EXCLUDE_USER | EXCLUDE_KERNEL);
 }
 
-/* Where we had to add the :u ourselves, the user has asked for all modes, and gets them. */
+/*
+ * Where we had to add the :u ourselves, the user has asked for all modes, and gets them. A clock's
+ * samples do keep to the mode.
+ */
 static void note_clocks(struct measurement *m)
 {
 	reason_list causes = { 0 };
 
-	if (m->refusals.user_only)
+	if (m->refusals.user_only || m->request.selection.sampled)
 		return;
 	EACH(shown, m->graph->shown)
 		if (shown->asked && !shown->tally->refusal && is_clock_of_one_mode(shown->tally))

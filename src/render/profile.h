@@ -58,5 +58,5 @@ const struct node *node_to_name(const struct topdown *tree);
 /* "Bottleneck: ...", or why none is named. NULL if there is nothing to say. */
 const char *verdict_text(struct arena *arena, const struct topdown *tree);
 
-/* In JSON and CSV, rows for all the samples together. They follow those of the buckets. */
-void render_profile_totals(struct renderer *r, const struct results *whole);
+/* In JSON and CSV, rows for the whole run. They follow those of the buckets. */
+void render_profile_totals(struct renderer *r, const struct results *totals);

@@ -171,10 +171,10 @@ static void write_total(struct renderer *r, const struct result_row *row)
 	write_row_as(r, row, "total");
 }
 
-void render_profile_totals(struct renderer *r, const struct results *whole)
+void render_profile_totals(struct renderer *r, const struct results *totals)
 {
 	if (r->options.format == FORMAT_JSON || r->options.format == FORMAT_CSV)
-		rows_write(r, whole, write_total);
+		rows_write(r, totals, write_total);
 }
 
 /* It has no name, so that a program which finds a metric by its name still finds one row. */

@@ -511,6 +511,6 @@ struct graph *resolve(struct arena *arena, const struct resolve_request *request
 		return NULL;
 	common_settle(r);
 	if (r->selection->sampled)
-		mark_pipeline_events(r->graph);
+		mark_pipeline_events(arena, r->graph);
 	return r->graph;
 }

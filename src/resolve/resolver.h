@@ -83,7 +83,10 @@ unsigned sampled_precision(const struct resolver *r, const struct event *event,
 			   const struct entry *entry, const char *modifiers);
 /* Call after the -e options. */
 bool add_time(struct resolver *r, struct error *error);
-void mark_pipeline_events(struct graph *graph);
+
+/* pipeline.c */
+/* Set `of_pipeline` in the events of a finished graph. */
+void mark_pipeline_events(struct arena *arena, const struct graph *graph);
 
 /* encode.c */
 bool modifiers_parse(const char *text, struct modifiers *modifiers);

@@ -90,29 +90,6 @@ static bool add_clock(struct resolver *r, struct error *error)
 	return true;
 }
 
-/* Below level 1 there are also incidents, such as mispredicts, whose ratios divide a node. */
-static bool counts_pipeline(const struct output *output, const struct tally *input)
-{
-	static const char *const words[] = { "cycle", "clk", "slot",	 "stall",
-					     "uop",   "ops", "activity", "no_retire" };
-
-	for (size_t i = 0; i < LENGTH(words); i++)
-		if (strcasestr(input->name, words[i]))
-			return true;
-	return output->level == 1;
-}
-
-void mark_pipeline_events(struct graph *graph)
-{
-	EACH(output, graph->outputs) {
-		if (!output->level || output->of_time)
-			continue;
-		EACH(input, output->inputs)
-			EACH(event, (*input)->events)
-				(*event)->use.of_pipeline |= counts_pipeline(output, *input);
-	}
-}
-
 bool add_time(struct resolver *r, struct error *error)
 {
 	struct graph *graph = r->graph;

@@ -32,12 +32,9 @@ bool is_useful_work(const struct output *output)
 /* It is a candidate only where level 1 was not measured, and is no more a fault than its parent. */
 static bool is_light_work(const struct output *output)
 {
-	const char *name = output->metric->name;
-
-	if (output->level != 2 || !output->parent || !name_ends_with(output->parent, "retiring"))
-		return false;
-	return !strcasestr(name, "heavy") && !strcasestr(name, "microcode") &&
-	       !strcasestr(name, "ms_uops");
+	return list_has_name(
+		"tma_light_operations;tma_base;retiring_fastpath;retiring_from_fastpath",
+		output->metric->name);
 }
 
 static int by_value(const void *a, const void *b)

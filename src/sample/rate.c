@@ -12,7 +12,6 @@
 
 #include <limits.h>
 
-#include "base/text.h"
 #include "count/system.h"
 
 /* In cycles a nanosecond. A counter that shows less is not counting cycles. */
@@ -28,8 +27,8 @@ enum {
 	 * leaves behind would be charged to whatever faults next.
 	 */
 	FAULT_PERIOD = 31,
-	/* A period is long enough for a usual count in a cycle. The widest cores have thrice that. */
-	USUAL_INSTRUCTIONS = 2,
+	/* Usual counts in a cycle. The widest cores can have three or four times as many. */
+	USUAL_WORK = 2, /* instructions, or the slots of one top-down category */
 	USUAL_SLOTS = 3,
 	/* Events' periods differ by up to this many thousandths, or they would interrupt in step. */
 	PERIOD_SPREAD = 127,
@@ -72,16 +71,11 @@ static unsigned usual_count_in_cycle(const struct event *event)
 		return 0;
 	if (event_counts(event, QUANTITY_CYCLES))
 		return 1;
-	if (event_counts(event, QUANTITY_INSTRUCTIONS))
-		return USUAL_INSTRUCTIONS;
 	if (event_counts(event, QUANTITY_SLOTS))
 		return USUAL_SLOTS;
-	if (!event->use.of_pipeline)
-		return 0;
-	if (strcasestr(event->name, "slot") || strcasestr(event->name, "ops") ||
-	    strcasestr(event->name, "topdown"))
-		return USUAL_SLOTS;
-	return 1;
+	if (event_counts(event, QUANTITY_INSTRUCTIONS) || event->use.of_pipeline)
+		return USUAL_WORK;
+	return 0;
 }
 
 static uint64_t hardware_period(const struct sampling *sampling, const struct event *event)
