@@ -170,7 +170,7 @@ REASON(COUNTED_OTHERWISE, "counted_otherwise", "{text}")
 REASON(REDEFINED, "redefined",
        "as {text} defines it, which is not what that common name means")
 REASON(COMMON_SCALE, "common_scale",
-       "with {text} from 0 to 1, as on every CPU, and not from 0 to 100 as in this CPU's own table")
+       "with {text} from 0 to 100, as this CPU's table has it; common_{text} is from 0 to 1 on every CPU")
 REASON(EARLIER_LAYER, "earlier_layer",
        "from the formula in {text}, as the later one cannot be measured ({cause})")
 REASON(SOUNDER_LAYER, "earlier_layer",

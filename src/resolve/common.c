@@ -9,6 +9,8 @@
 #include "catalog/common.h"
 #include "resolve/binding.h"
 
+#define COMMON_PREFIX "common_"
+
 /* Formulas clamp and branch, so one set of counts would not show that two differ. */
 enum {
 	TRIALS = 16
@@ -54,43 +56,40 @@ struct metric *common_resolve(struct resolver *r, const struct context *context,
 	return metric;
 }
 
-static bool has_own(entries found, const struct table *table)
+/* A file for every CPU may not expect Arm's shares, which run from 0 to 100. */
+static void note_other_scale(struct binding *b, const struct common_name *common,
+			     const struct entry *found)
 {
-	EACH(entry, found)
-		if ((*entry)->table == table)
-			return true;
-	return false;
-}
-
-/* Version 0.1 gave any formula the scale of the CPU's own table, which on Arm is percent. */
-static void note_other_scale(struct binding *b, const struct common_name *common, entries found)
-{
+	const struct table *table = b->entry->table;
 	double ours, theirs;
 
-	if (!found.count || b->note || !b->entry->line)
+	if (b->note || !table || table->arch || found->table->origin == ORIGIN_DROPIN)
 		return;
 	scale_unit_split(common->scale_unit, &ours);
-	scale_unit_split(found.at[0]->field[FIELD_SCALE_UNIT], &theirs);
+	scale_unit_split(found->field[FIELD_SCALE_UNIT], &theirs);
 	if (ours == 100 && theirs == 1)
 		b->note = NEW_REASON(b->r->arena, REASON_COMMON_SCALE, .text = common->name);
 }
 
+/* In a table's formula, what the tables call by a name comes first: stored files rely on that. */
 entries metrics_in_formula(struct binding *b, const char *name)
 {
 	struct catalog *catalog = b->r->catalog;
-	const struct common_name *common = common_name_find(name);
-	const struct table *table = b->entry->table;
+	bool has_prefix = !strncasecmp(name, COMMON_PREFIX, strlen(COMMON_PREFIX));
+	const struct common_name *common =
+		common_name_find(has_prefix ? name + strlen(COMMON_PREFIX) : name);
 	entries found = catalog_find(catalog, KIND_METRIC, name);
-	bool for_one_cpu = table && table->arch;
 
-	if (!common || has_own(found, table))
+	if (!common)
 		return found;
-	if (found.count && (for_one_cpu || !common_is_known(catalog)))
-		return found;
-	if (!found.count && catalog_find(catalog, KIND_EVENT, name).count)
-		return found;
-	note_other_scale(b, common, found);
-	return common_entries(catalog, common);
+	if (!found.count)
+		return catalog_find(catalog, KIND_EVENT, name).count ?
+			       found :
+			       common_entries(catalog, common);
+	if (is_definition(b->entry) && !has_prefix && common_is_known(catalog))
+		return common_entries(catalog, common);
+	note_other_scale(b, common, found.at[0]);
+	return found;
 }
 
 struct trial {
@@ -211,7 +210,7 @@ void common_settle(struct resolver *r)
 			output->redefines_common = true;
 		repeats[i] = other && same(other->common_name, output->common_name);
 		if (other && !repeats[i])
-			metric->name = arena_printf(r->arena, "common_%s", output->common_name);
+			metric->name = arena_printf(r->arena, COMMON_PREFIX "%s", output->common_name);
 	}
 	for (size_t i = 0; i < graph->outputs.count; i++)
 		if (!repeats[i])

@@ -20,7 +20,8 @@ def profile(hw, *arguments, **options):
 
 
 def by_bucket(rows, name):
-    return {row["bucket"]: row["value"] for row in rows.named(name) if row["value"] is not None}
+    return {row["bucket"]: row["value"] for row in rows.named(name)
+            if row["kind"] != "total" and row["value"] is not None}
 
 
 def share(rows, bucket, rival, name="task-clock"):

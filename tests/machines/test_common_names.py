@@ -76,10 +76,28 @@ def test_a_name_has_one_row(lab, groups):
 
 @pytest.mark.parametrize("machine", MACHINES, ids=lambda machine: machine.cpuid)
 def test_a_share_is_of_1_in_a_formula(lab, machine):
-    run = lab.stat(machine, f"{lab.formulas(mine='100 * retiring')} -M mine,retiring")
+    table = lab.formulas(stored="100 * common_retiring")
+    run = lab.stat(machine, f"{table} -M stored,retiring -M typed=100*retiring")
     theirs = [row["value"] for row in run.select("retiring")]
-    assert [row["value"] for row in run.select("mine")] == approx(theirs) and min(theirs) > 1
+    for name in ("stored", "typed"):
+        assert [row["value"] for row in run.select(name)] == approx(theirs) and min(theirs) > 1
+    assert "common_scale" not in codes(run)
+
+
+@pytest.mark.parametrize("machine", MACHINES, ids=lambda machine: machine.cpuid)
+def test_a_stored_formula_keeps_the_scale_of_the_cpus_table(lab, machine):
+    run = lab.stat(machine, f"{lab.formulas(mine='retiring')} -M mine,retiring")
+    scale = 1 if machine is NEOVERSE_N2 else 100
+    assert [scale * row["value"] for row in run.select("mine")] == approx(
+        [row["value"] for row in run.select("retiring")])
     assert ("common_scale" in codes(run)) == (machine is NEOVERSE_N2)
+
+
+def test_a_stored_formula_sees_another_files_metric(lab):
+    first = lab.formulas(ipc="cycles / instructions")
+    second = lab.formulas(mine="ipc", theirs="common_ipc")
+    run = lab.stat(ZEN_4, f"{first} {second} -M mine,theirs")
+    assert run.metrics() == approx({"mine": 2 / 3, "theirs": 1.5})
 
 
 def test_no_layer_changes_a_common_name(lab):
