@@ -83,9 +83,9 @@ entries metrics_in_formula(struct binding *b, const char *name)
 	if (!common)
 		return found;
 	if (!found.count)
-		return catalog_find(catalog, KIND_EVENT, name).count ?
-			       found :
-			       common_entries(catalog, common);
+		return catalog_find(catalog, KIND_EVENT, name).count
+			       ? found
+			       : common_entries(catalog, common);
 	if (is_definition(b->entry) && !has_prefix && common_is_known(catalog))
 		return common_entries(catalog, common);
 	note_other_scale(b, common, found.at[0]);
@@ -210,7 +210,8 @@ void common_settle(struct resolver *r)
 			output->redefines_common = true;
 		repeats[i] = other && same(other->common_name, output->common_name);
 		if (other && !repeats[i])
-			metric->name = arena_printf(r->arena, COMMON_PREFIX "%s", output->common_name);
+			metric->name =
+				arena_printf(r->arena, COMMON_PREFIX "%s", output->common_name);
 	}
 	for (size_t i = 0; i < graph->outputs.count; i++)
 		if (!repeats[i])

@@ -30,7 +30,8 @@ enum {
 	/* Usual counts in a cycle. The widest cores can have three or four times as many. */
 	USUAL_WORK = 2, /* instructions, or the slots of one top-down category */
 	USUAL_SLOTS = 3,
-	/* Events' periods differ by up to this many thousandths, or they would interrupt in step. */
+	/* Events' periods differ by up to this many thousandths, or they would interrupt in step.
+	 */
 	PERIOD_SPREAD = 127,
 	RATE_TRIALS = 3,
 	RATE_TRIAL_NANOSECONDS = 100000,
@@ -111,7 +112,8 @@ static double rate_of_trial(int fd)
 		return 0;
 	end = system_now() + RATE_TRIAL_NANOSECONDS;
 	for (int turn = 0; turn < RATE_TRIAL_NANOSECONDS / 100 && system_now() < end; turn++)
-		for (volatile int spin = 0; spin < 1000; spin++) /* the clock may be a system call */
+		for (volatile int spin = 0; spin < 1000;
+		     spin++) /* the clock may be a system call */
 			continue;
 	if (system_read_event(fd, &after, sizeof(after)) != sizeof(after) ||
 	    after.running <= before.running)
@@ -144,8 +146,8 @@ static double measured_rate(uint64_t cycles_config)
 /* A core that has just woken is slower than it will be, so the kernel's word comes first. */
 unsigned sampling_cycle_rate(struct machine *machine, const struct plan *plan)
 {
-	long stated = machine_number(machine, 0,
-				     "sys/devices/system/cpu/cpu0/cpufreq/cpuinfo_max_freq");
+	long stated =
+		machine_number(machine, 0, "sys/devices/system/cpu/cpu0/cpufreq/cpuinfo_max_freq");
 	const struct pmu *tried = NULL;
 	double rate = 0;
 

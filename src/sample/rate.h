@@ -11,7 +11,8 @@ struct sampling {
 	unsigned frequency; /* samples a second of each clock and hardware event; 0 to choose */
 	unsigned period;    /* of every event but the clocks; 0 to choose */
 	bool call_chains;
-	unsigned cycle_rate; /* of a busy core, in thousands a second; found out, and 0 if unknown */
+	unsigned
+		cycle_rate; /* of a busy core, in thousands a second; found out, and 0 if unknown */
 };
 
 /* Events between two samples; 0 if the kernel is to adjust that to the frequency. */
