@@ -86,7 +86,7 @@ def test_as_a_subproject_from_a_git_url(repository, tmp_path):
 def test_one_static_executable(checkout, tmp_path):
     hwmetric = tmp_path / "hwmetric"
     prefix = install(checkout(), tmp_path / "prefix", "-Dstatic=true")
-    assert os.listdir(prefix / "bin") == ["hwmetric"]
+    assert sorted(os.listdir(prefix / "bin")) == ["get-catalog", "hwmetric"]
     shutil.move(prefix / "bin/hwmetric", hwmetric)
     shutil.rmtree(prefix)
     headers = run("readelf", "-ld", hwmetric)
