@@ -19,7 +19,7 @@ engine_sources = files(
   'result/bounds.c', 'result/precision.c', 'result/refine.c', 'result/slicer.c', 'count/shuffle.c', 'measure/slices.c',
   'result/replicates.c', 'result/variation.c',
   'result/scaling.c', 'result/silence.c', 'result/topdown.c',
-  'result/time_verdict.c',
+  'result/ranking.c', 'result/time_verdict.c',
   'measure/control.c', 'measure/drill.c', 'measure/measure.c', 'measure/notes.c', 'measure/run.c',
   'measure/input.c', 'measure/relay.c', 'measure/access.c', 'measure/parts.c',
   'measure/refusal.c', 'measure/wait.c', 'measure/watch.c',
@@ -38,7 +38,7 @@ program_sources = files(
   'record/profile_read.c', 'record/profile_write.c',
   'render/comparison.c', 'render/html.c', 'render/listing.c', 'render/perf_csv.c',
   'render/perf_json.c', 'render/plan.c', 'render/render.c', 'render/rows.c', 'render/schema.c',
-  'render/doubts.c',
+  'render/cells.c', 'render/doubts.c', 'render/fit.c', 'render/text_table.c',
   'render/layout.c', 'render/text.c', 'render/timeline.c', 'render/tree.c',
   'program/options.c', 'program/output.c', 'program/process.c', 'program/program.c',
   'program/destination.c', 'program/inputs.c', 'program/request_options.c',
@@ -46,7 +46,7 @@ program_sources = files(
 
 cli_sources = files(
   'cli/compare.c', 'cli/display.c', 'cli/doctor.c', 'cli/drill.c', 'cli/explain.c', 'cli/list.c',
-  'cli/doctor_silence.c',
+  'cli/doctor_silence.c', 'cli/ranking.c',
   'cli/main.c', 'cli/report.c', 'cli/stat.c', 'cli/stat_options.c', 'cli/test.c',
 )
 

@@ -195,6 +195,8 @@ REASON(NO_CGROUP_FILE, "no_controller",
        "the cgroup has no file for it: its controller is not enabled there, or it needs version 2")
 REASON(OF_WHOLE_CGROUP, "whole_cgroup",
        "of the whole cgroup that the target started in, with any other processes there")
+REASON(ROWS_OF_START, "rows_of_start",
+       "the rows are those of the start, and each includes what it has started since")
 REASON(ENDED_UNSEEN, "ended_unseen",
        "tasks ended between two polls, and what they used last is missing until the command ends, "
        "or for good if not all of its run is counted")

@@ -3,10 +3,15 @@
 #include <fcntl.h>
 #include <math.h>
 #include <stdlib.h>
+#include <sys/ioctl.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "base/text.h"
+
+enum {
+	USUAL_WIDTH = 80
+};
 
 static bool set_big_numbers(const struct option_spec *spec, const char *argument,
 			    struct error *error)
@@ -82,6 +87,7 @@ bool display_check(struct display *d, struct error *error)
 		render->separator = "\t";
 	render->format = chosen_format(d);
 	render->verbose = d->verbosity;
+	render->is_ranked = ranking_is_asked(&d->ranking);
 	return true;
 }
 
@@ -104,6 +110,14 @@ static bool open_file(struct display *d, const struct inputs *inputs, struct err
 	return true;
 }
 
+static size_t terminal_width(int fd)
+{
+	struct winsize size = { 0 };
+
+	ioctl(fd, TIOCGWINSZ, &size);
+	return size.ws_col ? size.ws_col : USUAL_WIDTH;
+}
+
 static void open_stream(struct display *d, int fd)
 {
 	struct render_options *render = &d->render;
@@ -119,6 +133,7 @@ static void open_stream(struct display *d, int fd)
 		out = output_to_fd(d->program->arena, fd, true);
 	d->output = destination_of(out, fd, "the output");
 	render->terminal = render->format == FORMAT_TEXT && isatty(fd);
+	render->width = render->terminal ? terminal_width(fd) : 0;
 	render->inline_notes = fd == STDERR_FILENO;
 }
 
@@ -185,6 +200,7 @@ bool display_show(struct display *d, const struct results *results, struct error
 
 	if (d->quiet)
 		return destination_flush(&d->output, error);
+	results = ranking_apply(&d->ranking, d->renderer, results);
 	render(d->renderer, results);
 	if (!destination_flush(&d->output, error))
 		return false;

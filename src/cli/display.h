@@ -1,6 +1,7 @@
 /* Where results go and in what format: the options and the printing that stat and report share. */
 #pragma once
 
+#include "cli/ranking.h"
 #include "program/destination.h"
 #include "program/inputs.h"
 #include "program/options.h"
@@ -12,6 +13,7 @@
 struct display {
 	struct program *program;
 	struct render_options render;
+	struct ranking ranking; /* a command that takes it adds its options */
 	const char *path, *format;
 	unsigned log_fd, verbosity;
 	bool json, append, quiet, summary, big_numbers, big_numbers_given;

@@ -48,6 +48,7 @@ static void add_refused(struct arena *arena, option_list *options)
 		  "BPF programs are only counted; -a samples them with the rest" },
 		{ "bpf-counters", 0, NULL, "counters that runs share give no samples" },
 		{ "per-thread", 0, NULL, "use --by thread" },
+		{ "per-process", 0, NULL, "use --by process" },
 		{ "call-graph", 0, "METHOD",
 		  "-g takes call chains by frame pointer, the only method" },
 	};

@@ -34,6 +34,7 @@ static char **parse(struct program *program, int argc, char **argv, struct repor
 
 	OPTIONS_ADD(program->arena, &line.options, specs);
 	request_options_add_buckets(&o->asked, &line.options);
+	ranking_add_options(&o->display.ranking, program->arena, &line.options);
 	profile_view_add_options(&o->view, program->arena, &line.options);
 	display_add_options(&o->display, program, &line.options);
 	return options_parse(program, &line, argc, argv, status);
@@ -100,7 +101,8 @@ static bool print(struct report *o, struct replay *replay, struct error *error)
 	bool any = false;
 
 	display->render.has_intervals &= !o->total;
-	if (!display_open(display, STDOUT_FILENO, &o->inputs, error))
+	if (!ranking_start(&display->ranking, display->program->arena, replay->graph, error) ||
+	    !display_open(display, STDOUT_FILENO, &o->inputs, error))
 		return false;
 	display_start(display, replay->graph);
 	while (replay_next(replay, &snapshot)) {
@@ -140,6 +142,12 @@ static bool show_profile(struct report *o, struct replay *replay, struct error *
 static bool show(struct program *program, struct report *o, struct replay *replay,
 		 struct error *error)
 {
+	if (o->display.render.is_ranked && replay_is_profile(replay))
+		return FAIL(error, ERROR_INVALID,
+			    "a profile is ranked by its first event or its time; use --limit");
+	if (o->display.render.is_ranked && o->html)
+		return FAIL(error, ERROR_INVALID,
+			    "--html shows every bucket, and takes no --sort, --reverse or --top");
 	if (replay_is_profile(replay))
 		return show_profile(o, replay, error);
 	if (o->view.by || o->view.limit || o->view.folded)

@@ -107,6 +107,8 @@ static bool on_start(void *context, struct measurement *m, struct error *error)
 	program_warn_all(s->program, o->asked.request.warnings);
 	if (o->display.render.metric_only && !setup.graph->outputs.count)
 		return FAIL(error, ERROR_INVALID, "--metric-only has no metrics to show; add -M");
+	if (!ranking_start(&o->display.ranking, s->program->arena, setup.graph, error))
+		return false;
 	o->display.render.cpuid = setup.machine->cpuid;
 	if (!o->display.output.out && !open_outputs(s, error))
 		return false;

@@ -154,6 +154,8 @@ static const char *conflict_of(const struct stat_options *o)
 	if (o->drill &&
 	    (selection->metrics.count || selection->events.count || o->save || o->dry_run))
 		return "--drill chooses its own metrics, and cannot be used with -M, -e, --save or --dry-run";
+	if (o->drill && o->display.render.is_ranked)
+		return "--drill cannot be used with --sort, --reverse or --top";
 	if (selection->sample_latency && request->target.cgroups.count)
 		return "--record-tpebs cannot tell cgroups apart";
 	if (o->save && same(o->save, o->display.path))
@@ -281,6 +283,7 @@ bool stat_options_parse(struct program *program, int argc, char **argv, struct s
 	request_options_add_targets(&o->asked, &line.options);
 	add_tasks(o, &line.options);
 	request_options_add_buckets(&o->asked, &line.options);
+	ranking_add_options(&o->display.ranking, program->arena, &line.options);
 	add_running(o, &line.options);
 	display_add_options(&o->display, program, &line.options);
 	words = options_parse(program, &line, argc, argv, status);

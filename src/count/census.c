@@ -378,7 +378,7 @@ static void read_born(struct census *census, struct tracked *born)
 		if (is_of_cpu_time(group))
 			thread_times_read(census, born, group, reading_of(born->cells, group, 0));
 		else
-			tools_read_newcomer(census->counters, group, born->thread.tid, born->cells);
+			tools_read_newcomer(census->counters, group, &born->thread, born->cells);
 	}
 }
 

@@ -17,6 +17,7 @@ struct count_request {
 	enum latency_mode latency_mode;
 	bool no_user_read;	  /* use read(2) even where rdpmc would do */
 	bool per_thread;	  /* each thread needs a reading of its own */
+	bool by_process;	  /* but those are summed by process */
 	bool reads_running_tasks; /* and not only once a command has ended */
 	bool hears_exits;	  /* set by counters_attach(): see census.c */
 	struct stock *stock;	  /* events that are open already; may be NULL */

@@ -42,8 +42,8 @@ extern const struct source_ops perf_source, tool_source, latency_source, bpf_pro
 	bpf_shared_source;
 
 /* After a read: fill a newcomer's reading of a group of tool events, or mark it as having none. */
-void tools_read_newcomer(const struct counters *counters, const struct group *group, pid_t tid,
-			 uint64_t *cells);
+void tools_read_newcomer(const struct counters *counters, const struct group *group,
+			 const struct thread *thread, uint64_t *cells);
 
 uint64_t counters_time_enabled(const struct counters *counters);
 void counters_want_polls(struct counters *counters, uint64_t period);

@@ -48,6 +48,7 @@ static struct open_group *describe_group(struct tools *tools, const struct group
 		.stock = request->stock,
 		.all_clocks = &tools->clocks,
 		.per_thread = request->per_thread,
+		.by_process = request->by_process,
 		.start_on_exec = request->start_on_exec,
 	};
 	assert(planned->has_variances == open->provider->is_sampled);
@@ -210,8 +211,8 @@ static void read_groups(void *state, uint64_t *cells)
 	arena_reset(tools->proc.arena);
 }
 
-void tools_read_newcomer(const struct counters *counters, const struct group *group, pid_t tid,
-			 uint64_t *cells)
+void tools_read_newcomer(const struct counters *counters, const struct group *group,
+			 const struct thread *thread, uint64_t *cells)
 {
 	const struct tools *tools = counters->state[SOURCE_TOOL];
 	const struct provider *provider = provider_of(group->members.at[0]->encoding.config[0]);
@@ -225,7 +226,7 @@ void tools_read_newcomer(const struct counters *counters, const struct group *gr
 
 		if ((*open)->planned->members.at[0] != group->members.at[0])
 			continue;
-		outcome = provider->read_newcomer((*open)->state, tid, reading->values);
+		outcome = provider->read_newcomer((*open)->state, thread, reading->values);
 		if (outcome.why)
 			notes_add(counters->request.notes, outcome.why);
 		if (outcome.absent)

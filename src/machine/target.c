@@ -282,7 +282,10 @@ bool target_find(struct arena *arena, struct machine *machine, const struct targ
 	if (request->cpus && (tasks || request->every_thread))
 		return FAIL(
 			error, ERROR_INVALID,
-			"-C cannot be used with -p, -t or --per-thread: a thread is counted on every CPU");
+			"-C cannot be used with -p, -t, --per-thread or --per-process: a thread is counted on every CPU");
+	if (request->tids && request->by_process)
+		return FAIL(error, ERROR_INVALID,
+			    "-t counts only part of a process; use -p, or --per-thread");
 	if (request->children && !tasks)
 		return FAIL(error, ERROR_INVALID, "--children needs -p or -t");
 	if (request->bpf_program && request->cgroups.count)

@@ -48,7 +48,8 @@ struct target_request {
 	strings cgroups;
 	bool cgroups_are_patterns, allow_no_cgroups;
 	bool all_cpus, every_thread, no_inherit, has_workload, self;
-	bool children; /* the descendants that the tasks have already, too */
+	bool by_process; /* with `every_thread`: their readings will be summed by process */
+	bool children;	 /* the descendants that the tasks have already, too */
 };
 
 static inline bool target_has_cpus(const struct target *target)

@@ -111,6 +111,7 @@ static struct measure_request completed(struct measure_request request)
 
 	request.target.has_workload |= request.command != NULL;
 	request.target.every_thread = kind->basis == BUCKETS_OF_THREADS;
+	request.target.by_process = kind->is_process;
 	request.selection.split_instances = kind->is_one_cpu;
 	request.result.time_scaling = request.plan.time_scaling;
 	return request;

@@ -176,6 +176,8 @@ void measure_explain_plan(struct measurement *m)
 		NOTE(notes, REASON_TOOL_EVENTS_ONLY, .cause = m->refusals.denied);
 	if (m->refusals.user_only)
 		NOTE(notes, REASON_USER_MODE_ONLY, .number = (double)machine_paranoia(machine));
+	if (m->target.every_task && m->target.inherit && m->request.target.by_process)
+		NOTE(notes, REASON_ROWS_OF_START);
 	if (leaves_out_guests(m))
 		NOTE(notes, REASON_GUESTS_LEFT_OUT);
 	if (!m->refusals.denied)

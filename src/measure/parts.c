@@ -26,6 +26,7 @@ struct count_request part_request(struct measurement *m, const struct plan *plan
 				       .latency_mode = m->request.selection.latency_mode,
 				       .no_user_read = m->request.no_user_read,
 				       .per_thread = m->request.target.every_thread,
+				       .by_process = m->request.target.by_process,
 				       .reads_running_tasks = reads_running_tasks(m),
 				       .sampler = m->sampler,
 				       .notes = &m->notes };

@@ -24,7 +24,9 @@ struct roster {
 	VEC(struct listed_thread *) entries; /* in the order of their numbers */
 	uint64_t numbers;
 	struct id_map attached; /* by tid */
-	struct map born;	/* by name and rank, if a command runs again */
+	struct map born;	/* by process, name and rank, if a command runs again */
+	pid_t first_root;	/* the command's process in its first run */
+	struct id_map children; /* the counterparts of this pass's processes, by pid */
 	VEC(struct listed_thread *) by_birth;
 	struct map ranks; /* how many of each name this pass has had */
 	uint64_t *wide_cells;
@@ -40,6 +42,7 @@ struct roster *roster_new(struct measurement *m)
 		.scratch = arena_child(m->arena),
 		.of_pass = arena_child(m->arena),
 		.m = m,
+		.first_root = m->target.threads.count ? m->target.threads.at[0].pid : 0,
 		.plan = plan_for_one_thread(m->arena, m->plan),
 		.feeds = newcomer_feeds_new(m->arena, m->aggregator, m->plan, &m->target),
 		.may_run_again = !m->request.timing.interval || m->request.timing.repeats != 1 ||
@@ -55,6 +58,7 @@ void roster_start_pass(struct roster *roster, unsigned pass)
 	roster->wide_cells = NULL;
 	roster->by_birth.count = roster->by_birth.room = 0;
 	roster->ranks = (struct map){ 0 };
+	roster->children = (struct id_map){ 0 };
 	if (pass == 0)
 		EACH(entry, roster->entries)
 			readings_copy(roster->plan, (*entry)->cells, NULL);
@@ -83,24 +87,40 @@ static struct listed_thread *entry_of_attached(struct roster *roster, const stru
 	return entry;
 }
 
-/* Each run of a command has other tids. Its third "worker" is taken for the third of the first. */
+/* The id that a thread's process had in the first run; 0 for a thread that starts a process. */
+static pid_t first_pid_of(const struct roster *roster, const struct thread *thread)
+{
+	const struct listed_thread *child = id_map_get(&roster->children, (uint64_t)thread->pid);
+
+	if (thread->tid == thread->pid)
+		return 0;
+	if (thread->pid == roster->m->target.threads.at[0].pid)
+		return roster->first_root;
+	return child ? child->thread.pid : thread->pid;
+}
+
+/* Each run of a command has other ids. A process's third "worker" is taken for that of the first.
+ */
 static struct listed_thread *counterpart_of(struct roster *roster, const struct thread *thread)
 {
-	unsigned *rank = map_get(&roster->ranks, thread->name);
+	pid_t pid = first_pid_of(roster, thread);
+	const char *kin = arena_printf(roster->scratch, "%d %s", pid, thread->name), *key;
+	unsigned *rank = map_get(&roster->ranks, kin);
 	struct listed_thread *entry;
-	const char *key;
 
 	if (!rank) {
 		rank = NEW(roster->of_pass, unsigned);
-		map_put(roster->of_pass, &roster->ranks, text_copy(roster->of_pass, thread->name),
-			rank);
+		map_put(roster->of_pass, &roster->ranks, text_copy(roster->of_pass, kin), rank);
 	}
-	key = arena_printf(roster->scratch, "%u %s", (*rank)++, thread->name);
+	key = arena_printf(roster->scratch, "%u %s", (*rank)++, kin);
 	entry = map_get(&roster->born, key);
 	if (!entry) {
 		entry = add_entry(roster, thread);
+		entry->thread.pid = pid ? pid : thread->pid;
 		map_put(roster->arena, &roster->born, text_copy(roster->arena, key), entry);
 	}
+	if (!pid)
+		id_map_put(roster->of_pass, &roster->children, (uint64_t)thread->pid, entry);
 	return entry;
 }
 

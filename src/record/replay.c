@@ -116,6 +116,7 @@ static bool apply_options(struct recording *recording, const struct replay_reque
 			  struct error *error)
 {
 	struct header *header = &recording->header;
+	const struct bucket_kind *recorded = bucket_kind_of(header->result.bucket_kind);
 
 	if (request->bucket_kind_given) {
 		header->result.bucket_kind = request->result.bucket_kind;
@@ -124,10 +125,28 @@ static bool apply_options(struct recording *recording, const struct replay_reque
 	if (header->selection.sampled && header->result.bucket_kind != BY_MACHINE)
 		return FAIL(error, ERROR_INVALID, "%s is a profile, and cannot be split by %s",
 			    recording->path, bucket_kind_of(header->result.bucket_kind)->name);
+	if (bucket_kind_of(header->result.bucket_kind)->is_process &&
+	    recorded->basis != BUCKETS_OF_THREADS)
+		return FAIL(error, ERROR_INVALID,
+			    "%s does not tell processes apart; record with --per-process",
+			    recording->path);
 	header->result.no_scale |= request->result.no_scale;
 	header->result.time_scaling |= request->result.time_scaling;
 	header->selection.hybrid_merge |= request->hybrid_merge;
 	header->selection.split_instances = bucket_kind_of(header->result.bucket_kind)->is_one_cpu;
+	return true;
+}
+
+/* A thread that idles beside one that works holds nothing up, so their times make no sum. */
+static bool check_time_divides(const struct replay *replay, struct error *error)
+{
+	EACH(output, replay->graph->outputs)
+		if (output->of_time)
+			return FAIL(
+				error, ERROR_INVALID,
+				"where the time went can be shown only by the buckets that %s was "
+				"recorded with; choose other metrics with -M",
+				replay->recording->path);
 	return true;
 }
 
@@ -163,12 +182,14 @@ struct replay *replay_new(struct arena *arena, struct recording *recording,
 					     .target = &header->target,
 					     .selection = &header->selection,
 					     .refusals = &header->refusals };
+	bool regroups_tasks = request->bucket_kind_given && !target_has_cpus(&header->target) &&
+			      request->result.bucket_kind != header->result.bucket_kind;
 
 	replay->recording = recording;
 	if (!apply_options(recording, request, error))
 		return NULL;
 	header->refusals.recorded = &recording->keys;
-	if (request->as_perf)
+	if (request->as_perf || regroups_tasks)
 		leave_out_time(&header->selection.default_groups);
 	if (request->metrics.count) {
 		/* A profile's own events say what its time is, and what it is ranked by. */
@@ -186,6 +207,8 @@ struct replay *replay_new(struct arena *arena, struct recording *recording,
 	replay->graph = resolving.catalog ? resolve(arena, &resolving, error) : NULL;
 	if (!replay->graph ||
 	    (request->metrics.count && !check_measurable(arena, replay->graph, error)))
+		return NULL;
+	if (regroups_tasks && !check_time_divides(replay, error))
 		return NULL;
 	if (request->metrics.count)
 		note_chosen_metrics(&header->notes, graph_notes(arena, replay->graph));

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "profile/hotspots.h"
+#include "render/fit.h"
 #include "render/render.h"
 
 /* Rows of text and of a page, unless the user says otherwise. */
@@ -20,8 +21,6 @@ void render_profile_page(struct renderer *renderer, const struct profile_table *
 /* A line for each call chain: its frames from the outermost, and its part of the table's lead. */
 void render_folded(struct arena *arena, struct out *out, const struct profile_table *table);
 
-/* `text` in at most `width` columns, with its end cut off, or with `keep_end` its start. */
-const char *text_to_fit(struct arena *arena, const char *text, size_t width, bool keep_end);
 /* A value to the digits that its interval bears out, such as "1.52 ±0.04" or "50.0k ±2.5k". */
 const char *estimate_text(struct arena *arena, double value, double margin);
 
@@ -43,7 +42,6 @@ double total_of(const struct profile_table *table, const struct tally *tally);
 const char *lead_name(const struct profile_table *table);
 /* Whether level 1 was measured. */
 bool has_topdown(const struct graph *graph);
-const char *unit_in_heading(const char *unit);
 /* Whether a count gets a column. */
 bool shows_count(const struct renderer *renderer, const struct profile_table *table,
 		 const struct shown *shown);

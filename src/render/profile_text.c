@@ -38,7 +38,7 @@ static const char no_value[] = "n/a";
 struct column {
 	const struct tally *tally;
 	const struct output *output;
-	const char *heading[2];
+	struct heading heading;
 	size_t width;
 };
 
@@ -94,24 +94,6 @@ static const char *cell_text(struct sheet *s, const struct column *column, struc
 	return arena_printf(s->arena, "?%s", cell.text);
 }
 
-/* On two lines if it is wider than the column's values, broken where that makes it narrowest. */
-static void set_heading(struct sheet *s, struct column *column, const char *title)
-{
-	size_t length = strlen(title), best = 0;
-
-	for (size_t at = 1; length > column->width && at < length; at++)
-		if (strchr("_-.:/ ", title[at - 1]) &&
-		    MAX(at, length - at) < MAX(best, length - best))
-			best = at;
-	column->heading[0] = text_trim(s->arena, title, best);
-	column->heading[1] = title + best;
-	for (size_t i = 0; i < LENGTH(column->heading); i++) {
-		column->heading[i] =
-			text_to_fit(s->arena, column->heading[i], MOST_COLUMN_WIDTH, false);
-		column->width = MAX(column->width, text_width(column->heading[i]));
-	}
-}
-
 /* One that has no value in any row is only explained. */
 static void add_column(struct sheet *s, struct column column)
 {
@@ -128,7 +110,10 @@ static void add_column(struct sheet *s, struct column column)
 	}
 	if (!has_value)
 		return;
-	set_heading(s, &column, *unit ? arena_printf(s->arena, "%s %s", title, unit) : title);
+	if (*unit)
+		title = arena_printf(s->arena, "%s %s", title, unit);
+	column.heading = heading_to_fit(s->arena, title, column.width);
+	column.width = column.heading.width;
 	PUSH(s->arena, s->columns, column);
 }
 
@@ -282,7 +267,7 @@ static void write_headings(struct sheet *s, struct section section)
 	bool is_time = s->table->lead == s->r->graph->time, has_two_lines = false;
 
 	for (const struct column *column = section.first; column < section.end; column++)
-		has_two_lines |= *column->heading[0] != '\0';
+		has_two_lines |= *column->heading.lines[0] != '\0';
 	out_char(out, '\n');
 	text_colour(s->r, COLOUR_BOLD);
 	for (int line = !has_two_lines; line < 2; line++) {
@@ -291,7 +276,8 @@ static void write_headings(struct sheet *s, struct section section)
 		out_column(out, line ? share : "", -1 - SHARE_WIDTH);
 		out_spaces(out, MARGIN_WIDTH);
 		for (const struct column *column = section.first; column < section.end; column++)
-			out_column(out, column->heading[line], -(ptrdiff_t)(GAP + column->width));
+			out_column(out, column->heading.lines[line],
+				   -(ptrdiff_t)(GAP + column->width));
 		if (line) {
 			out_spaces(out, GAP);
 			if (section.has_bars)

@@ -8,34 +8,6 @@
 /* The default set's page faults make way for the top-down, unless there are this many. */
 #define MANY_FAULTS 10000
 
-static bool continues_character(char c)
-{
-	return ((unsigned char)c & 0xc0) == 0x80;
-}
-
-const char *text_to_fit(struct arena *arena, const char *text, size_t width, bool keep_end)
-{
-	size_t length = strlen(text), kept = MIN(length, 4 * width); /* UTF-8 has up to 4 bytes */
-	char *part;
-
-	if (text_width(text) <= width)
-		return text;
-	part = arena_text(arena, keep_end ? text + length - kept : text, kept);
-	while (*part && text_width(part) + 1 > width) {
-		if (keep_end) {
-			do
-				part++;
-			while (continues_character(*part));
-		} else {
-			do
-				kept--;
-			while (kept && continues_character(part[kept]));
-			part[kept] = '\0';
-		}
-	}
-	return arena_printf(arena, keep_end ? "…%s" : "%s…", part);
-}
-
 /* Three digits, or fewer where the margin shows that the last would be noise. */
 static int decimals_for(double value, double margin)
 {
@@ -168,13 +140,6 @@ const char *profile_summary(struct arena *arena, const struct profile_table *tab
 }
 
 /* A unit that only names what is counted, such as "instructions", is left to the manual. */
-const char *unit_in_heading(const char *unit)
-{
-	if (starts_with(unit, "%") || starts_with(unit, "percent"))
-		return "%";
-	return strlen(unit) <= strlen("M/sec") ? unit : "";
-}
-
 bool shows_count(const struct renderer *r, const struct profile_table *table,
 		 const struct shown *shown)
 {

@@ -31,6 +31,8 @@ struct render_options {
 	bool bare_summary; /* no "summary" in place of the time */
 	bool table;	   /* list the time of each run */
 	bool terminal, colour, grouped_digits, clear;
+	bool is_ranked;	   /* by --sort or --top */
+	size_t width;	   /* of the terminal; 0 if the output is none */
 	bool no_verdict;   /* the tree is one step of a drill-down */
 	bool inline_notes; /* the output shares its stream with warnings */
 };
@@ -44,6 +46,8 @@ struct renderer {
 	const char **labels, **pmus; /* by output */
 	const reason_list *notes;    /* those of the last results */
 	size_t notes_done, blocks;
+	size_t left_out;	    /* buckets of the block in hand, by --top */
+	struct table_memory *table; /* NULL until text has been a table */
 	struct map causes_said;
 	strings doubt_lines; /* of the block in hand, for the first row to carry with the notes */
 };

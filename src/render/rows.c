@@ -88,6 +88,26 @@ bool bucket_has_metrics(const struct results *results, size_t bucket)
 	return false;
 }
 
+bool bucket_is_empty(const struct renderer *r, const struct results *results, size_t bucket)
+{
+	EACH(shown, r->graph->shown)
+		if (count_is_printed(r, results_count(results, bucket, shown->tally), bucket))
+			return false;
+	return r->options.hide_idle || !bucket_has_metrics(results, bucket);
+}
+
+bool bucket_has_values(const struct renderer *r, const struct results *results, size_t bucket)
+{
+	EACH(shown, r->graph->shown) {
+		const struct count *count = results_count(results, bucket, shown->tally);
+
+		if (count->readings && count->state != COUNT_NOT_SUPPORTED &&
+		    count_is_printed(r, count, bucket))
+			return true;
+	}
+	return !r->options.hide_idle && bucket_has_metrics(results, bucket);
+}
+
 unsigned bucket_readings(const struct results *results, size_t bucket)
 {
 	unsigned most = 0;

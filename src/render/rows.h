@@ -21,6 +21,11 @@ typedef void (*row_writer)(struct renderer *renderer, const struct result_row *r
 /* In perf's order: by event under -A and --per-thread, else by bucket. */
 void rows_write(struct renderer *renderer, const struct results *results, row_writer write);
 bool count_is_printed(const struct renderer *renderer, const struct count *count, size_t bucket);
+/* Whether it has no row to print. */
+bool bucket_is_empty(const struct renderer *renderer, const struct results *results, size_t bucket);
+/* Whether it has a row of its own, and not only one that the first bucket prints for all. */
+bool bucket_has_values(const struct renderer *renderer, const struct results *results,
+		       size_t bucket);
 bool bucket_has_metrics(const struct results *results, size_t bucket);
 /* The readings in a bucket, of its most widely read count. */
 unsigned bucket_readings(const struct results *results, size_t bucket);

@@ -1,31 +1,14 @@
 /* Text for people. */
-#include <math.h>
-
 #include "base/text.h"
 #include "base/wording.h"
-#include "render/rows.h"
+#include "render/text.h"
 #include "result/topdown.h"
 
 enum {
 	VALUE_WIDTH = 18,
-	TIME_WIDTH = 12,
 	MAX_UNIT_WIDTH = 14,
 	MAX_NAME_WIDTH = 36,
-	NAMES_IN_REASON = 6,
-	HEADER_EVERY = 25
-};
-
-/* The same for every block of a run, so that rows stay aligned. */
-struct widths {
-	ptrdiff_t bucket, unit, name;
-};
-
-struct page {
-	struct renderer *r;
-	const struct results *results;
-	struct widths counts, metrics; /* the same under -I, where their rows mingle */
-	double coverage;
-	reason_list absences, doubts;
+	NAMES_IN_REASON = 6
 };
 
 void text_colour(struct renderer *r, const char *code)
@@ -100,8 +83,7 @@ static struct widths measure_widths(struct renderer *r, const struct results *re
 	return widths;
 }
 
-static void add_metric_absence(struct page *page, const struct output *output,
-			       const struct reason *reason)
+void add_metric_absence(struct page *page, const struct output *output, const struct reason *reason)
 {
 	const char *name = reason->names.count ? reason->names.at[0] : output->metric->name;
 
@@ -131,26 +113,17 @@ static void write_cells(struct out *out, const struct widths *widths, const char
 	out_column(out, name, more ? widths->name : 0);
 }
 
-static int decimals_of(const struct metric_value *value)
-{
-	double size = fabs(value->value);
-
-	if (size >= 100)
-		return 1;
-	return size >= 0.1 || size == 0 ? 2 : 4;
-}
-
 static const char *format_metric(char room[NUMBER_ROOM], const struct renderer *r,
 				 const struct metric_value *value)
 {
 	if (value->reason)
 		return "n/a";
-	return format_fixed(room, value->value, decimals_of(value), r->options.grouped_digits);
+	return format_fixed(room, value->value, metric_decimals(value), r->options.grouped_digits);
 }
 
 static const char *metric_margin(struct renderer *r, const struct metric_value *value)
 {
-	return margin_text(r->scratch, value->bounds, value->value, decimals_of(value));
+	return margin_text(r->scratch, value->bounds, value->value, metric_decimals(value));
 }
 
 /* Where a row has no room for words. */
@@ -245,15 +218,6 @@ static void write_metric(struct page *page, size_t bucket, const struct output *
 			page->results->is_interval ? "  ~" : "  <- may be past its threshold");
 	text_trust(r, value);
 	out_char(r->out, '\n');
-}
-
-static bool bucket_is_empty(const struct page *page, size_t bucket)
-{
-	EACH(shown, page->r->graph->shown)
-		if (count_is_printed(page->r, results_count(page->results, bucket, shown->tally),
-				     bucket))
-			return false;
-	return page->r->options.hide_idle || !bucket_has_metrics(page->results, bucket);
 }
 
 static void write_bucket(struct page *page, size_t bucket)
@@ -380,80 +344,10 @@ static void explain_margins(struct renderer *r, double coverage)
 			     format_fixed(room, 100 * coverage, coverage < 0.1, false)));
 }
 
-static ptrdiff_t column_width(const struct page *page, const char *title)
-{
-	size_t least = page->coverage < FULL_COVERAGE ? 13 : 10;
-
-	return -(ptrdiff_t)MAX(text_width(title), least) - 2;
-}
-
-static strings column_titles(struct renderer *r)
-{
-	strings titles = { 0 };
-
-	EACH(output, r->graph->outputs) {
-		const char *unit = output->metric->unit;
-
-		PUSH(r->scratch, titles,
-		     arena_printf(r->scratch, "%s%s%s", unit, *unit ? " " : "",
-				  metric_full_name(r->scratch, output->metric)));
-	}
-	return titles;
-}
-
-static void write_column_header(struct page *page, strings titles)
-{
-	struct out *out = page->r->out;
-
-	if (page->results->is_interval)
-		out_column(out, "time ", -TIME_WIDTH - 1);
-	out_spaces(out, page->counts.bucket);
-	EACH(title, titles)
-		out_column(out, *title, column_width(page, *title));
-	out_char(out, '\n');
-}
-
-static void write_column_row(struct page *page, size_t bucket, strings titles)
-{
-	struct renderer *r = page->r;
-	const struct results *results = page->results;
-
-	write_start(page, bucket);
-	if (!results->is_interval)
-		out_column(r->out, bucket_title(r->scratch, &results->buckets.at[bucket]),
-			   page->counts.bucket);
-	assert(titles.count == r->graph->outputs.count);
-	for (size_t i = 0; i < titles.count; i++) {
-		const struct output *output = &r->graph->outputs.at[i];
-		const struct metric_value *value = results_value(results, bucket, output);
-		bool bad = value->threshold == THRESHOLD_BAD && !value->doubt;
-
-		text_colour(r, bad ? COLOUR_BAD : COLOUR_OFF);
-		out_column(r->out, metric_with_margin(r, value), column_width(page, titles.at[i]));
-		if (value->present && value->reason)
-			add_metric_absence(page, output, value->reason);
-	}
-	text_colour(r, COLOUR_OFF);
-	out_char(r->out, '\n');
-}
-
-static void write_columns(struct page *page)
-{
-	struct renderer *r = page->r;
-	const struct results *results = page->results;
-	strings titles = column_titles(r);
-
-	if (!results->is_interval || r->options.clear || r->blocks % HEADER_EVERY == 0)
-		write_column_header(page, titles);
-	for (size_t bucket = 0; bucket < results->buckets.count; bucket++)
-		if (bucket_has_metrics(results, bucket))
-			write_column_row(page, bucket, titles);
-}
-
 static void write_buckets(struct page *page)
 {
 	for (size_t bucket = 0; bucket < page->results->buckets.count; bucket++)
-		if (!bucket_is_empty(page, bucket))
+		if (!bucket_is_empty(page->r, page->results, bucket))
 			write_bucket(page, bucket);
 }
 
@@ -478,8 +372,8 @@ void render_text(struct renderer *r, const struct results *results)
 
 	if (!results->is_interval)
 		write_title(r, results);
-	if (r->options.metric_only)
-		write_columns(&page);
+	if (wants_table(r, results))
+		write_table(&page);
 	else
 		write_buckets(&page);
 	page.doubts = doubts_of(r->scratch, r, results);

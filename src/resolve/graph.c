@@ -101,6 +101,11 @@ const char *metric_full_name(struct arena *arena, const struct metric *metric)
 	return arena_printf(arena, "%s [%s]", title, metric->pmu);
 }
 
+const char *metric_short_name(const char *name)
+{
+	return name_starts_with(name, "tma_") ? name + strlen("tma_") : name;
+}
+
 reason_list graph_notes(struct arena *arena, const struct graph *graph)
 {
 	reason_list causes = { 0 };

@@ -185,6 +185,8 @@ bool event_is_kernel_only(const struct event *event);
 const char *metric_title(struct arena *arena, const struct metric *metric);
 /* With its core type too, on a hybrid CPU. */
 const char *metric_full_name(struct arena *arena, const struct metric *metric);
+/* Without the "tma_" that Intel's all start with, for where there is little room. */
+const char *metric_short_name(const char *name);
 /* The notes of what was asked for, one for each cause. */
 reason_list graph_notes(struct arena *arena, const struct graph *graph);
 /* Why a metric has no value whatever is counted, or NULL. */

@@ -146,9 +146,10 @@ void aggregator_relabel(struct aggregator *a, const struct feed *feed)
 					  .target = feed->request.target };
 	struct site site = feed->request.plan->groups.at[0].sites.at[0];
 	struct bucket bucket = bucket_of_site(a->results.kind, &request, site);
+	const struct thread *thread = feed->request.target->threads.at;
 	struct row *row = feed->rows[0][0];
 
-	if (bucket.label)
+	if (bucket.label && (!a->results.kind->is_process || thread->tid == thread->pid))
 		row->bucket.label = arena_printf(row->arena, "%s", bucket.label);
 	arena_reset(a->scratch);
 }

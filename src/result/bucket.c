@@ -83,6 +83,18 @@ static struct bucket of_thread(const struct bucket_request *request, struct site
 	};
 }
 
+/* A process has the name of its first thread, which is the first to ask for its row. */
+static struct bucket of_process(const struct bucket_request *request, struct site site)
+{
+	const struct thread *thread = &request->target->threads.at[site.thread];
+
+	assert(site.thread >= 0 && (size_t)site.thread < request->target->threads.count);
+	return (struct bucket){
+		.label = arena_printf(request->arena, "%s-%d", thread->name, thread->pid),
+		.id = { thread->pid },
+	};
+}
+
 static const char *in_function(struct arena *arena, const struct sample_origin *origin)
 {
 	(void)arena;
@@ -142,6 +154,8 @@ static const struct bucket_kind kinds[] = {
 	  .option = "per-socket", .help = "by socket", .is_numbered = true, .shows_readings = true },
 	{ .id = 1, .name = "node", .of_site = of_node, .basis = BUCKETS_OF_CPUS, .fineness = 10,
 	  .option = "per-node", .help = "by NUMA node", .is_numbered = true, .shows_readings = true },
+	{ .id = 9, .name = "process", .of_site = of_process, .basis = BUCKETS_OF_THREADS, .fineness = 75,
+	  .option = "per-process", .help = "by process", .is_process = true, .rows_by_event = true },
 	{ .id = 8, .name = "thread", .of_site = of_thread, .basis = BUCKETS_OF_THREADS, .fineness = 80,
 	  .option = "per-thread", .help = "by thread", .rows_by_event = true },
 	{ .id = BY_MACHINE, .name = "machine", .of_site = of_machine,

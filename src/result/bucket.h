@@ -47,6 +47,7 @@ struct bucket_kind {
 	enum bucket_basis basis;
 	int fineness; /* of several that are asked for, the finest wins */
 	bool is_one_cpu;
+	bool is_process;  /* it sums the threads of one */
 	bool is_numbered; /* its first id alone tells it from the others */
 
 	/* A kind of a profile has these in place of `of_site`, and is asked for by its name. */

@@ -1,5 +1,7 @@
 #include "tool/time_account.h"
 
+#include <string.h>
+
 enum {
 	/* A cause with less than one part in so many of the time needs no note. */
 	NOTABLE_PARTS = 20
@@ -19,7 +21,8 @@ void account_begin_look(struct account *account, uint64_t span)
 	account->span = account->was_over ? 0 : span;
 	account->look = (struct look){ 0 };
 	account->gone = (struct cpu_times){ 0 };
-	account->has_stopped_thread = account->has_still_parent = false;
+	account->has_stopped_thread = account->has_still_parent = account->has_busy_thread = false;
+	memset(account->cpus, 0, sizeof(account->cpus));
 }
 
 /* A thread began or ended somewhere in the span, and is taken to have `lived` for so much of it. */
@@ -39,6 +42,7 @@ void account_take_figures(struct account *account, const struct task *task, bool
 
 	account->looks += !task_has_ended(task) || !account->is_newcomer;
 	account->is_over &= task_has_ended(task);
+	account->has_busy_thread |= task_is_runnable(task) && thread_is_busy(task);
 	account->look.has_news |= task->may_have_run;
 	account->slice.on_cpus += time->gain.on_cpu;
 	account->slice.runnable.value += (double)runnable;
@@ -59,6 +63,15 @@ void account_take_wait(struct account *account, const struct task *task)
 	/* One that has just run may only have missed a brief child. */
 	account->has_still_parent |= time->blocking.is_parent && !task->may_have_run;
 	look_add_blocked(&account->look, time->blocking, time->on_cpu);
+}
+
+void account_take_runnable(struct account *account, const struct task *task)
+{
+	unsigned cpu = task->stat.cpu % CPU_BITS, bit = 1U << cpu % 8;
+
+	account->look.runnable++;
+	account->look.cpus += !(account->cpus[cpu / 8] & bit);
+	account->cpus[cpu / 8] |= bit;
 }
 
 void account_take_end(struct account *account, const struct task *task, bool is_alone)

@@ -28,20 +28,19 @@ enum {
 	/* Fewer say too little of when a thread began and ended. */
 	LEAST_LOOKS_AT_NEWCOMER = 4,
 	/* Past this many threads, their own figures stand in for a clock each. */
-	MAX_CLOCKS = 256,
-	CPU_BITS = 1024
+	MAX_CLOCKS = 256
 };
 
 struct task_times {
 	struct tool_group *group;
 	struct tasks *tasks;
 	VEC(struct task_clock) clocks; /* empty unless every thread has one */
-	uint64_t by_threads, on_cpus;  /* CPU time so far, and what has been given out */
-	/* One for all; or one for each site, and then those of the newcomers that still live. */
-	VEC(struct account *) accounts;
-	struct id_map newcomers; /* their accounts, by thread id */
-	bool is_apart;		 /* each thread has its own */
-	bool is_over;		 /* all are */
+	VEC(struct account *)
+		accounts;	/* the target's own, and those of the newcomers that still live */
+	struct id_map by_owner; /* if they are apart: by the id of their thread or process */
+	bool is_apart;		/* each thread or process has its own */
+	bool has_newcomers;
+	bool is_over; /* all are */
 
 	struct quota quota;
 	pid_t last_runnable;
@@ -82,12 +81,32 @@ static void open_clocks(struct task_times *t)
 	}
 }
 
-static struct account *add_account(struct task_times *t)
+static struct account *add_account(struct task_times *t, pid_t owner)
 {
 	struct account *account = NEW(t->group->arena, struct account);
 
 	PUSH(t->group->arena, t->accounts, account);
+	if (t->is_apart)
+		id_map_put(t->group->arena, &t->by_owner, (uint64_t)owner, account);
 	return account;
+}
+
+static pid_t owner_of(const struct task_times *t, pid_t pid, pid_t tid)
+{
+	return t->group->by_process ? pid : tid;
+}
+
+/* NULL if it has none yet. */
+static struct account *account_of(const struct task_times *t, pid_t pid, pid_t tid)
+{
+	if (!t->is_apart)
+		return t->accounts.count ? t->accounts.at[0] : NULL;
+	return id_map_get(&t->by_owner, (uint64_t)owner_of(t, pid, tid));
+}
+
+static struct account *account_of_task(const struct task_times *t, const struct task *task)
+{
+	return account_of(t, task->pid, task->tid);
 }
 
 static void *open_task_times(struct tool_group *group)
@@ -99,8 +118,12 @@ static void *open_task_times(struct tool_group *group)
 	t->is_apart = group->per_thread;
 	if (t->is_apart)
 		tasks_keep_descendants_apart(t->tasks);
-	for (size_t i = 0; i < (t->is_apart ? group->sites.count : 1); i++)
-		add_account(t);
+	for (size_t site = 0; site < group->sites.count; site++) {
+		const struct thread *thread = group->sites.at[site].thread;
+
+		if (!account_of(t, thread->pid, thread->tid))
+			add_account(t, owner_of(t, thread->pid, thread->tid))->site = site;
+	}
 	t->quota.arena = arena_child(group->arena);
 	t->random = system_now() | 1;
 	open_clocks(t);
@@ -109,26 +132,18 @@ static void *open_task_times(struct tool_group *group)
 	return t;
 }
 
-static struct account *account_of(const struct task_times *t, const struct task *task)
-{
-	if (!t->is_apart)
-		return t->accounts.at[0];
-	if (task->is_own)
-		return t->accounts.at[task->site];
-	return id_map_get(&t->newcomers, (uint64_t)task->tid);
-}
-
 static void welcome_newcomers(struct task_times *t)
 {
-	EACH(task, t->tasks->all) {
-		struct account *account;
-
+	EACH(each, t->tasks->all) {
+		const struct task *task = *each;
 		/* Of those that the last update added, some were gone before they could be read. */
-		if ((*task)->is_own || (*task)->seen != !(*task)->is_gone)
+		bool is_new = !task->is_own && task->seen == !task->is_gone;
+		pid_t owner = owner_of(t, task->pid, task->tid);
+
+		if (!is_new || (owner != task->tid && account_of_task(t, task)))
 			continue;
-		account = add_account(t);
-		account->is_newcomer = true;
-		id_map_put(t->group->arena, &t->newcomers, (uint64_t)(*task)->tid, account);
+		add_account(t, owner)->is_newcomer = true;
+		t->has_newcomers = true;
 	}
 }
 
@@ -143,49 +158,51 @@ static void retire_newcomers(struct task_times *t)
 	t->accounts.count = kept;
 }
 
+/* A process's first thread is there until the last has gone, though it may have ended. */
+static bool begins_or_ends_account(const struct task_times *t, const struct task *task)
+{
+	if (!t->group->by_process)
+		return t->is_apart;
+	return task->tid == task->pid &&
+	       (task->seen == 1 || task->is_gone || task->stat.threads <= 1);
+}
+
 static void take_figures(struct task_times *t, const struct task *task)
 {
+	struct account *account = account_of_task(t, task);
+
 	if (task->is_gone) {
-		account_take_end(account_of(t, task), task, t->is_apart);
+		account_take_end(account, task, begins_or_ends_account(t, task));
 		return;
 	}
 	thread_take_figures(t->tasks, task, t->span);
-	account_take_figures(account_of(t, task), task, t->is_apart);
+	account_take_figures(account, task, begins_or_ends_account(t, task));
 }
 
 /* Beside a thread that is busy, one that only stirs now and then holds nothing up. */
-static void take_state(struct task_times *t, const struct task *task, bool beside_busy,
-		       uint8_t *cpus)
+static void take_state(struct task_times *t, const struct task *task)
 {
-	struct account *account = account_of(t, task);
+	struct account *account = account_of_task(t, task);
 	const struct thread_time *time = task->memo;
-	unsigned cpu = task->stat.cpu % CPU_BITS;
 
 	if (!task_is_runnable(task)) {
 		t->tasks->files_read += thread_find_cause(t->group->proc, task);
 		account_take_wait(account, task);
 	}
-	if (beside_busy && thread_is_dozing(task)) {
+	if (account->has_busy_thread && thread_is_dozing(task)) {
 		account->slice.dozers_on_cpus += time->gain.on_cpu;
 		account->slice.dozers_runnable += time->gain.runnable;
 	} else if (task_is_runnable(task)) {
-		account->look.runnable++;
-		account->look.cpus += !cpus[cpu];
-		cpus[cpu] = !t->is_apart;
+		account_take_runnable(account, task);
 		t->last_runnable = task->pid;
 	}
 }
 
 static void take_states(struct task_times *t)
 {
-	uint8_t cpus[CPU_BITS] = { 0 };
-	bool has_busy = false;
-
-	EACH(task, t->tasks->all)
-		has_busy |= task_is_runnable(*task) && thread_is_busy(*task);
 	EACH(task, t->tasks->all)
 		if (!(*task)->is_gone)
-			take_state(t, *task, has_busy && !t->is_apart, cpus);
+			take_state(t, *task);
 }
 
 /* While we wait for a CPU, a workload has not yet been let go, or is not yet seen to have ended. */
@@ -234,17 +251,19 @@ static void take_usage(struct task_times *t)
 {
 	EACH(each, t->tasks->all) {
 		const struct task *task = *each;
-		struct account *account = account_of(t, task);
+		struct account *account = account_of_task(t, task);
 		struct thread_time *time = task->memo;
 		struct task_stat stat = task->stat;
+		bool has_children = task_stands_with_process(t->tasks, task);
 
 		if (task->is_gone)
 			continue;
-		if (!task_stands_with_process(t->tasks, task))
-			stat.reaped = (struct usage){ 0 };
-		else if (task->tid != task->pid ||
-			 !proc_task_stat(t->group->proc, task->pid, 0, &stat))
+		if ((has_children || t->group->by_process) &&
+		    (task->tid != task->pid ||
+		     !proc_task_stat(t->group->proc, task->pid, 0, &stat)))
 			continue;
+		if (!has_children)
+			stat.reaped = (struct usage){ 0 };
 		if (t->group->on) {
 			cpu_times_add_gain(&account->own, stat.own.times, time->own);
 			cpu_times_add_gain(&account->reaped, stat.reaped.times, time->reaped);
@@ -270,19 +289,19 @@ static struct cpu_times usage_of(const struct task_times *t, const struct accoun
  * have the time before an exec and after a set-uid one. So whichever says more is believed.
  * Without clocks, the processes' times stand in for them, to a tick.
  */
-static uint64_t take_cpu_time(struct task_times *t, const struct account *account)
+static uint64_t take_cpu_time(struct task_times *t, struct account *account)
 {
-	uint64_t before = t->on_cpus, by_clocks = 0;
+	uint64_t before = account->on_cpus, by_clocks = 0;
 
-	t->by_threads += account->slice.on_cpus;
+	account->by_threads += account->slice.on_cpus;
 	EACH(clock, t->clocks) {
 		task_clock_advance(clock);
 		by_clocks += clock->time;
 	}
-	if (!t->clocks.count && !t->is_apart)
+	if (!t->clocks.count && (!t->is_apart || t->group->by_process))
 		by_clocks = cpu_total(usage_of(t, account));
-	t->on_cpus = MAX(t->on_cpus, MAX(by_clocks, t->by_threads));
-	return t->on_cpus - before;
+	account->on_cpus = MAX(account->on_cpus, MAX(by_clocks, account->by_threads));
+	return account->on_cpus - before;
 }
 
 static void end_slice(struct task_times *t)
@@ -350,7 +369,7 @@ static struct cpu_times best_usage(const struct task_times *t, const struct acco
 {
 	const struct tool_group *group = t->group;
 	struct cpu_times times = usage_of(t, account);
-	bool is_of_all = group->target->inherit && !(t->is_apart && t->newcomers.by_text.count);
+	bool is_of_all = group->target->inherit && !t->has_newcomers;
 
 	/* The usage at the exit is finer than ticks, but is of the whole run. */
 	if (group->usage && group->start_on_exec && !t->was_stopped && is_of_all &&
@@ -453,17 +472,24 @@ static struct tool_outcome read_account(const struct task_times *t, const struct
 static struct tool_outcome read_task_times(void *state, size_t site, struct time_parts *parts)
 {
 	const struct task_times *t = state;
+	const struct thread *thread = t->group->sites.at[site].thread;
+	const struct account *account = account_of(t, thread->pid, thread->tid);
 
-	if (site && !t->is_apart) /* the first has the time of them all */
+	if (account->is_newcomer) /* the thread has ended, and another has its id */
+		return (struct tool_outcome){ .absent = true };
+	if (account->site != site) /* the first has the time of them all */
 		return (struct tool_outcome){ 0 };
-	return read_account(t, t->accounts.at[site], parts);
+	return read_account(t, account, parts);
 }
 
-static struct tool_outcome read_newcomer(void *state, pid_t tid, struct time_parts *parts)
+static struct tool_outcome read_newcomer(void *state, const struct thread *thread,
+					 struct time_parts *parts)
 {
 	const struct task_times *t = state;
-	const struct account *account = id_map_get(&t->newcomers, (uint64_t)tid);
+	const struct account *account = account_of(t, thread->pid, thread->tid);
 
+	if (owner_of(t, thread->pid, thread->tid) != thread->tid)
+		return (struct tool_outcome){ .absent = true };
 	if (!account || account->looks < LEAST_LOOKS_AT_NEWCOMER)
 		return (struct tool_outcome){ .absent = true,
 					      .why = reason_of(REASON_BRIEF_THREADS) };

@@ -52,7 +52,8 @@ struct tool_group {
 	struct task_clock *all_clocks; /* which task_clock_open() adds to */
 	VEC(uint64_t) codes;
 	VEC(struct tool_site) sites;
-	bool per_thread;    /* threads are shown apart */
+	bool per_thread;    /* threads are read apart */
+	bool by_process;    /* and then summed by process */
 	bool start_on_exec; /* the first start of counting takes effect at the workload's exec */
 
 	/* Up to date at each call. */
@@ -115,7 +116,8 @@ struct provider {
 	 * Under --per-thread, the same for a thread that was born to the target. With this, each
 	 * site stands only for itself. Its reason names no events.
 	 */
-	struct tool_outcome (*read_newcomer)(void *state, pid_t tid, uint64_t *values);
+	struct tool_outcome (*read_newcomer)(void *state, const struct thread *thread,
+					     uint64_t *values);
 };
 
 /* For a code that this version does not know, a provider that refuses every target. */

@@ -106,11 +106,11 @@ static struct tool_outcome read_wall_time(void *state, size_t site, uint64_t *va
 	return outcome;
 }
 
-static struct tool_outcome read_newcomer(void *state, pid_t tid, uint64_t *values)
+static struct tool_outcome read_newcomer(void *state, const struct thread *thread, uint64_t *values)
 {
 	struct wall_time *w = state;
 	struct time_parts parts = { 0 };
-	struct tool_outcome outcome = w->source->read_newcomer(w->state, tid, &parts);
+	struct tool_outcome outcome = w->source->read_newcomer(w->state, thread, &parts);
 
 	if (!outcome.absent)
 		fill_values(w, &parts, values);

@@ -16,7 +16,8 @@ struct time_source {
 	void (*update)(void *state);
 	struct tool_outcome (*read)(void *state, size_t site, struct time_parts *parts);
 	/* NULL for CPUs. */
-	struct tool_outcome (*read_newcomer)(void *state, pid_t tid, struct time_parts *parts);
+	struct tool_outcome (*read_newcomer)(void *state, const struct thread *thread,
+					     struct time_parts *parts);
 };
 
 extern const struct time_source time_of_tasks, time_of_cpus;

@@ -97,7 +97,7 @@ def test_text_marks_each_row(lab, options):
 @pytest.mark.parametrize("options", ["", "-I 60000"])
 def test_columns_have_a_question_mark(lab, options):
     output = lab.text(IMPOSSIBLE, f"{LEVELS} --metric-only {options}").output
-    assert sorted(re.findall(r"(\S+)\?", output)) == ["-81.90", "116.9"]
+    assert sorted(re.findall(r"(\S+) ±\S+\?", output)) == ["-81.9", "116.9"]
     assert "in doubt: backend_bound_" in output
 
 

@@ -52,8 +52,7 @@ def test_a_short_stretch_does_not_inherit_the_top_down_of_a_long_one(golden_cove
 
 
 def test_the_library_gives_an_estimate_its_interval(golden_cove):
-    row, = (row for row in golden_cove["estimates"].rows
-            if row["name"] == "tma_memory_bound" and row["stretch"] == "long")
+    row, = golden_cove["estimates"].rows(name="tma_memory_bound", stretch="long")
     assert 50 < row["low"] < 96 < row["high"] < 150
 
 
