@@ -38,14 +38,15 @@ struct collector *collector_new(struct arena *arena)
 	return c;
 }
 
-void collector_start(struct collector *c, struct machine *machine, const struct target *target)
+void collector_start(struct collector *c, struct machine *machine, const struct target *target,
+		     bool reads_ahead)
 {
 	struct numbering processes = { .parent = c->arena };
 
 	c->threads = thread_table_new(c->arena, or_else(machine->procfs, "/proc"), &c->profile);
-	if (target_has_cpus(target)) /* where reading ahead would be in the profile */
+	if (target_has_cpus(target))
 		symbols_read_all_processes(c->symbols);
-	else
+	if (reads_ahead)
 		c->lookahead = lookahead_new(c->arena, c->symbols);
 	EACH(thread, target->threads) {
 		struct pair process = { .first = (uint32_t)thread->pid };

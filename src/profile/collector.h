@@ -13,7 +13,7 @@ struct collector *collector_new(struct arena *arena);
 struct sample_sink collector_sink(struct collector *collector);
 /* Call when the events are open, to learn of the tasks that were there before. */
 void collector_start(struct collector *collector, struct machine *machine,
-		     const struct target *target);
+		     const struct target *target, bool reads_ahead);
 /* Names the functions. The profile is borrowed from the collector, and has no lines yet. */
 struct profile *collector_finish(struct collector *collector, const struct sampler *sampler,
 				 struct notes *notes);

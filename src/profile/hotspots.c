@@ -7,6 +7,9 @@
 
 #include "base/text.h"
 
+/* The share of a bucket's work from which its other core type is worth a mark. */
+#define NOTABLE_WORK 0.05
+
 #define LEAST_LOST 0.02
 #define LEAST_SHARE 0.05
 #define LEAST_LINE_SHARE 0.05
@@ -28,6 +31,18 @@ static double work_behind(const struct results *results, size_t bucket, const st
 			most = MAX(most, results_count(results, bucket, *input)->value);
 	}
 	return most;
+}
+
+bool has_second_tree(struct arena *arena, const struct results *results, size_t bucket)
+{
+	topdown_list trees = topdown_trees(arena, results, bucket);
+	double most = 0, all = 0;
+
+	EACH(tree, trees) {
+		most = MAX(most, work_behind(results, bucket, tree));
+		all += work_behind(results, bucket, tree);
+	}
+	return all - most > NOTABLE_WORK * all;
 }
 
 const struct topdown *main_tree(struct arena *arena, const struct results *results, size_t bucket)

@@ -29,10 +29,20 @@ struct profiler *profiler_new(struct arena *arena, const struct measure_request 
 		sampled.selection.metrics = more_metrics;
 	sampled.selection.sampled = true;
 	sampled.selection.share_counters = false;
+	sampled.selection.hybrid_merge = true; /* a function is ranked by all of its count */
 	sampled.result.bucket_kind = BY_MACHINE;
 	sampled.sink = collector_sink(profiler->collector);
 	profiler->m = measure_new(arena, &sampled, error);
 	return profiler->m ? profiler : NULL;
+}
+
+/* That work would be in a profile of CPUs, and shares a core's caches with what is counted. */
+static bool may_read_ahead(struct setup setup)
+{
+	EACH(group, setup.plan->groups)
+		if (group_needs_counters(group))
+			return false;
+	return !target_has_cpus(setup.target);
 }
 
 static bool on_start(void *context, struct measurement *m, struct error *error)
@@ -40,7 +50,8 @@ static bool on_start(void *context, struct measurement *m, struct error *error)
 	struct profiler *profiler = context;
 	const struct run_hooks *hooks = profiler->hooks;
 
-	collector_start(profiler->collector, measure_setup(m).machine, measure_opened_target(m));
+	collector_start(profiler->collector, measure_setup(m).machine, measure_opened_target(m),
+			may_read_ahead(measure_setup(m)));
 	return !hooks->start || hooks->start(hooks->context, m, error);
 }
 

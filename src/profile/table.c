@@ -117,23 +117,39 @@ static bool is_counted_as_sampled(const struct tally *tally)
 	return true;
 }
 
+/* A throttled event stops counting too. */
+static const struct reason *doubt_of_counted(const struct reason *sampled,
+					     const struct reason *counted)
+{
+	return sampled && sampled->code == REASON_MUCH_THROTTLED ? sampled : counted;
+}
+
 static void take_counted(struct results *totals, const struct results *counted, size_t bucket)
 {
 	const struct graph *graph = totals->graph;
 
-	EACH(tally, graph->tallies)
+	EACH(tally, graph->tallies) {
+		struct count *total =
+			&totals->counts[bucket * graph->tallies.count + (*tally)->index];
+		struct count count = *results_count(counted, bucket, *tally);
+
+		if (!count.reason)
+			count.doubt = doubt_of_counted(total->doubt, count.doubt);
 		if (is_counted_as_sampled(*tally))
-			totals->counts[bucket * graph->tallies.count + (*tally)->index] =
-				*results_count(counted, bucket, *tally);
+			*total = count;
+	}
 	for (size_t i = 0; i < graph->outputs.count; i++) {
 		const struct output *output = &graph->outputs.at[i];
+		struct metric_value *total = &totals->values[bucket * graph->outputs.count + i];
+		struct metric_value value = *results_value(counted, bucket, output);
 		bool is_counted = true;
 
 		EACH(input, output->inputs)
 			is_counted &= is_counted_as_sampled(*input);
+		if (!value.reason)
+			value.doubt = doubt_of_counted(total->doubt, value.doubt);
 		if (is_counted)
-			totals->values[bucket * graph->outputs.count + i] =
-				*results_value(counted, bucket, output);
+			*total = value;
 	}
 }
 

@@ -16,8 +16,7 @@
 
 #include <math.h>
 
-/* With these added, no samples at all give an upper bound of three periods, as Poisson's law does.
- */
+/* With these added, no samples at all have a margin too, as by Poisson's law. */
 #define PRIOR_SAMPLES 2.35
 /* In standard deviations. */
 #define CLEARLY_UNEVEN 3
@@ -272,6 +271,21 @@ static struct estimate circumstances_of(const struct estimate *whole)
 				  .cpu = whole->cpu };
 }
 
+/* Samples are lost in bursts, so a bucket may have had all of those, or none. */
+static double variance_of_losses(const struct weights *w, const struct event *event,
+				 const struct event_weight *weight, struct sample_sum sum)
+{
+	double made_up, share, margin;
+
+	if (sum.samples == weight->sampled.samples)
+		return 0;
+	made_up = weight->scale * weight->sampled.periods *
+		  (1 - 1 / scale_for_losses(w, event, weight));
+	share = sum.periods / weight->sampled.periods;
+	margin = made_up * MAX(share, 1 - share);
+	return margin * margin / 4;
+}
+
 struct estimate estimate_from_samples(const struct weights *w, int cgroup,
 				      const struct event *event, const struct sample_sum *slots)
 {
@@ -298,6 +312,7 @@ struct estimate estimate_from_samples(const struct weights *w, int cgroup,
 	if (weight->takes_all) /* only what is missing is in doubt */
 		estimate.variance *= MAX(1 - 1 / scale, 0);
 	estimate.variance += estimate.value * estimate.value * exposure.relative_variance;
+	estimate.variance += variance_of_losses(w, event, weight, sum);
 	return estimate;
 }
 

@@ -75,7 +75,8 @@ const char *verdict_text(struct arena *arena, const struct topdown *tree)
 			    cell_of_metric(arena, node->value).text);
 	for (const struct node *above = node->parent; above; above = above->parent)
 		path = arena_printf(arena, "%s > %s", above->output->metric->name, path);
-	return arena_printf(arena, "%s: %s", tree->bottleneck ? "Bottleneck" : "No stall", path);
+	return arena_printf(arena, "%s%s%s: %s", tree->bottleneck ? "Bottleneck" : "No stall",
+			    tree->pmu ? " on " : "", or_else(tree->pmu, ""), path);
 }
 
 static void write_verdict(struct renderer *r, const struct topdown *tree)

@@ -54,7 +54,7 @@ struct sheet {
 	const struct profile_table *table;
 	VEC(struct text_row) rows;
 	VEC(struct column) columns;
-	bool has_bars, part_is_used[LENGTH(parts)];
+	bool has_bars, has_partial_bar, part_is_used[LENGTH(parts)];
 	double total;	   /* of the lead */
 	double rest_share; /* of the buckets that have no row */
 	size_t rest;
@@ -167,7 +167,8 @@ static void write_bar(struct sheet *s, struct text_row row)
 	const struct topdown *tree = main_tree(s->arena, row.results, row.bucket);
 	double sizes[LENGTH(parts)] = { 0 }, sum = 0, so_far = 0;
 	const struct reason *absence = tree ? NULL : reason_of(REASON_FEW_SAMPLES);
-	int drawn = 0;
+	bool is_partial = has_second_tree(s->arena, row.results, row.bucket);
+	int drawn = 0, width = BAR_WIDTH - is_partial;
 
 	for (size_t i = 0; tree && i < tree->nodes.count; i++) {
 		const struct node *node = tree->nodes.at[i];
@@ -188,12 +189,15 @@ static void write_bar(struct sheet *s, struct text_row row)
 	for (size_t part = 0; part < LENGTH(parts); part++) {
 		so_far += sizes[part];
 		text_colour(s->r, parts[part].colour);
-		for (; drawn + 0.5 < BAR_WIDTH * so_far / sum; drawn++) {
+		for (; drawn + 0.5 < width * so_far / sum; drawn++) {
 			out_char(s->r->out, parts[part].letter);
 			s->part_is_used[part] = true;
 		}
 		text_colour(s->r, COLOUR_OFF);
 	}
+	if (is_partial)
+		out_char(s->r->out, '+');
+	s->has_partial_bar |= is_partial;
 }
 
 static void write_share(struct sheet *s, double share, double margin, bool in_doubt)
@@ -328,6 +332,8 @@ static void write_legend(struct sheet *s)
 			PUSH(s->arena, used,
 			     arena_printf(s->arena, "%c %s", parts[part].letter,
 					  parts[part].legend));
+	if (s->has_partial_bar)
+		PUSH(s->arena, used, "+ only the core type with most of the work, and -v has both");
 	if (!used.count)
 		return;
 	text_colour(s->r, COLOUR_DIM);

@@ -109,3 +109,12 @@ def test_other_metrics_keep_the_recorded_clock(hw, profiled, tmp_path):
     hw("profile -e cpu-clock,page-faults --save p.hwm", profiled("spin 30"))
     rows = hw.report("p.hwm -M kilobytes --events-path", table)
     assert rows.value("cpu-clock", bucket="spin") > 10
+
+
+def test_exact_counts_compare(hw, profiled, tmp_path):
+    sides = [tmp_path / "old.hwm", tmp_path / "new.hwm"]
+    for path, pages in zip(sides, (2000, 3000)):
+        hw("profile -e page-faults -c 1 --save", path, profiled(f"touch {pages}"))
+    rows = json.loads(hw("compare --format json", sides).stdout)["results"]
+    [row] = [row for row in rows if row["bucket"] == "touch" and "page-faults" in row["name"]]
+    assert row["answer"] == "changed" and row["ratio"] == pytest.approx(1.5, rel=0.01)

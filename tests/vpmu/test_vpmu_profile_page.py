@@ -6,7 +6,8 @@ COLOURS = {"memory": "me", "core": "co", "latency": "fe", "mispredict": "sp", "l
 
 
 def test_each_frame_has_the_colour_of_its_bottleneck(emulator):
-    phases = " ".join(f"{kind}:0.1" for kind in COLOURS)
+    # To rule out every stall takes more samples than to name one.
+    phases = " ".join(f"{kind}:{0.9 if kind == 'light' else 0.1}" for kind in COLOURS)
     command = f"hwmetric profile -o text --html page -- kinds -r 2000 {phases} && cat page"
     step = emulator.boot("sapphirerapids", {"page": command})["page"]
     assert step.status == 0, step.output
