@@ -11,6 +11,8 @@ REASON(NO_PMU, "no_pmu", "needs the PMU {text}, which this machine does not have
 REASON(NO_DRIVER, "no_driver",
        "needs the PMU {text}, whose driver is not loaded; unless this is a virtual machine, "
        "run 'sudo modprobe {detail}'")
+REASON(NO_PMU_IN_WORDS, "no_pmu", "{text}")
+REASON(NO_DRIVER_IN_WORDS, "no_driver", "{text}")
 REASON(CORE_TYPE_LEFT_OUT, "other_core_type", "the core type that has it is not being measured")
 REASON(OTHER_CORE_TYPE, "other_core_type",
        "is defined for another core type; give this metric a Unit")
@@ -333,6 +335,7 @@ REASON(OTHER_TIME, "other_time",
        "the machine's load, clock or software since")
 REASON(OTHER_MACHINE, "other_machine", "it is from another machine, {text}; A is from {detail}")
 REASON(OTHER_TARGET, "other_target", "it counts {text}, but A counts {detail}")
+REASON(OTHER_FORMULA, "other_formula", "its formula is not the one that A has under that name")
 REASON(THROUGH_SHELL, "through_shell",
        "it runs through a shell, whose start is counted too, and not every side does")
 REASON(OTHER_CORE_TYPES, "other_core_types",

@@ -17,7 +17,8 @@ struct common_name {
 	const char *lack;	 /* why a CPU whose table does not give it cannot */
 	const char *generic;	 /* a formula for a CPU with no table; may be NULL */
 	const char *part_of; /* SLOTS_WHOLE, or the name whose slots it shares out; may be NULL */
-	bool idle_matters;   /* a table's CommonNote is about idle time, which a task has none of */
+	bool is_over_time;   /* a table's CommonNote is about CPU time in which no cycle counts */
+	bool adds_up;	     /* the core types' values are parts of the whole, not cases of it */
 	bool of_system;	     /* it has one value, whatever the core types */
 };
 

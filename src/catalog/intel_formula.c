@@ -10,6 +10,8 @@
 #define PACKAGE_ENERGY "(power@energy\\-pkg@ / 4294967296 / 61e-6)"
 #define DRAM_ENERGY "(power@energy\\-ram@ / 4294967296 / 15.6e-6)"
 
+#define ALL_CPUS "system.sockets[0].cpus.count * system.socket_count"
+
 enum {
 	LONGEST_WRITTEN_OUT = 16 * MAX_FORMULA_LENGTH
 };
@@ -43,7 +45,7 @@ static const struct meaning constants[] = {
 	{ "CORES_PER_SOCKET", "(#num_cores / #num_packages)" },
 	{ "system.sockets[0].cores.count", "(#num_cores / #num_packages)" },
 	{ "system.sockets[0].cpus.count", "(#num_cpus_online / #num_packages)" },
-	{ "system.sockets[0].cpus.count * system.socket_count", "#num_cpus_online" },
+	{ ALL_CPUS, "#num_cpus_online" },
 	{ "system.socket_count", "#num_packages" },
 	{ "system.cpu_count", "#num_cpus_online" },
 };
@@ -161,6 +163,7 @@ static const char *event_starting(const struct intel_metric *m, const char *star
 static const char *constant_formula(const struct intel_metric *m, const char *name)
 {
 	const char *cha = event_starting(m, "UNC_CHA_"), *uncore = event_starting(m, "UNC_");
+	const char *of_cpu = event_starting(m, "CPU_");
 	double number;
 
 	if (is_digit(*name) && !*scan_double(name, &number))
@@ -176,6 +179,9 @@ static const char *constant_formula(const struct intel_metric *m, const char *na
 		return arena_printf(m->arena, "(aggr_nr(%s) / source_count(%s))", uncore, uncore);
 	if (same_name(name, "SOCKET_COUNT"))
 		return "#num_packages";
+	if (same_name(name, ALL_CPUS) && of_cpu) /* likewise for one core, and for -C */
+		return arena_printf(m->arena, "(aggr_nr(%s) if #target_cpu else #num_cpus_online)",
+				    of_cpu);
 	if (same_name(name, "TSC"))
 		return event_formula(m, name);
 	return look_up(constants, LENGTH(constants), name);

@@ -25,9 +25,9 @@ static const struct common_name vocabulary[] = {
 	  .scale_unit = "1GHz",
 	  .meaning = "Average clock frequency while not idle",
 	  .differences = "Intel and AMD compare the core's clock with a steady one that also stops "
-			 "when idle. Arm divides cycles by CPU time, so for whole CPUs idle time "
-			 "lowers it.",
-	  .idle_matters = true },
+			 "when idle. Arm divides cycles by CPU time, so idle time lowers it for "
+			 "whole CPUs, as does the kernel's time if only user mode is counted.",
+	  .is_over_time = true },
 	{ .name = "retiring",
 	  .scale_unit = "100%",
 	  .meaning = "Share of the pipeline's slots spent on instructions that ran to completion",
@@ -114,7 +114,8 @@ static const struct common_name vocabulary[] = {
 		  "P-cores and AMD leave out x87 and AMX. Of Intel's P-cores, only Sapphire "
 		  "and Emerald Rapids include half precision. Arm includes operations that "
 		  "were later discarded, and takes SVE vectors at their full length.",
-	  .lack = "this core has no event that counts floating-point operations" },
+	  .lack = "this core has no event that counts floating-point operations",
+	  .adds_up = true },
 	{ .name = "memory_bandwidth",
 	  .scale_unit = "1MB/s",
 	  .meaning = "Rate at which data is read from and written to DRAM",

@@ -39,6 +39,21 @@ static struct map counted_keys(struct arena *arena, const struct plan *plan)
 	return keys;
 }
 
+static struct map *counted_by_likeness(struct arena *arena, const struct plan *plan)
+{
+	struct map *events = NEW(arena, struct map);
+
+	EACH(group, plan->groups) {
+		EACH(event, group->members) {
+			const char *likeness = event_likeness(arena, *event);
+
+			if (likeness && !map_get(events, likeness))
+				map_put(arena, events, likeness, (void *)*event);
+		}
+	}
+	return events;
+}
+
 /* An event of the graph takes the members with its identity or, if there are none, its key. */
 static void bind_members(struct arena *arena, struct plan *plan, const struct graph *graph)
 {
@@ -200,6 +215,7 @@ struct replay *replay_new(struct arena *arena, struct recording *recording,
 		header->selection.metrics = request->metrics;
 		header->selection.no_merge = false;
 		recording->keys = counted_keys(arena, header->plan);
+		header->refusals.alike = counted_by_likeness(arena, header->plan);
 		resolving.catalog = widen_catalog(arena, header->catalog, request->events_path,
 						  &replay->warnings, error);
 	}

@@ -25,14 +25,25 @@ static const struct reason *why_lacking(struct resolver *r, const struct entry *
 	return reason_of(REASON_NO_COMMON_FORMULA);
 }
 
+/* The clocks run on while a CPU idles, and in a mode that the counters leave out. */
+static bool clock_outruns_counters(const struct resolver *r, const struct metric *metric)
+{
+	struct modifiers own, usual;
+
+	modifiers_parse(or_else(metric->modifiers, ""), &own);
+	modifiers_parse(or_else(r->selection->modifiers, ""), &usual);
+	if (r->refusals->user_only || (own.flags | usual.flags) & (EXCLUDE_USER | EXCLUDE_KERNEL))
+		return true;
+	return target_has_cpus(r->target) && !r->target->cgroups.count;
+}
+
 void common_add_note(struct resolver *r, struct metric *metric)
 {
 	const char *const *field = metric->entry->field;
 	const struct common_name *common = common_name_find(field[FIELD_COMMON_NAME]);
-	bool counts_idle = target_has_cpus(r->target) && !r->target->cgroups.count;
 
 	if (common && field[FIELD_COMMON_NOTE] && !metric->note &&
-	    (counts_idle || !common->idle_matters))
+	    (!common->is_over_time || clock_outruns_counters(r, metric)))
 		metric->note = NEW_REASON(r->arena, REASON_COUNTED_OTHERWISE,
 					  .text = field[FIELD_COMMON_NOTE]);
 }

@@ -2,8 +2,10 @@
 
 #include <inttypes.h>
 #include <linux/perf_event.h>
+#include <stdlib.h>
 
 #include "base/text.h"
+#include "machine/core_pmu.h"
 
 static char *put_hex(char *out, uint64_t value)
 {
@@ -28,6 +30,35 @@ void event_identify(struct arena *arena, struct event *event)
 	if (event->use.scope || event->use.cgroup != EACH_CGROUP)
 		event->identity = arena_printf(arena, "%s#%u#%d", event->key, event->use.scope,
 					       event->use.cgroup);
+}
+
+/* A recording has an event's key, and not its encoding. */
+struct key_parts event_key_parts(const struct event *event)
+{
+	struct key_parts parts = { 0 };
+	const char *numbers = strchr(event->key, '/');
+	char *end;
+
+	if (!numbers)
+		return parts;
+	parts.type = (uint32_t)strtoull(numbers + 1, &end, 16);
+	if (*end == '/')
+		parts.code = strtoull(end + 1, &end, 16);
+	parts.rest = end;
+	return parts;
+}
+
+const char *event_likeness(struct arena *arena, const struct event *event)
+{
+	struct key_parts parts = event_key_parts(event);
+	enum quantity quantity;
+
+	if (!event->pmu || event->pmu->kind != PMU_CORE || !parts.rest)
+		return NULL;
+	quantity = core_rule(event->pmu, parts.type, parts.code).quantity;
+	if (quantity != QUANTITY_CYCLES && quantity != QUANTITY_INSTRUCTIONS)
+		return NULL;
+	return arena_printf(arena, "%s/%d%s", event->pmu->name, (int)quantity, parts.rest);
 }
 
 static const char *first_term(struct arena *arena, const struct encoding *encoding)

@@ -173,8 +173,17 @@ struct graph {
 	bool time_is_implied; /* it was not asked for */
 };
 
+struct key_parts {
+	uint32_t type;
+	uint64_t code;
+	const char *rest; /* NULL if the key is damaged */
+};
+
+struct key_parts event_key_parts(const struct event *event);
 /* Set the key and the identity from the other members. */
 void event_identify(struct arena *arena, struct event *event);
+/* The same for every code of the cycles, and of the instructions; NULL for other events. */
+const char *event_likeness(struct arena *arena, const struct event *event);
 /* The attribute as PMU and terms, such as "cpu/config=0x3c/u". */
 const char *event_encoding(struct arena *arena, const struct event *event);
 /* Whether it is cpu-clock or task-clock. */

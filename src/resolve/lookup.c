@@ -182,6 +182,8 @@ const struct reason *resolve_why_no_pmu(struct resolver *r, const char *unit)
 		return reason_of(REASON_NO_COUNTERS);
 	if (!unit || (is_core_unit(unit) && pmus_matching(r->machine, unit).count))
 		return reason_of(REASON_CORE_TYPE_LEFT_OUT);
+	if (r->refusals->alike) /* a recording knows only the PMUs that its run looked at */
+		return reason_of(REASON_NOT_RECORDED);
 	module = uncore_missing_module(r->arena, r->machine, unit);
 	if (module)
 		return NEW_REASON(r->arena, REASON_NO_DRIVER, .text = unit, .detail = module);

@@ -48,9 +48,20 @@ const struct reason *event_refusal(const struct resolver *r, const struct event 
 
 const struct reason *reason_from_error(struct arena *arena, const struct error *error)
 {
-	if (error->code == REASON_UNKNOWN_EVENT || error->code == REASON_NO_COUNTERS)
+	const char *message = text_copy(arena, error->message);
+
+	switch (error->code) {
+	case REASON_UNKNOWN_EVENT:
+	case REASON_NO_COUNTERS:
+	case REASON_NOT_RECORDED:
 		return reason_of(error->code);
-	return NEW_REASON(arena, REASON_BAD_DEFINITION, .text = text_copy(arena, error->message));
+	case REASON_NO_PMU:
+		return NEW_REASON(arena, REASON_NO_PMU_IN_WORDS, .text = message);
+	case REASON_NO_DRIVER:
+		return NEW_REASON(arena, REASON_NO_DRIVER_IN_WORDS, .text = message);
+	default:
+		return NEW_REASON(arena, REASON_BAD_DEFINITION, .text = message);
+	}
 }
 
 /* Why an event that counts may not mean here what the formulas take it to. */

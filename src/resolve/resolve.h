@@ -44,6 +44,8 @@ struct refusals {
 	bool user_only, exclude_guest, no_sharing;
 	const struct map *given; /* if set, names in lower case to values, and nothing is counted */
 	const struct map *recorded; /* if set, the only keys that can be had */
+	/* Set for metrics that are chosen after the run: what was counted, by event_likeness(). */
+	const struct map *alike;
 };
 
 struct resolve_request {

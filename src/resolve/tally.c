@@ -120,6 +120,19 @@ static void describe_latency(struct tally *tally, struct event *event)
 	event->use.written = false;
 }
 
+/* A recording that has `cycles` can give a formula its CPU_CLK_UNHALTED.THREAD. */
+static void take_recorded_code(struct resolver *r, struct event *event)
+{
+	const char *likeness = event_likeness(r->arena, event);
+	const struct event *recorded = likeness ? map_get(r->refusals->alike, likeness) : NULL;
+
+	if (!recorded || map_get(r->refusals->recorded, event->key))
+		return;
+	event->encoding.type = event_key_parts(recorded).type;
+	event->encoding.config[0] = event_key_parts(recorded).code;
+	event_identify(r->arena, event);
+}
+
 /* The graph has each event once. */
 static struct event *intern_event(struct resolver *r, struct event *event,
 				  const struct entry *entry, const char *modifiers)
@@ -127,6 +140,8 @@ static struct event *intern_event(struct resolver *r, struct event *event,
 	struct event *known;
 
 	event_identify(r->arena, event);
+	if (r->refusals->alike)
+		take_recorded_code(r, event);
 	known = map_get(&r->events, event->identity);
 	if (known)
 		return known;

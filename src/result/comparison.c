@@ -137,6 +137,8 @@ void comparison_add_entry(struct comparison *c, size_t side, const struct entry_
 	unsigned run = c->sides.at[side].runs;
 	double error = entry->margin / ERRORS_IN_MARGIN;
 
+	if (entry->formula && !entry->common_name && !observed->formula)
+		observed->formula = text_copy(c->arena, entry->formula);
 	if (entry->doubt && !observed->doubt)
 		observed->doubt = reason_copy(c->arena, entry->doubt);
 	if (entry->reason && !observed->reason)
@@ -184,6 +186,7 @@ static struct entry_of_run entry_of_metric(struct arena *arena, const struct out
 				      .unit = metric->unit,
 				      .common_name = output->common_name,
 				      .common_title = metric_full_name(arena, &as_common),
+				      .formula = metric->entry->field[FIELD_EXPR],
 				      .redefines_common = output->redefines_common,
 				      .value = value->value,
 				      .margin = bounds_margin(value->bounds, value->value),
@@ -252,7 +255,7 @@ static struct compared *row_of_all_cores(const struct comparison *c, const struc
 {
 	const char *bracket = row->common_title ? strstr(row->common_title, " [") : NULL, *title;
 
-	if (!bracket)
+	if (!bracket || common_name_find(row->common_name)->adds_up)
 		return NULL;
 	title = arena_text(c->scratch, row->common_title, (size_t)(bracket - row->common_title));
 	return map_get(&c->by_key, key_of(c, "common", title, row->bucket));

@@ -25,6 +25,7 @@ struct observed {
 	double coverage;    /* the least share of a run for which it was counted */
 	const struct reason *reason; /* why the first run that gave no value did not */
 	const struct reason *doubt;  /* the first that any run had */
+	const char *formula;	     /* NULL for a count, and for a row with a common name */
 };
 
 enum answer {
@@ -72,7 +73,7 @@ struct comparison {
 /* What one run gives one row. */
 struct entry_of_run {
 	const char *name, *unit, *bucket, *core_type;
-	const char *common_name, *common_title;
+	const char *common_name, *common_title, *formula;
 	bool redefines_common;
 	double value, margin, coverage, time_share;
 	const struct reason *reason, *doubt;

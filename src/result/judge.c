@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "base/text.h"
 #include "result/steadiness.h"
 
 /* Sides whose shares of time on a core type differ by less are not worth a word. */
@@ -45,6 +46,12 @@ static enum answer answer_of_samples(const struct comparison *c, const struct ra
 	return answer_without_change(c, ratio);
 }
 
+/* Where every event was a sample, a function's count has no error to allow for. */
+static enum answer answer_of_exact_counts(const struct comparison *c, const struct ratio *ratio)
+{
+	return fabs(ratio->change) > c->margin ? ANSWER_CHANGED : ANSWER_UNCHANGED;
+}
+
 static const struct reason *why_absent(const struct observed *a, const struct observed *b)
 {
 	if (!a->values.count && a->reason)
@@ -71,7 +78,9 @@ struct change judge_row(const struct comparison *c, const struct compared *row, 
 	arena_reset(c->scratch);
 	if (isinf(change.ratio.change))
 		change.reason = reason_of(REASON_ROSE_FROM_ZERO);
-	if (c->sides.at[side].is_profile)
+	if (c->sides.at[side].is_profile && row->bucket && a->variance + b->variance == 0)
+		change.answer = answer_of_exact_counts(c, &change.ratio);
+	else if (c->sides.at[side].is_profile)
 		change.answer = answer_of_samples(c, &change.ratio);
 	else if (!ratio_spans_runs(&change.ratio))
 		change.answer = ANSWER_CANNOT_TELL;
@@ -101,7 +110,9 @@ static void discount_chance(struct comparison *c, size_t side)
 
 	EACH(row, c->rows) {
 		struct change *change = &(*row)->changes[side];
-		bool is_tested = ratio_spans_runs(&change->ratio) || c->sides.at[side].is_profile;
+		bool is_sampled =
+			c->sides.at[side].is_profile && change->ratio.method != RATIO_NO_INTERVAL;
+		bool is_tested = ratio_spans_runs(&change->ratio) || is_sampled;
 
 		if (row != c->rows.at && !(*row)->is_gated && is_tested &&
 		    change->ratio.low < change->ratio.high)
@@ -171,6 +182,21 @@ static void note_core_types(struct comparison *c, size_t side)
 	}
 }
 
+static void note_formulas(struct comparison *c, size_t side)
+{
+	struct reason other = { .code = REASON_OTHER_FORMULA };
+
+	EACH(row, c->rows) {
+		const char *a = (*row)->observed[0].formula, *b = (*row)->observed[side].formula;
+
+		if (a && b && !same(a, b))
+			strings_add_once(c->scratch, &other.names, (*row)->name);
+	}
+	if (other.names.count)
+		notes_add(&c->sides.at[side].notes, &other);
+	arena_reset(c->scratch);
+}
+
 static void note_runs(struct comparison *c, size_t index)
 {
 	struct side *side = &c->sides.at[index];
@@ -201,6 +227,7 @@ void judge_comparison(struct comparison *c)
 	for (size_t side = 0; side < c->sides.count; side++) {
 		note_rows(c, side);
 		note_core_types(c, side);
+		note_formulas(c, side);
 		note_runs(c, side);
 	}
 }

@@ -54,6 +54,8 @@ def test_reasons(lab):
     run = lab.stat(ZEN_4.but(cpuid="AcmeChips-7-2A-0"), "-M Overview")
     assert run.row("ipc")["value"] == approx(1.5, rel=0.01)
     assert run.row("retiring")["reason_code"] == "no_formula"
+    run = lab.stat(NO_PMU, "-a -M package_power,cpus_utilized")
+    assert run.row("package_power")["reason_code"] in ("no_pmu", "no_driver")
     assert "no hardware counters" in lab.stat(NO_PMU, "-M ipc", status=1).said
 
 
@@ -186,3 +188,38 @@ def test_drill_takes_the_next_steps_of_a_vendors_file(lab):
     table = lab.table({"MetricName": "mine", "MetricExpr": "r99 / instructions",
                        "MetricGroup": "backend_bound_next", "MetricThreshold": "mine > 0"})
     assert "Next step: mine" in lab.text(NEOVERSE_N2, f"{table} --drill").said
+
+
+def test_a_core_types_gflops_are_not_taken_for_the_whole(lab):
+    lab.stat(ALDER_LAKE, "-a -M gflops --save intel")
+    lab.stat(ZEN_4.with_pmu("cpu", rates={0x1f03: 8e9}), "-a -M gflops --save amd")
+    results = json.loads(lab.run(NO_PMU, "compare --format json intel amd").output)["results"]
+    assert len(results) > 2 and not any(row["ratio"] for row in results[1:])
+
+
+@pytest.mark.parametrize("asked, is_noted", [
+    ("-M frequency", False), ("-M frequency:u", True), ("--all-user -M frequency", True),
+    ("-a -M frequency", True)])
+def test_cycles_over_a_clock_that_sees_more(lab, asked, is_noted):
+    assert ("counted_otherwise" in codes(lab.stat(NEOVERSE_N2, asked))) == is_noted
+
+
+@pytest.mark.parametrize("machine", [SAPPHIRE_RAPIDS, SKYLAKE_X, ZEN_4, NEOVERSE_N2],
+                         ids=lambda machine: machine.cpuid)
+def test_a_recording_gives_ipc_from_any_code_of_its_events(lab, machine):
+    live = lab.stat(machine, "-M ipc").metrics()
+    lab.stat(machine, "-e cycles,instructions --save counts")
+    assert lab.run(NO_PMU, "report --format json -M ipc counts").metrics() == approx(live, rel=0.01)
+
+
+def test_a_recording_does_not_blame_the_machine_for_what_it_lacks(lab):
+    lab.stat(SAPPHIRE_RAPIDS, "-a -M ipc --save one")
+    run = lab.run(NO_PMU, "report --format json -M Overview one")
+    assert {row["reason_code"] for row in metric_rows(run)} == {None, "not_recorded"}
+
+
+@pytest.mark.parametrize("formula, is_noted", [("cycles", False), ("instructions", True)])
+def test_one_name_for_two_formulas_is_noted(lab, formula, is_noted):
+    lab.stat(ZEN_4, "-M mine=cycles --save a")
+    lab.stat(ZEN_4, f"-M mine={formula} --save b")
+    assert ("other_formula" in lab.run(NO_PMU, "compare --format json a b").output) == is_noted

@@ -6,6 +6,7 @@ import sys
 
 import pytest
 from fake_models import NEOVERSE_N2, SKYLAKE_X
+from pytest import approx
 from vendor_files import (INTEL_TREE, PERF_LIST, arm_file, intel_events, intel_metric,
                           intel_metrics, write)
 
@@ -181,3 +182,13 @@ def test_compiled_in(root, tmp_path):
         said = subprocess.check_output([build / "hwmetric", "explain", "--events-path", "",
                                         "--cpu-model", model, name], text=True)
         assert wanted in said and "Here it is measured" not in said and "Cannot" not in said
+
+
+@pytest.mark.parametrize("target", ["-a", "-C 0", "-a --per-core"])
+def test_intel_s_number_of_cpus_is_of_the_bucket(lab, target):
+    write(lab.folder, {"m.json": intel_metrics(intel_metric(
+        "each", "a / b", {"a": "CPU_CLK_UNHALTED.THREAD"},
+        {"b": "system.sockets[0].cpus.count * system.socket_count"}))})
+    [one] = lab.stat(SKYLAKE_X, "-C 0 -e cycles").counts().values()
+    rows = lab.stat(SKYLAKE_X, f"--events-path m.json {target} -M each").select("each")
+    assert rows and [row["value"] for row in rows] == approx([one] * len(rows), rel=0.01)
