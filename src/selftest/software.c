@@ -48,6 +48,13 @@ static void check_task_clock(struct suite *suite)
 						    MILLISECOND });
 }
 
+/* A sanitizer's look at each page would be a fault of its own. */
+__attribute__((no_sanitize("address"))) static void touch(volatile char *start, size_t page)
+{
+	for (size_t i = 0; i < PAGES; i++)
+		start[i * page] = 1;
+}
+
 /* Counts while each page of a new buffer is touched. Returns why it could not, or NULL. */
 static const char *touch_pages(struct suite *suite, struct probe_request request, figures *counted)
 {
@@ -59,8 +66,7 @@ static const char *touch_pages(struct suite *suite, struct probe_request request
 		return buffer.reason;
 	probe = probe_open(suite->arena, &suite->tables, &request);
 	probe_start(probe);
-	for (size_t i = 0; i < PAGES; i++)
-		((volatile char *)buffer.start)[i * page] = 1;
+	touch(buffer.start, page);
 	*counted = probe_finish(probe);
 	return NULL;
 }

@@ -35,8 +35,8 @@ struct task_times {
 	struct tool_group *group;
 	struct tasks *tasks;
 	VEC(struct task_clock) clocks; /* empty unless every thread has one */
-	VEC(struct account *)
-		accounts;	/* the target's own, and those of the newcomers that still live */
+	/* The target's own, and those of the newcomers that still live. */
+	VEC(struct account *) accounts;
 	struct id_map by_owner; /* if they are apart: by the id of their thread or process */
 	bool is_apart;		/* each thread or process has its own */
 	bool has_newcomers;
