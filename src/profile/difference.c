@@ -7,6 +7,7 @@
  */
 #include "profile/difference.h"
 
+#include <assert.h>
 #include <math.h>
 
 #include "base/text.h"
@@ -244,6 +245,7 @@ struct profile_difference *profiles_compare(struct arena *arena, const struct pr
 			.weights = table.weights,
 			.lead = tally_named(runs[i].request.graph, lead->name),
 		};
+		assert(sides[i].lead);
 		comparison_add(comparison, i, table.totals, table.results->times.elapsed);
 		for (size_t bucket = 0; bucket < table.totals->buckets.count; bucket++)
 			d.difference->totals[i] +=

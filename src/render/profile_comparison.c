@@ -9,6 +9,7 @@
 enum {
 	PAGE_WIDTH = 80,
 	INDENT = 2,
+	CATEGORY_INDENT = 8,
 	GAP = 2,
 	/* Of those that rose, and of those that fell. */
 	MOST_ROWS = 15,
@@ -165,7 +166,7 @@ static void write_text(struct out *out, const struct change_table *t, const char
 				      PAGE_WIDTH - MIN(taken, PAGE_WIDTH - INDENT)));
 		out_char(out, '\n');
 		if (line->category)
-			out_paragraph(out, "      of which ", 4 * INDENT, line->category);
+			out_paragraph(out, "      of which ", CATEGORY_INDENT, line->category);
 	}
 }
 

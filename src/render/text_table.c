@@ -3,6 +3,8 @@
  * columns that do not fit go into further panels. Under -I the header comes back whenever it has
  * changed or may have scrolled away.
  */
+#include <assert.h>
+
 #include "base/text.h"
 #include "render/fit.h"
 #include "render/text.h"
@@ -92,6 +94,7 @@ static bool is_worth_column(const struct sheet *s, struct column column, size_t 
 		return true;
 	if (column.tally)
 		return !column.tally->refusal;
+	assert(column.output);
 	return !metric_refusal(column.output->metric) &&
 	       !is_minor_default(column.output,
 				 results_value(results, s->rows.at[row], column.output));

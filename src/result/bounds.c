@@ -324,8 +324,8 @@ void bounds_find(struct arena *scratch, const struct graph *graph, struct count 
 	EACH(output, graph->outputs)
 		if (output->level && !output->of_time)
 			allow_for_burst(&p, output);
-	for (size_t i = 0; i < graph->outputs.count; i++) {
-		const struct output *output = &graph->outputs.at[i];
+	EACH(output, graph->outputs) {
+		size_t i = (size_t)(output - graph->outputs.at);
 
 		if (values[i].reason)
 			continue;

@@ -182,7 +182,7 @@ bool sampler_attach(struct sampler *sampler, const struct event *event, struct s
 		    int fd, int cpu)
 {
 	struct tap tap = { .stream = stream, .layout = layout_of(sampler, event) };
-	uint64_t id;
+	uint64_t id = 0;
 
 	if (system_control_event(fd, PERF_EVENT_IOC_ID, &id) || !send_to_ring(sampler, fd, cpu))
 		return false;

@@ -124,6 +124,12 @@ static json_t *look_up(struct driver *driver, const char *verb, const json_t *re
 	return source(driver, driver->places.at[index], text_at(request, "file"));
 }
 
+static void read_ahead(struct driver *driver, size_t place)
+{
+	if (place < driver->places.count)
+		symbols_read_ahead(driver->symbols, driver->places.at[place].module);
+}
+
 static json_t *answer(struct driver *driver, const json_t *request)
 {
 	const char *verb = text_at(request, "do");
@@ -143,8 +149,7 @@ static json_t *answer(struct driver *driver, const json_t *request)
 	else if (same(verb, "refresh"))
 		symbols_refresh(driver->symbols);
 	else if (same(verb, "ahead"))
-		symbols_read_ahead(driver->symbols,
-				   driver->places.at[number_at(request, "place")].module);
+		read_ahead(driver, number_at(request, "place"));
 	else if (same(verb, "read_all"))
 		symbols_read_all_processes(driver->symbols);
 	else if (same(verb, "read"))

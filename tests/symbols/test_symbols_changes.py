@@ -165,8 +165,8 @@ def test_processes_that_have_gone_cost_nothing(start_symbolizer, library):
         status = Path(f"/proc/{symbolizer.process.pid}/status").read_text()
         return int(re.search(r"RssAnon:\s*(\d+)", status)[1]), symbolizer.descriptors()
 
-    symbolizer = start_symbolizer(env={
-        **os.environ, "ASAN_OPTIONS": "quarantine_size_mb=0:thread_local_quarantine_size_kb=0"})
+    options = "quarantine_size_mb=0:thread_local_quarantine_size_kb=0:intercept_tls_get_addr=0"
+    symbolizer = start_symbolizer(env={**os.environ, "ASAN_OPTIONS": options})
     file = File(library())
     parent = symbolizer.load(file)
     memory, descriptors = come_and_go(range(1 << 25, (1 << 25) + 500))

@@ -5,7 +5,7 @@
 #include "tool/time_split.h"
 #include "unit.h"
 
-#define STEP (MILLISECOND / 10)
+#define STEP 100000ULL /* nanoseconds */
 enum {
 	STEPS = 20000,
 	MEAN_STEPS_APART = 100,
