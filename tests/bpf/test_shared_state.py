@@ -7,6 +7,7 @@ import shutil
 import signal
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -27,9 +28,12 @@ def shared(stat):
 
 def descriptors(run):
     folder = Path(f"/proc/{run.process.pid}")
-    return [(os.readlink(fd), dict(re.findall(r"(\w+):\s+(\S+)",
-                                              (folder / "fdinfo" / fd.name).read_text())))
-            for fd in (folder / "fd").iterdir()]
+    found = []
+    for fd in (folder / "fd").iterdir():
+        with suppress(FileNotFoundError):  # a file that the run was just reading
+            info = (folder / "fdinfo" / fd.name).read_text()
+            found.append((os.readlink(fd), dict(re.findall(r"(\w+):\s+(\S+)", info))))
+    return found
 
 
 def objects(run):

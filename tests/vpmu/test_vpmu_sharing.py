@@ -61,8 +61,8 @@ def steps(emulator, request):
     return emulator.boot(request.param, commands, add=[perf] if perf else [])
 
 
-def check_ours(result):
-    assert level_1(result) == approx(LEVEL_1, abs=2), result.output
+def check_ours(result, points=2):
+    assert level_1(result) == approx(LEVEL_1, abs=points), result.output
 
 
 def check_ours_or_shut_out(result):
@@ -90,6 +90,8 @@ def test_both_tools_get_their_values(steps, pair):
             check_perfs(result)
         elif tool == "hwmetric -p" and "hwmetric -C" in pair:
             check_ours_or_shut_out(result)
+        elif all(each.endswith("-C") for each in pair):
+            check_ours(result, points=5)  # a group has a fifth of the time, and few turns with work
         else:
             check_ours(result)
 
