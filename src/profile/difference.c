@@ -32,6 +32,12 @@ struct side_of_profile {
 	const struct tally *lead;
 };
 
+/* Not hypot(), for which every command would have to load libm. */
+static double joint_margin(double a, double b)
+{
+	return sqrt(a * a + b * b);
+}
+
 static const char *cgroup_of(const struct side_of_profile *side, const struct profile_count *count)
 {
 	const struct target *target = side->run->request.target;
@@ -165,7 +171,8 @@ static void find_categories(struct arena *arena, const struct results *results, 
 		PUSH(arena, function->categories,
 		     { .output = tree->nodes.at[i]->output,
 		       .time = { .value = share * time.value,
-				 .margin = hypot(margin * time.value, share * time.margin) } });
+				 .margin = joint_margin(margin * time.value,
+							share * time.margin) } });
 	}
 }
 
@@ -260,7 +267,7 @@ struct profile_difference *profiles_compare(struct arena *arena, const struct pr
 struct amount amount_change(struct amount before, struct amount after)
 {
 	return (struct amount){ .value = after.value - before.value,
-				.margin = hypot(before.margin, after.margin) };
+				.margin = joint_margin(before.margin, after.margin) };
 }
 
 /* Where a function has too few samples for a top-down, any part of its time may be in this one. */

@@ -349,7 +349,8 @@ static void note_unseen(const struct weights *w, const struct event *event)
 		code = REASON_UNSEEN_IN_KERNEL;
 	}
 	if (share > NOTABLE_UNSEEN && !interrupts_came_late(w, event))
-		NOTE(w->run.request.notes, code, .text = event->name, .number = round(100 * share));
+		NOTE(w->run.request.notes, code, .text = event->name,
+		     .number = (int)(100 * share + 0.5));
 }
 
 double weights_throttled_share(const struct weights *w)
