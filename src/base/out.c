@@ -127,6 +127,14 @@ const char *format_fixed(char room[NUMBER_ROOM], double value, int decimals, boo
 	return at;
 }
 
+const char *fixed_text(struct arena *arena, double value, int decimals, bool grouped)
+{
+	char room[NUMBER_ROOM];
+	const char *text = format_fixed(room, value, decimals, grouped);
+
+	return arena_text(arena, text, strlen(text));
+}
+
 void out_fixed(struct out *out, double value, int decimals)
 {
 	char room[NUMBER_ROOM];

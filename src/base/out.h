@@ -52,6 +52,7 @@ void out_spaces(struct out *out, ptrdiff_t count);
 
 /* Returns `value` to at most nine decimals, as text that lies somewhere in `room`. */
 const char *format_fixed(char room[NUMBER_ROOM], double value, int decimals, bool grouped);
+const char *fixed_text(struct arena *arena, double value, int decimals, bool grouped);
 void out_fixed(struct out *out, double value, int decimals);
 void out_u64(struct out *out, uint64_t value);
 /* A finite number, to fifteen digits. */

@@ -75,12 +75,9 @@ bool parameter_of_range(struct arena *arena, const char *name, const char *range
 	if (steps >= MAX_SIDES)
 		return fail_for_too_many(error);
 	*parameter = (struct parameter){ .name = name };
-	for (int i = 0; i <= (int)steps; i++) {
-		char room[NUMBER_ROOM];
-
+	for (int i = 0; i <= (int)steps; i++)
 		PUSH(arena, parameter->values,
-		     text_copy(arena, format_fixed(room, from + i * stride, decimals, false)));
-	}
+		     fixed_text(arena, from + i * stride, decimals, false));
 	return true;
 }
 

@@ -33,33 +33,27 @@ static double work_behind(const struct results *results, size_t bucket, const st
 	return most;
 }
 
-bool has_second_tree(struct arena *arena, const struct results *results, size_t bucket)
-{
-	topdown_list trees = topdown_trees(arena, results, bucket);
-	double most = 0, all = 0;
-
-	EACH(tree, trees) {
-		most = MAX(most, work_behind(results, bucket, tree));
-		all += work_behind(results, bucket, tree);
-	}
-	return all - most > NOTABLE_WORK * all;
-}
-
-const struct topdown *main_tree(struct arena *arena, const struct results *results, size_t bucket)
+struct tree_choice choose_tree(struct arena *arena, const struct results *results, size_t bucket)
 {
 	topdown_list trees = topdown_trees(arena, results, bucket);
 	const struct topdown *best = NULL;
-	double most = 0;
+	double most = 0, all = 0;
 
 	EACH(tree, trees) {
 		double work = work_behind(results, bucket, tree);
 
+		all += work;
 		if (work > most) {
 			most = work;
 			best = tree;
 		}
 	}
-	return best;
+	return (struct tree_choice){ .tree = best, .is_partial = all - most > NOTABLE_WORK * all };
+}
+
+const struct topdown *main_tree(struct arena *arena, const struct results *results, size_t bucket)
+{
+	return choose_tree(arena, results, bucket).tree;
 }
 
 static bool is_under_retiring(const struct output *output)

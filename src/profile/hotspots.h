@@ -22,8 +22,13 @@ typedef VEC(struct hot_line) hot_line_list;
 
 /* The top-down of the core type on which a bucket did most; NULL if there is none with values. */
 const struct topdown *main_tree(struct arena *arena, const struct results *results, size_t bucket);
-/* Whether that leaves out much that ran on another core type. */
-bool has_second_tree(struct arena *arena, const struct results *results, size_t bucket);
+
+struct tree_choice {
+	const struct topdown *tree; /* as main_tree() gives it */
+	bool is_partial;	    /* much of the work ran on another core type */
+};
+
+struct tree_choice choose_tree(struct arena *arena, const struct results *results, size_t bucket);
 /* Those that lose the most first. None unless the table is by function. */
 hotspot_list profile_hotspots(struct arena *arena, const struct profile_table *table);
 /* The hottest first. None if the function's places have no lines. */

@@ -14,13 +14,6 @@ int metric_decimals(const struct metric_value *value)
 	return size >= 0.1 || size == 0 ? 2 : 4;
 }
 
-static const char *fixed(struct arena *arena, double value, int decimals, bool grouped)
-{
-	char room[NUMBER_ROOM];
-
-	return text_copy(arena, format_fixed(room, value, decimals, grouped));
-}
-
 /* Where there is no interval, the spread and the coverage are all that can be said. */
 static const char *trust_text(struct arena *arena, const struct render_options *options,
 			      const char *margin, double spread, double coverage)
@@ -29,9 +22,9 @@ static const char *trust_text(struct arena *arena, const struct render_options *
 		return arena_printf(arena, " %s", margin);
 	if (coverage < FULL_COVERAGE)
 		return arena_printf(arena, " (%s%%)",
-				    fixed(arena, 100 * coverage, coverage > 0.99, false));
+				    fixed_text(arena, 100 * coverage, coverage > 0.99, false));
 	if (options->has_repeats)
-		return arena_printf(arena, " +-%s%%", fixed(arena, 100 * spread, 1, false));
+		return arena_printf(arena, " +-%s%%", fixed_text(arena, 100 * spread, 1, false));
 	return "";
 }
 
@@ -43,8 +36,8 @@ static struct cell count_cell(struct arena *arena, const struct render_options *
 	if (count->state == COUNT_IDLE) {
 		cell.number = "-";
 	} else if (count->state == COUNT_GOOD) {
-		cell.number = fixed(arena, count_number(tally, count), count_decimals(tally),
-				    options->grouped_digits);
+		cell.number = fixed_text(arena, count_number(tally, count), count_decimals(tally),
+					 options->grouped_digits);
 		cell.trust = trust_text(arena, options, count_margin_text(arena, tally, count),
 					count->spread, count_coverage(count));
 		cell.mark = count->doubt ? '?' : 0;
@@ -75,7 +68,7 @@ static struct cell metric_cell(struct arena *arena, const struct render_options 
 	if (value->reason)
 		return (struct cell){ .number = "n/a", .trust = "", .absence = value->reason };
 	return (struct cell){
-		.number = fixed(arena, value->value, decimals, options->grouped_digits),
+		.number = fixed_text(arena, value->value, decimals, options->grouped_digits),
 		.trust = trust_text(arena, options, margin, value->spread, value->coverage),
 		.mark = metric_mark(value),
 	};

@@ -5,6 +5,7 @@
 
 /* `text` in at most `width` columns, with its end cut off, or with `keep_end` its start. */
 const char *text_to_fit(struct arena *arena, const char *text, size_t width, bool keep_end);
+/* A unit that only names what is counted, such as "instructions", is left to the manual. */
 const char *unit_in_heading(const char *unit);
 
 struct heading {

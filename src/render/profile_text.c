@@ -164,11 +164,11 @@ static size_t part_of(const struct node *node)
 /* Estimates need not add up to 100%, so each part gets its share of what they do add up to. */
 static void write_bar(struct sheet *s, struct text_row row)
 {
-	const struct topdown *tree = main_tree(s->arena, row.results, row.bucket);
+	struct tree_choice choice = choose_tree(s->arena, row.results, row.bucket);
+	const struct topdown *tree = choice.tree;
 	double sizes[LENGTH(parts)] = { 0 }, sum = 0, so_far = 0;
 	const struct reason *absence = tree ? NULL : reason_of(REASON_FEW_SAMPLES);
-	bool is_partial = has_second_tree(s->arena, row.results, row.bucket);
-	int drawn = 0, width = BAR_WIDTH - is_partial;
+	int drawn = 0, width = BAR_WIDTH - choice.is_partial;
 
 	for (size_t i = 0; tree && i < tree->nodes.count; i++) {
 		const struct node *node = tree->nodes.at[i];
@@ -195,9 +195,9 @@ static void write_bar(struct sheet *s, struct text_row row)
 		}
 		text_colour(s->r, COLOUR_OFF);
 	}
-	if (is_partial)
+	if (choice.is_partial)
 		out_char(s->r->out, '+');
-	s->has_partial_bar |= is_partial;
+	s->has_partial_bar |= choice.is_partial;
 }
 
 static void write_share(struct sheet *s, double share, double margin, bool in_doubt)

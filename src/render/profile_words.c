@@ -31,7 +31,7 @@ const char *estimate_text(struct arena *arena, double value, double margin)
 	int decimals;
 
 	if (margin == 0 && value >= 0 && value < 1e9 && value == (double)(uint64_t)value)
-		return text_copy(arena, format_fixed(room, value, 0, true));
+		return fixed_text(arena, value, 0, true);
 	while (prefix + 1 < LENGTH(prefixes) && MAX(MAX(value, -value), margin) >= 1000) {
 		value /= 1000;
 		margin /= 1000;
@@ -139,7 +139,6 @@ const char *profile_summary(struct arena *arena, const struct profile_table *tab
 			    plural(table->profile->totals.taken), order);
 }
 
-/* A unit that only names what is counted, such as "instructions", is left to the manual. */
 bool shows_count(const struct renderer *r, const struct profile_table *table,
 		 const struct shown *shown)
 {

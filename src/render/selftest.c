@@ -22,7 +22,6 @@ static const char result_names[CHECK_RESULTS][sizeof("pass")] = {
 /* About three digits, or all of a whole number. */
 static const char *number_text(struct arena *arena, double value)
 {
-	char room[NUMBER_ROOM];
 	double size = fabs(value);
 	int decimals = 2;
 
@@ -34,7 +33,7 @@ static const char *number_text(struct arena *arena, double value)
 		decimals = 1;
 	else if (size < 1 && size >= 0.01)
 		decimals = 3;
-	return text_copy(arena, format_fixed(room, value, decimals, true));
+	return fixed_text(arena, value, decimals, true);
 }
 
 static const char *range_text(struct arena *arena, const struct observation *observation)

@@ -48,20 +48,16 @@ const struct reason *event_refusal(const struct resolver *r, const struct event 
 
 const struct reason *reason_from_error(struct arena *arena, const struct error *error)
 {
-	const char *message = text_copy(arena, error->message);
+	enum reason_code code = REASON_BAD_DEFINITION;
 
-	switch (error->code) {
-	case REASON_UNKNOWN_EVENT:
-	case REASON_NO_COUNTERS:
-	case REASON_NOT_RECORDED:
+	if (error->code == REASON_UNKNOWN_EVENT || error->code == REASON_NO_COUNTERS ||
+	    error->code == REASON_NOT_RECORDED)
 		return reason_of(error->code);
-	case REASON_NO_PMU:
-		return NEW_REASON(arena, REASON_NO_PMU_IN_WORDS, .text = message);
-	case REASON_NO_DRIVER:
-		return NEW_REASON(arena, REASON_NO_DRIVER_IN_WORDS, .text = message);
-	default:
-		return NEW_REASON(arena, REASON_BAD_DEFINITION, .text = message);
-	}
+	if (error->code == REASON_NO_PMU)
+		code = REASON_NO_PMU_IN_WORDS;
+	else if (error->code == REASON_NO_DRIVER)
+		code = REASON_NO_DRIVER_IN_WORDS;
+	return NEW_REASON(arena, code, .text = text_copy(arena, error->message));
 }
 
 /* Why an event that counts may not mean here what the formulas take it to. */

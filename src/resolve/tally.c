@@ -125,11 +125,13 @@ static void take_recorded_code(struct resolver *r, struct event *event)
 {
 	const char *likeness = event_likeness(r->arena, event);
 	const struct event *recorded = likeness ? map_get(r->refusals->alike, likeness) : NULL;
+	struct key_parts parts;
 
 	if (!recorded || map_get(r->refusals->recorded, event->key))
 		return;
-	event->encoding.type = event_key_parts(recorded).type;
-	event->encoding.config[0] = event_key_parts(recorded).code;
+	parts = event_key_parts(recorded);
+	event->encoding.type = parts.type;
+	event->encoding.config[0] = parts.code;
 	event_identify(r->arena, event);
 }
 

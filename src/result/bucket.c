@@ -72,27 +72,30 @@ static struct bucket of_cache(const struct bucket_request *request, struct site 
 	return bucket;
 }
 
+static const struct thread *thread_at(const struct bucket_request *request, struct site site)
+{
+	assert(site.thread >= 0 && (size_t)site.thread < request->target->threads.count);
+	return &request->target->threads.at[site.thread];
+}
+
+static struct bucket of_task(struct arena *arena, const char *name, pid_t id)
+{
+	return (struct bucket){ .label = arena_printf(arena, "%s-%d", name, id), .id = { id } };
+}
+
 static struct bucket of_thread(const struct bucket_request *request, struct site site)
 {
-	const struct thread *thread = &request->target->threads.at[site.thread];
+	const struct thread *thread = thread_at(request, site);
 
-	assert(site.thread >= 0 && (size_t)site.thread < request->target->threads.count);
-	return (struct bucket){
-		.label = arena_printf(request->arena, "%s-%d", thread->name, thread->tid),
-		.id = { thread->tid },
-	};
+	return of_task(request->arena, thread->name, thread->tid);
 }
 
 /* A process has the name of its first thread, which is the first to ask for its row. */
 static struct bucket of_process(const struct bucket_request *request, struct site site)
 {
-	const struct thread *thread = &request->target->threads.at[site.thread];
+	const struct thread *thread = thread_at(request, site);
 
-	assert(site.thread >= 0 && (size_t)site.thread < request->target->threads.count);
-	return (struct bucket){
-		.label = arena_printf(request->arena, "%s-%d", thread->name, thread->pid),
-		.id = { thread->pid },
-	};
+	return of_task(request->arena, thread->name, thread->pid);
 }
 
 static const char *in_function(struct arena *arena, const struct sample_origin *origin)

@@ -93,8 +93,9 @@ bool sort_key_find(struct arena *arena, const struct graph *graph, const char *n
 		    suggest_names(arena, name, names_in(arena, graph)));
 }
 
-bool sort_key_value(const struct sort_key *key, const struct results *results, size_t bucket,
-		    double *value)
+/* False if the bucket has no value of it. */
+static bool sort_key_value(const struct sort_key *key, const struct results *results, size_t bucket,
+			   double *value)
 {
 	bool known = false;
 

@@ -12,9 +12,6 @@ struct sort_key {
 /* With no name: the first event that was asked for, else the CPU time, else the first metric. */
 bool sort_key_find(struct arena *arena, const struct graph *graph, const char *name,
 		   struct sort_key *key, struct error *error);
-/* False if the bucket has no value of it. */
-bool sort_key_value(const struct sort_key *key, const struct results *results, size_t bucket,
-		    double *value);
 /* The largest first, unless `reverse`. Those with no value come last, and ties keep their order. */
 void buckets_rank(struct arena *arena, const struct results *results, const struct sort_key *key,
 		  bool reverse, indexes *buckets);
