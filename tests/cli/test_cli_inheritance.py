@@ -75,7 +75,8 @@ def test_past_the_hard_limit_the_number_that_is_named_is_enough(hw):
 def assert_descriptors_are_as_planned(hw, options, watchers=1):
     """`watchers` count nothing: one event tells whether descendants outlive a command."""
     planned = json.loads(hw("stat --dry-run -j -o /dev/stdout", options, "true").stdout)
-    held = hw("stat", options, "sh -c 'ls -l /proc/$PPID/fd'").stdout
+    # A file of /proc that hwmetric has open for a moment can be gone before ls looks at it.
+    held = hw("stat", options, "sh -c 'ls -l /proc/$PPID/fd; :'").stdout
     assert planned["descriptors"] == held.count("[perf_event]") - watchers > 0
 
 
