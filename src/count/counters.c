@@ -5,6 +5,7 @@
 #include "count/census.h"
 #include "count/escapes.h"
 #include "count/source.h"
+#include "machine/tasks.h"
 #include "sample/spread.h"
 
 /* In the order of reading: tools come last, so that their time covers the others'. */
@@ -26,6 +27,7 @@ enum {
 	 */
 	TRIAL_PERIOD = 1 << 30,
 	INSISTENCE = 4,
+	MOST_INSISTENCE = 48,
 	INSIST_PAUSE_NS = 50000
 };
 
@@ -142,18 +144,33 @@ static bool may_be_forking(const struct counters *counters)
 	return counters->started || !counters->request.start_on_exec;
 }
 
+static void switch_again(struct counters *counters, bool on)
+{
+	nanosleep(&(struct timespec){ .tv_nsec = INSIST_PAUSE_NS }, NULL);
+	for (size_t i = 0; i < LENGTH(sources); i++)
+		if (counters->state[sources[i].source] && sources[i].ops->insist)
+			sources[i].ops->insist(counters->state[sources[i].source], on);
+	census_insist(counters->census, on);
+}
+
 /*
  * A switch misses a copy that a fork is making just then, and all that later inherit from that.
- * Each further switch mends those, and can miss only the heir of one that is forking again.
+ * Each further switch mends those, and can miss only the heir of one that is forking again. For a
+ * task that does little else, that is about every other time, so we go on while tasks are born.
  */
 static void insist(struct counters *counters, bool on)
 {
-	for (int round = 0; round < INSISTENCE; round++) {
-		nanosleep(&(struct timespec){ .tv_nsec = INSIST_PAUSE_NS }, NULL);
-		for (size_t i = 0; i < LENGTH(sources); i++)
-			if (counters->state[sources[i].source] && sources[i].ops->insist)
-				sources[i].ops->insist(counters->state[sources[i].source], on);
-		census_insist(counters->census, on);
+	const char *procfs = counters->request.machine->procfs;
+	uint64_t last_id = task_load(counters->arena, procfs).last_id;
+
+	for (int switches = 0; switches < MOST_INSISTENCE; switches += INSISTENCE) {
+		uint64_t id_before = last_id;
+
+		for (int i = 0; i < INSISTENCE; i++)
+			switch_again(counters, on);
+		last_id = task_load(counters->arena, procfs).last_id;
+		if (last_id == id_before)
+			return;
 	}
 }
 

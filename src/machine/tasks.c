@@ -176,3 +176,19 @@ bool process_has_ended(struct arena *scratch, const char *procfs, pid_t pid)
 	return thread_has_ended(scratch, procfs, pid) &&
 	       process_threads(scratch, procfs, pid).count <= 1;
 }
+
+/* After three averages, the file has "runnable/all last_id". */
+struct task_load task_load(struct arena *arena, const char *procfs)
+{
+	struct arena *scratch = arena_child(arena);
+	const char *path = file_join(scratch, procfs, "loadavg");
+	strings fields = text_split(scratch, file_read(scratch, path, MAX_TASK_FILE, NULL), " /");
+	struct task_load load = { 0 };
+
+	if (fields.count > 5) {
+		parse_u64(fields.at[3], &load.runnable);
+		parse_u64(fields.at[5], &load.last_id);
+	}
+	arena_free(scratch);
+	return load;
+}

@@ -32,6 +32,14 @@ char task_state(struct arena *scratch, const char *procfs, pid_t tid);
 bool thread_has_ended(struct arena *scratch, const char *procfs, pid_t tid);
 bool process_has_ended(struct arena *scratch, const char *procfs, pid_t pid);
 
+struct task_load {
+	uint64_t runnable;
+	uint64_t last_id; /* that a task was given */
+};
+
+/* Zeros if the kernel does not say. */
+struct task_load task_load(struct arena *arena, const char *procfs);
+
 pid_list processes_all(struct arena *arena, const char *procfs);
 /* Empty if the process is gone. */
 pid_list process_threads(struct arena *arena, const char *procfs, pid_t pid);

@@ -5,8 +5,7 @@
 #include <signal.h>
 
 #include "base/cpuset.h"
-#include "base/file.h"
-#include "base/text.h"
+#include "machine/tasks.h"
 
 struct errand {
 	errand_work *work;
@@ -63,19 +62,17 @@ struct errand *errand_start(struct arena *owner, errand_work *work, void *state)
 	return errand->is_running ? errand : NULL;
 }
 
-/* The fourth field counts the tasks that can run. We are one, and are about to sleep. */
+/* We are one of the tasks that can run, and are about to sleep. */
 bool has_spare_cpu(struct arena *arena)
 {
 	struct arena *scratch = arena_child(arena);
-	strings fields = text_split(scratch, file_read(scratch, "/proc/loadavg", 256, NULL), " /");
+	uint64_t runnable = task_load(scratch, "/proc").runnable;
 	size_t size = CPU_ALLOC_SIZE(MAX_CPUS);
 	cpu_set_t *allowed = arena_alloc(scratch, 1, size);
 	bool has_spare = false;
-	uint64_t running;
 
-	if (fields.count > 3 && parse_u64(fields.at[3], &running) &&
-	    !sched_getaffinity(0, size, allowed))
-		has_spare = running <= (uint64_t)CPU_COUNT_S(size, allowed);
+	if (runnable && !sched_getaffinity(0, size, allowed))
+		has_spare = runnable <= (uint64_t)CPU_COUNT_S(size, allowed);
 	arena_free(scratch);
 	return has_spare;
 }
