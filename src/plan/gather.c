@@ -1,7 +1,8 @@
 /*
  * Events of one group are counted over the same moments, so a ratio or a difference of them has
- * no error from their being counted at different times. Metrics with few inputs are served first,
- * and what has been gathered for one is not moved for another.
+ * no error from their being counted at different times. The first level of top-down is served first
+ * and as one, since its shares name the bottleneck and must add up. Then come the metrics with the
+ * fewest inputs. What has been gathered for one is not moved for another.
  */
 #include <assert.h>
 
@@ -105,15 +106,23 @@ static void gather(struct gathering *g, members inputs)
 		g->locked[(*input)->index] = true;
 }
 
-static members inputs_in_bins(const struct gathering *g, const struct output *output)
+static void add_inputs(const struct gathering *g, const struct output *output, members *inputs)
+{
+	EACH(tally, output->inputs)
+		EACH(event, (*tally)->events)
+			if (g->bin_of[(*event)->index] != NO_INDEX &&
+			    !members_have(*inputs, *event))
+				PUSH(g->p->arena, *inputs, *event);
+}
+
+static void gather_first_level(struct gathering *g)
 {
 	members inputs = { 0 };
 
-	EACH(tally, output->inputs)
-		EACH(event, (*tally)->events)
-			if (g->bin_of[(*event)->index] != NO_INDEX && !members_have(inputs, *event))
-				PUSH(g->p->arena, inputs, *event);
-	return inputs;
+	EACH(output, g->p->request->graph->outputs)
+		if (output->level == 1)
+			add_inputs(g, output, &inputs);
+	gather(g, inputs);
 }
 
 static int by_size(const void *a, const void *b)
@@ -138,11 +147,13 @@ void gather_inputs(struct packer *p)
 			if ((*event)->index != NO_INDEX)
 				g.bin_of[(*event)->index] = bin;
 	EACH(output, graph->outputs) {
-		members inputs = inputs_in_bins(&g, output);
+		members inputs = { 0 };
 
+		add_inputs(&g, output, &inputs);
 		if (inputs.count > 1)
 			PUSH(p->arena, wishes, inputs);
 	}
+	gather_first_level(&g);
 	SORT(p->arena, wishes, by_size);
 	EACH(inputs, wishes)
 		gather(&g, *inputs);

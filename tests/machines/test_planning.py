@@ -125,6 +125,15 @@ def test_events_for_thresholds_are_counted_only_where_they_are_free(lab, options
     assert ("UOPS_RETIRED.MACRO_FUSED" in sum(names(plan), [])) == threshold_counted
 
 
+@pytest.mark.parametrize("target", ["", "-a"])
+def test_the_first_level_of_top_down_is_counted_in_one_group(lab, target):
+    machine = ZEN_4.but(threads=1).with_pmu("cpu", general=5)
+    run = lab.stat(machine, f"{target} -M TopdownL1,TopdownL2 -e {raw(5)}")
+    level = ("frontend_bound", "bad_speculation", "backend_bound", "retiring", "smt_contention")
+    assert [name for name in level if not run.row(name)["together"]] == []
+    assert run.row("retiring")["coverage"] < 0.5
+
+
 def test_coverage_and_together(lab):
     table = lab.formulas(near="r51 / r52", wide=raw(8).replace(",", " + "))
     run = lab.stat(SKYLAKE_X, f"{table} -M near,wide")
