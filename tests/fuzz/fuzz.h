@@ -13,6 +13,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 void require(bool holds, const char *property);
 /* Whether a call succeeded; if not, it must have said why. Clears the error for the next call. */
 bool succeeded(bool good, struct error *error);
+void require_json_lines(struct arena *arena, const char *text);
 
 /* Output that goes nowhere. */
 struct out *discarding(struct arena *arena);

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/json.h"
 #include "base/text.h"
 #include "fuzz.h"
 
@@ -26,6 +27,18 @@ bool succeeded(bool good, struct error *error)
 	require(good || *error->message, "a failure has a message");
 	*error->message = '\0';
 	return good;
+}
+
+void require_json_lines(struct arena *arena, const char *text)
+{
+	strings lines = text_split(arena, text, "\n");
+
+	EACH(line, lines) {
+		json_t *json = json_loads(*line, JSON_DECODE_INT_AS_REAL, NULL);
+
+		require(json, "each line of the JSON formats is JSON");
+		json_decref(json);
+	}
 }
 
 static int discard(void *context, const char *data, size_t size)

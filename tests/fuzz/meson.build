@@ -8,10 +8,14 @@
 fuzzing = get_option('fuzz')
 harness = static_library('harness', 'harness.c', 'uses.c', fuzzing ? [] : 'replay.c',
                          dependencies: program_dep)
+# Profiles are part of the program alone. From an archive, a target takes only what it uses.
+commands = static_library('commands', objects: hwmetric.extract_all_objects(recursive: false))
 
-foreach name : ['dropin', 'events', 'formula', 'importers', 'jit_map', 'metric_option', 'recording', 'sysfs']
+foreach name : ['dropin', 'events', 'formula', 'importers', 'jit_map', 'metric_option', 'profile',
+                'recording', 'ring', 'sysfs']
   target = executable('fuzz-' + name, name + '.c',
                       link_whole: harness,
+                      link_with: commands,
                       link_args: fuzzing ? ['-fsanitize=fuzzer'] : [],
                       dependencies: [program_dep, engine_dep])
   corpus = meson.current_source_dir() / 'corpus' / name

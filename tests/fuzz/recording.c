@@ -1,5 +1,4 @@
 /* The input is a recording. It is reported in every format, as it is and for other metrics. */
-#include "base/json.h"
 #include "base/text.h"
 #include "fuzz.h"
 #include "record/replay.h"
@@ -37,18 +36,6 @@ static void render_all(struct renderer *const *renderers, const struct results *
 	}
 }
 
-static void check_json(struct arena *arena, struct renderer *renderer)
-{
-	strings lines = text_split(arena, out_gathered(renderer->out), "\n");
-
-	EACH(line, lines) {
-		json_t *json = json_loads(*line, JSON_DECODE_INT_AS_REAL, NULL);
-
-		require(json, "each line of the JSON formats is JSON");
-		json_decref(json);
-	}
-}
-
 static void report(struct arena *arena, struct replay *replay)
 {
 	struct renderer *renderers[LENGTH(styles)];
@@ -74,7 +61,7 @@ static void report(struct arena *arena, struct replay *replay)
 		    timeline);
 	for (size_t i = 0; i < LENGTH(styles); i++)
 		if (styles[i].format == FORMAT_JSON || styles[i].format == FORMAT_PERF_JSON)
-			check_json(arena, renderers[i]);
+			require_json_lines(arena, out_gathered(renderers[i]->out));
 }
 
 static bool replay_as(struct arena *arena, const char *path, const struct replay_request *request)
