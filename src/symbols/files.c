@@ -94,9 +94,10 @@ static int64_t read_clock(clockid_t clock)
 
 int64_t stamp_of_monotonic(uint64_t time)
 {
-	int64_t age = time ? read_clock(CLOCK_MONOTONIC) - (int64_t)time : 0;
+	uint64_t now = (uint64_t)read_clock(CLOCK_MONOTONIC);
+	uint64_t age = time ? now - MIN(time, now) : 0;
 
-	return read_clock(CLOCK_REALTIME) - age;
+	return read_clock(CLOCK_REALTIME) - (int64_t)age;
 }
 
 int64_t stamp_of_boot(void)

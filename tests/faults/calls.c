@@ -2,6 +2,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <poll.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stddef.h>
 #include <time.h>
@@ -50,6 +51,8 @@ static long noted(long result, unsigned traits)
 	}
 
 WRAP(access, ENOMEM, 0)
+WRAP(epoll_create1, EMFILE, OPENS)
+WRAP(epoll_ctl, ENOSPC, 0)
 WRAP(eventfd, EMFILE, OPENS)
 WRAP(execvp, ENOMEM, 0)
 WRAP(fcntl64, EBADF, 0)
@@ -58,11 +61,15 @@ WRAP(fstat64, EIO, 0)
 WRAP(getdents64, EIO, 0)
 WRAP(getrlimit64, EPERM, 0)
 WRAP(ioctl, EIO, 0)
+WRAP(lstat64, EIO, 0)
 WRAP(mmap64, ENOMEM, 0)
 WRAP(open64, ENFILE, OPENS)
+WRAP(openat64, ENFILE, OPENS)
 WRAP(poll, ENOMEM, INTERRUPTIBLE)
 WRAP(prctl, EINVAL, 0)
+WRAP(pread64, EIO, 0)
 WRAP(read, EIO, INTERRUPTIBLE)
+WRAP(readlink, EIO, 0)
 WRAP(sched_getaffinity, EINVAL, 0)
 WRAP(sched_setaffinity, EINVAL, 0)
 WRAP(send, ENOBUFS, 0)
@@ -86,6 +93,17 @@ EXPORT int ppoll(struct pollfd *fds, nfds_t count, const struct timespec *timeou
 		return next(fds, count, timeout, mask);
 	skipped += (long long)timeout->tv_sec * SECOND + timeout->tv_nsec;
 	return next(fds, count, &(struct timespec){ 0 }, mask);
+}
+
+EXPORT int pthread_create(pthread_t *thread, const pthread_attr_t *attributes,
+			  void *(*start)(void *), void *argument)
+{
+	static void *cache;
+	__typeof__(pthread_create) *next = shim_next(&cache, "pthread_create");
+
+	if (refused("pthread_create", 0, EAGAIN, 0))
+		return EAGAIN;
+	return next(thread, attributes, start, argument);
 }
 
 EXPORT int clock_gettime(clockid_t clock, struct timespec *time)

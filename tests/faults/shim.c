@@ -21,11 +21,14 @@ static const char *const fault_names[] = {
 
 static struct {
 	enum fault fault;
-	long step, steps;
+	long step;
+	_Atomic long steps;
 	pid_t pid;
 	int report;
-	bool busy, skip_waits;
+	bool skip_waits;
 } shim;
+
+static _Thread_local bool busy __attribute__((tls_model("initial-exec")));
 
 void *shim_next(void **cache, const char *name)
 {
@@ -37,6 +40,11 @@ void *shim_next(void **cache, const char *name)
 bool shim_has_started(void)
 {
 	return shim.pid;
+}
+
+bool shim_fails_allocations(void)
+{
+	return shim.fault == FAULT_ALLOCATION || shim.fault == FAULT_EXHAUSTION;
 }
 
 bool shim_in_child(void)
@@ -54,17 +62,17 @@ void shim_report(const char *key, long value)
 	char line[128];
 	int length = snprintf(line, sizeof(line), "%s %ld\n", key, value);
 
-	shim.busy = true;
+	busy = true;
 	if (write(shim.report, line, (size_t)length) != length)
 		abort();
-	shim.busy = false;
+	busy = false;
 }
 
 bool shim_fails(enum fault kind, const char *name, long detail)
 {
 	char key[64];
 
-	if (shim.busy || kind != shim.fault)
+	if (busy || kind != shim.fault)
 		return false;
 	if (++shim.steps != shim.step)
 		return kind == FAULT_EXHAUSTION && shim.steps > shim.step;

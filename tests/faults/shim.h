@@ -24,6 +24,7 @@ enum fault {
 
 /* Counts a step, and says whether it is to fail. `detail` goes into the report. */
 bool shim_fails(enum fault kind, const char *name, long detail);
+bool shim_fails_allocations(void);
 bool shim_has_started(void);
 bool shim_in_child(void);
 bool shim_skips_waits(void);

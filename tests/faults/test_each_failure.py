@@ -1,4 +1,4 @@
-"""Each allocation and each system call of a stat run fails in turn."""
+"""Each allocation and each system call of a stat or a profile run fails in turn."""
 
 import itertools
 import json
@@ -15,6 +15,9 @@ DROP_IN = [{"EventName": "own_faults", "Unit": "software", "ConfigCode": "2"},
            {"MetricName": "doubled", "MetricExpr": "2 * own_faults"}]
 # Under AddressSanitizer each object is an allocation, which makes too many for a quick test.
 QUICK_STEPS = 80
+TOUCHED = 50
+# In bytes. What the loader keeps of elfutils varies with how far the run got.
+LOADER_SLACK = 1024
 NEVER = 2**31 - 1
 
 
@@ -54,6 +57,24 @@ def check_drop_in(shimmed, run, may_lack):
     assert found.get("doubled", 0) == 2 * found.get("own_faults", 0)
 
 
+def check_profile_rows(text, may_lack):
+    """The faults of `touch` are in its row or, if it could not be named, a note says so."""
+    rows = json_rows(text)
+    faults = {row["bucket"]: row["value"] for row in rows if row.get("name") == "page-faults"}
+    if faults.get("touch") != TOUCHED:
+        assert may_lack, faults
+        assert [row for row in rows if row.get("reason_code") not in (None, "few_samples")], faults
+
+
+def check_profile(shimmed, run, may_lack):
+    check_profile_rows(run.stderr, True)
+    report = subprocess.run([shimmed.program, "report", "--format=json", shimmed.folder / "result"],
+                            capture_output=True, text=True)
+    assert report.returncode == 0 and "damaged" not in report.stderr, report.stderr
+    check_profile_rows(report.stdout, may_lack or run.failed)
+    assert (shimmed.folder / "page").read_text().endswith("</html>\n")
+
+
 SCENARIOS = {
     "plain": ([*STAT, "true"], check_plain),
     # This workload outlasts the run, which has to end it.
@@ -62,13 +83,17 @@ SCENARIOS = {
     "save": ([*STAT, "--save", "result", "true"], check_saved),
     "drop-in": (["stat", "--format=json", "--events-path", "tables", "-M", "doubled", "true"],
                 check_drop_in),
+    "profile": (["profile", "--format=json", "--all-user", "-e", "page-faults", "-c", "1", "-g",
+                 "--save", "result", "--html", "page", "./profiled", "touch", str(TOUCHED)],
+                check_profile),
 }
 
 
 def check_outcome(shimmed, run, clean, check_result, fault):
     assert run.status >= 0, "it crashed"
     assert not run.report["children"], "the workload was left behind"
-    assert run.report["heap_left"] <= clean.report["heap_left"], "memory leaked"
+    slack = LOADER_SLACK if clean.report["heap_left"] else 0
+    assert run.report["heap_left"] <= clean.report["heap_left"] + slack, "memory leaked"
     assert run.report["descriptors_left"] <= clean.report["descriptors_left"], "a descriptor leaked"
     if not run.status:
         check_result(shimmed, run, may_lack=fault in ("call", "child-call"))
@@ -81,7 +106,7 @@ def check_outcome(shimmed, run, clean, check_result, fault):
 
 
 @pytest.fixture
-def shimmed(build, tmp_path, monkeypatch):
+def shimmed(build, tmp_path, monkeypatch, scenario):
     """With a sysfs of one CPU, so that the number of steps does not grow with the machine."""
     files = {"tables/own.json": json.dumps(DROP_IN),
              "sys/devices/system/cpu/online": "0",
@@ -90,8 +115,27 @@ def shimmed(build, tmp_path, monkeypatch):
     for name, text in files.items():
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(text)
-    monkeypatch.setenv("SYSFS_PATH", str(tmp_path / "sys"))
+    if scenario != "profile":  # which needs a ring on each CPU that the workload can run on
+        monkeypatch.setenv("SYSFS_PATH", str(tmp_path / "sys"))
     return Shimmed(build, tmp_path)
+
+
+@pytest.fixture(scope="session")
+def profiled(root, tmp_path_factory):
+    """Static, so that the steps do not depend on what debug files the machine has."""
+    program = tmp_path_factory.mktemp("static") / "profiled"
+    if subprocess.run(["cc", "-static", "-g", "-O1", "-pthread", "-D_GNU_SOURCE", "-o", program,
+                       root / "tests/cli/profiled.c"], capture_output=True).returncode:
+        pytest.skip("there is no static C library")
+    return program
+
+
+@pytest.fixture(params=[pytest.param(name, marks=[pytest.mark.slow] * (name == "profile"))
+                        for name in SCENARIOS])
+def scenario(request, tmp_path):
+    if request.param == "profile":
+        (tmp_path / "profiled").symlink_to(request.getfixturevalue("profiled"))
+    return request.param
 
 
 def fail_in_turn(shimmed, scenario, fault, most_steps):
@@ -102,7 +146,8 @@ def fail_in_turn(shimmed, scenario, fault, most_steps):
     stride = 1 + clean.report["steps"] // most_steps if fault in FAULTS[:2] else 1
     wrong = []
     for step in itertools.count(1, stride):
-        (shimmed.folder / "result").unlink(missing_ok=True)
+        for name in "result", "page":
+            (shimmed.folder / name).unlink(missing_ok=True)
         run = shimmed.run(*words, fault=fault, step=step)
         if not run.failed:
             break
@@ -116,12 +161,10 @@ def fail_in_turn(shimmed, scenario, fault, most_steps):
 
 
 @pytest.mark.parametrize("fault", FAULTS)
-@pytest.mark.parametrize("scenario", SCENARIOS)
 def test_a_failure_gives_a_message_or_the_result(shimmed, scenario, fault):
     fail_in_turn(shimmed, scenario, fault, QUICK_STEPS)
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("scenario", SCENARIOS)
 def test_no_allocation_is_left_out(shimmed, scenario):
     fail_in_turn(shimmed, scenario, "allocation", NEVER)
