@@ -5,7 +5,7 @@ engine_sources = files(
   'expr/expr.c', 'expr/spelling.c', 'resolve/definitions.c', 'resolve/spelling.c',
   'resolve/cache_names.c', 'resolve/encode.c', 'resolve/graph.c', 'resolve/lookup.c',
   'resolve/binding.c', 'resolve/event_options.c', 'resolve/refusal.c',
-  'resolve/common.c',
+  'resolve/common.c', 'resolve/share.c',
   'resolve/metric.c', 'resolve/resolve.c', 'resolve/tally.c', 'resolve/tree.c',
   'plan/base.c', 'plan/family.c', 'plan/members.c',
   'plan/fit.c', 'plan/gather.c', 'plan/pack.c', 'plan/plan.c', 'plan/reading.c',
@@ -91,7 +91,7 @@ program_dep = declare_dependency(
   dependencies: [symbols_dep, core_dep])
 
 exporter_sources = files('exporter/main.c', 'exporter/page.c', 'exporter/server.c',
-                         'exporter/textfile.c')
+                         'exporter/textfile.c', 'exporter/whole.c', 'exporter/clients.c')
 
 if not is_static
   subdir('lib')

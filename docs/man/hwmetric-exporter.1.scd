@@ -11,12 +11,21 @@ hwmetric-exporter - serve hardware metrics to Prometheus
 # DESCRIPTION
 
 Counts on every CPU for a part of each window, and serves the last window at
-_/metrics_. It needs CAP_PERFMON. *--help* lists every option.
+_/metrics_. Tool events, and metrics of those alone, are counted all the time.
+Without *-M* or *-e* it exports the default set of *hwmetric stat*, the common
+names and TopdownL0, as far as the machine can measure them. *--help* lists every
+option.
+
+It needs CAP_PERFMON. While kernel.perf_event_paranoid is above 2, Debian's and
+Ubuntu's kernels want CAP_SYS_ADMIN as well. Tracepoints need CAP_DAC_READ_SEARCH.
 
 # OPTIONS
 
 *-M*, *-e*, *-C*, *--per-socket*, *--per-core*, ...
 	As in *hwmetric*(1).
+
+*--with-defaults*
+	Export the default set as well as those of *-M* and *-e*.
 
 *-G* _cgroups_
 	Count for each of these cgroups. They may be regular expressions, and may
@@ -35,12 +44,17 @@ _/metrics_. It needs CAP_PERFMON. *--help* lists every option.
 	Count without pause. This can starve other users of the counters.
 
 *--max-connections* _n_, *--idle-timeout* _seconds_
-	128 and 10 unless given.
+	128 and 10 unless given. The time is for a whole request, and again for its
+	answer. When all connections are held, a new client takes the slowest one's.
 
 # FILES
 
 _/etc/default/hwmetric-exporter_
 	Sets OPTIONS for the systemd unit.
+
+_/run/hwmetric-exporter_
+	The one folder in which that unit can write. For *--textfile*, link to a
+	file in it from node_exporter's folder.
 
 # SEE ALSO
 

@@ -76,7 +76,15 @@ REASON(PARANOID_CPUS, "denied",
        "'sudo sysctl kernel.perf_event_paranoid=0', or run as root or with CAP_PERFMON")
 REASON(PARANOID, "denied",
        "kernel.perf_event_paranoid is {number}, which forbids all counting; run "
-       "'sudo sysctl kernel.perf_event_paranoid=2', or run as root or with CAP_PERFMON")
+       "'sudo sysctl kernel.perf_event_paranoid=2', or run as root or with CAP_SYS_ADMIN")
+REASON(PARANOID_PAST_PERFMON, "denied",
+       "kernel.perf_event_paranoid is {number}, at which Debian's and Ubuntu's kernels want "
+       "CAP_SYS_ADMIN and not only CAP_PERFMON; run 'sudo sysctl kernel.perf_event_paranoid=2', "
+       "or grant CAP_SYS_ADMIN (for a service, in AmbientCapabilities and CapabilityBoundingSet)")
+REASON(PARANOID_ALL_CPUS, "denied",
+       "kernel.perf_event_paranoid is {number}, which forbids all counting; run "
+       "'sudo sysctl kernel.perf_event_paranoid=0', or set it to 2 and grant CAP_PERFMON, or run "
+       "as root or with CAP_SYS_ADMIN")
 REASON(NOT_OWNER, "denied",
        "you may not watch that process; run as its owner, as root or with CAP_PERFMON")
 REASON(DENIED, "denied",

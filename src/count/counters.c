@@ -174,6 +174,23 @@ static void insist(struct counters *counters, bool on)
 	}
 }
 
+/*
+ * Groups are switched one after another, so each is on for less than the time from the first switch
+ * to the last. A watch is scaled up by that time, again and again, so it takes the mean of theirs.
+ */
+static void switch_sources(struct counters *counters, bool on)
+{
+	bool by_mean = counters->request.target->is_watched && counters->state[SOURCE_PERF];
+	uint64_t start = by_mean ? system_now() : 0, half;
+
+	for (size_t i = 0; i < LENGTH(sources); i++)
+		if (counters->state[sources[i].source])
+			sources[i].ops->enable(counters->state[sources[i].source], on);
+	half = by_mean ? (system_now() - start) / 2 : 0;
+	counters->since += half;
+	counters->before = counters_time_enabled(counters);
+}
+
 void counters_enable(struct counters *counters, bool on)
 {
 	if (on == counters->on)
@@ -187,10 +204,7 @@ void counters_enable(struct counters *counters, bool on)
 		escapes_switch(counters->escapes);
 		census_switch(counters->census, on);
 	}
-	for (size_t i = 0; i < LENGTH(sources); i++)
-		if (counters->state[sources[i].source])
-			sources[i].ops->enable(counters->state[sources[i].source], on);
-	counters->before = counters_time_enabled(counters);
+	switch_sources(counters, on);
 	if (on) {
 		census_switch(counters->census, on);
 		escapes_switch(counters->escapes);

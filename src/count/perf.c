@@ -56,6 +56,7 @@ static bool open_cgroups(struct perf *perf, struct open_failure *failure)
 		int fd = arena_own_fd(arena, open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC));
 		struct stat status;
 
+		failure->cause = errno;
 		if (fd < 0 && errno == ENOENT)
 			perf->cgroups[i] = (struct watched_cgroup){ .fd = -1, .removed = true };
 		else if (fd >= 0 && !fstat(fd, &status))

@@ -4,9 +4,11 @@
 
 #include "base/text.h"
 #include "base/wording.h"
+#include "catalog/common.h"
 #include "exporter/page.h"
 #include "exporter/server.h"
 #include "exporter/textfile.h"
+#include "exporter/whole.h"
 #include "measure/watch.h"
 #include "program/inputs.h"
 #include "program/request_options.h"
@@ -14,7 +16,8 @@
 #define DEFAULT_ADDRESS "127.0.0.1:9877"
 
 enum {
-	LONGEST_SLEEP_MS = 1000
+	LONGEST_SLEEP_MS = 1000,
+	DEFAULT_CONNECTIONS = 128
 };
 
 struct exporter {
@@ -23,11 +26,12 @@ struct exporter {
 	const char *address, *textfile;
 	unsigned window, duty;
 	struct server_limits limits;
-	bool continuous, version;
+	bool continuous, with_defaults, version;
 
 	struct arena *scratch;
 	struct server *server;
-	struct watch watch;
+	/* Tool events cost nothing between reads, so only the rest is subject to the duty. */
+	struct watch tools, rest;
 	struct totals totals;
 	struct window last;
 	uint64_t accounted; /* the time up to which the counters' totals stand */
@@ -55,16 +59,29 @@ static char **parse(struct exporter *e, int argc, char **argv, int *status)
 		{ "max-connections", 0, OPTION_NUMBER, &e->limits.connections, "N",
 		  "128 unless given" },
 		{ "idle-timeout", 0, OPTION_NUMBER, &e->limits.idle_seconds, "SECONDS",
-		  "close a silent connection; 10 unless given" },
+		  "the time for a whole request, and for its answer; 10 unless given" },
 		{ "version", 'V', OPTION_FLAG, &e->version, NULL,
 		  "print the version and the tables" },
 	};
 
 	request_options_add_events(&e->asked, &line.options);
+	PUSH(e->program->arena, line.options,
+	     { "with-defaults", 0, OPTION_FLAG, &e->with_defaults, NULL,
+	       "the default set as well as those of -M and -e" });
 	request_options_add_targets(&e->asked, &line.options);
 	request_options_add_buckets(&e->asked, &line.options);
 	OPTIONS_ADD(e->program->arena, &line.options, specs);
 	return options_parse(e->program, &line, argc, argv, status);
+}
+
+/* Of these, what a machine cannot measure is left out with a note, so they suit a whole fleet. */
+static void add_default_groups(struct request_options *asked)
+{
+	static const char *const groups[] = { "Default", "Summary", OVERVIEW_GROUP, TIME_GROUP };
+
+	for (size_t i = 0; i < LENGTH(groups); i++)
+		if (!strings_have(asked->request.selection.default_groups, groups[i]))
+			PUSH(asked->arena, asked->request.selection.default_groups, groups[i]);
 }
 
 static bool check_options(struct exporter *e, char **words, struct error *error)
@@ -88,7 +105,11 @@ static bool check_options(struct exporter *e, char **words, struct error *error)
 	request->target.cgroups_are_patterns = true;
 	EACH(option, request->selection.events)
 		option->cgroups = NULL;
-	return request_options_finish(&e->asked, error);
+	if (!request_options_finish(&e->asked, error))
+		return false;
+	if (e->with_defaults || request->selection.default_groups.count)
+		add_default_groups(&e->asked);
+	return true;
 }
 
 static void say_once(struct exporter *e, const char *label, const char *text)
@@ -124,7 +145,7 @@ static void serve_until(struct exporter *e, uint64_t deadline)
 					{ .fd = server_fd, .events = POLLIN } };
 		struct error error;
 
-		if (!measure_wait(e->watch.m, MIN(deadline, now + (uint64_t)timeout * MILLISECOND),
+		if (!measure_wait(e->rest.m, MIN(deadline, now + (uint64_t)timeout * MILLISECOND),
 				  fds, LENGTH(fds), &error))
 			say_once(e, "warning: ", error.message);
 		if (e->server)
@@ -132,45 +153,108 @@ static void serve_until(struct exporter *e, uint64_t deadline)
 	}
 }
 
-/* Counting at a random moment keeps a periodic job from always being hit, or always missed. */
 static uint64_t random_below(uint64_t limit)
 {
 	uint64_t bits = 0;
 
-	if (!limit || getrandom(&bits, sizeof(bits), GRND_NONBLOCK) <= 0)
+	if (getrandom(&bits, sizeof(bits), GRND_NONBLOCK) <= 0)
 		return 0;
 	return bits % limit;
 }
 
+static void count_for(struct exporter *e, uint64_t length)
+{
+	if (!length || process_signal())
+		return;
+	watch_enable(&e->rest, true);
+	serve_until(e, system_now() + length);
+	watch_enable(&e->rest, false);
+}
+
+/*
+ * Counting starts at a random moment, and what would overrun the window is done at its start. So
+ * every moment is as likely to be counted as any other, and no periodic job is favoured.
+ * Returns the window's end, which is late if we were held up.
+ */
+static uint64_t count_a_part(struct exporter *e, uint64_t start, uint64_t length)
+{
+	uint64_t counted = length / 100 * e->duty, offset = random_below(length);
+	uint64_t at_offset = MIN(counted, length - offset), end;
+
+	count_for(e, counted - at_offset);
+	serve_until(e, start + offset);
+	count_for(e, at_offset);
+	end = MAX(start + length, system_now());
+	serve_until(e, end);
+	return end;
+}
+
+static bool pauses(const struct exporter *e)
+{
+	return e->duty < 100;
+}
+
+/* A terminal has it in the rows, but a log and an alert need the note. */
+static void note_denial(struct measurement *m)
+{
+	const struct reason *denied = m ? measure_setup(m).refusals->denied : NULL;
+
+	if (denied)
+		NOTE(measure_notes(m), REASON_TOOL_EVENTS_ONLY, .cause = denied);
+}
+
+/* Even if some cgroups fail, the others are counted. */
+static bool follow(struct exporter *e, struct error *error)
+{
+	struct error of_tools;
+	bool good = watch_follow(&e->rest, e->scratch, error);
+
+	note_denial(e->rest.m);
+	watch_enable(&e->rest, !pauses(e));
+	e->last.cgroups = e->rest.cgroups.count;
+	e->last.cgroups_left_out = e->rest.left_out;
+	return watch_resume(&e->tools, e->scratch, good ? error : &of_tools) && good;
+}
+
+static void say_notes(struct exporter *e, const struct results *results)
+{
+	if (results)
+		EACH(note, *results->notes)
+			say_once(e, "note: ", reason_text(e->scratch, *note));
+}
+
+static void take_results(struct exporter *e)
+{
+	struct window *window = &e->last;
+
+	window->of_rest = watch_take(&e->rest, pauses(e));
+	if (window->of_rest && pauses(e))
+		window->of_rest = results_for_whole(e->scratch, window->of_rest, window->seconds);
+	/* A cgroup's files go with it, and would seem to say that it did nothing. */
+	watch_drop_gone(&e->tools, e->scratch);
+	window->of_tools = watch_take(&e->tools, false);
+	say_notes(e, window->of_rest);
+	say_notes(e, window->of_tools);
+}
+
 static bool count_window(struct exporter *e, struct error *error)
 {
-	uint64_t start = e->accounted;
-	uint64_t length = e->window * MILLISECOND, counted = length / 100 * e->duty;
-	uint64_t before, now, end;
-	bool pause = e->duty < 100, good;
+	uint64_t start = e->accounted, length = e->window * MILLISECOND;
 	const char *page;
 
-	serve_until(e, start + (e->last.number ? random_below(length - counted) : 0));
-	good = watch_resume(&e->watch, e->scratch, error);
-	before = system_now();
-	serve_until(e, pause ? before + counted : start + length);
+	if (pauses(e)) {
+		e->accounted = count_a_part(e, start, length);
+	} else {
+		serve_until(e, start + length);
+		e->accounted = system_now();
+	}
 	if (process_signal())
 		return true;
-	now = system_now();
-	/* A window that was held up stands for all the time since the last, not only its length. */
-	end = pause ? MAX(start + length, now) : now;
-	e->last.seconds = (double)(end - e->accounted) * 1e-9;
-	e->last.counted = pause ? (double)MAX(now - before, 1) * 1e-9 : e->last.seconds;
-	e->accounted = end;
-	e->last.results = good ? watch_take(&e->watch, pause) : NULL;
+	e->last.seconds = (double)(e->accounted - start) * 1e-9;
 	e->last.number++;
-	if (e->last.results)
-		EACH(note, *e->last.results->notes)
-			say_once(e, "note: ", reason_text(e->scratch, *note));
+	take_results(e);
 	page = publish(e);
-	if (e->textfile && !textfile_replace(e->scratch, e->textfile, page, error))
-		return false;
-	return good;
+	return !e->textfile || textfile_replace(e->scratch, e->textfile, page, error);
 }
 
 static bool start_textfile(struct exporter *e, const char *page, struct error *error)
@@ -191,6 +275,21 @@ static bool start_textfile(struct exporter *e, const char *page, struct error *e
 	return e->textfile;
 }
 
+static bool serves(const struct exporter *e)
+{
+	return e->address || !e->textfile;
+}
+
+static struct watch watch_of_share(const struct exporter *e, enum selection_share share)
+{
+	struct watch watch = watch_new(e->program->arena, &e->asked.request);
+
+	watch.request.share = share;
+	if (share == SHARE_REST && serves(e))
+		watch.spare_descriptors = MIN(e->limits.connections, DEFAULT_CONNECTIONS);
+	return watch;
+}
+
 static bool start(struct exporter *e, struct error *error)
 {
 	struct arena *arena = e->program->arena;
@@ -200,13 +299,19 @@ static bool start(struct exporter *e, struct error *error)
 	e->stop_fd = process_catch_signals(error);
 	e->scratch = arena_child(arena);
 	e->totals = totals_new(arena);
-	e->watch = watch_new(arena, &e->asked.request);
+	e->tools = watch_of_share(e, SHARE_TOOLS);
+	e->rest = watch_of_share(e, SHARE_REST);
 	e->last = (struct window){ .cpuid = machine_of_host(arena)->cpuid,
-				   .seconds = e->window * 1e-3 };
-	if (e->stop_fd < 0 || !watch_resume(&e->watch, e->scratch, error))
+				   .seconds = e->window * 1e-3,
+				   .is_by_cgroup = e->asked.request.target.cgroups.count };
+	if (e->stop_fd < 0 || !follow(e, error))
 		return false;
-	program_warn_all(e->program, &e->watch.warnings);
-	if (e->address || !e->textfile) {
+	program_warn_all(e->program, &e->rest.warnings);
+	if (!e->rest.m)
+		program_say(e->program, "note: ", "no cgroup matches yet");
+	say_notes(e, watch_take(&e->rest, pauses(e)));
+	say_notes(e, watch_take(&e->tools, false));
+	if (serves(e)) {
 		e->server =
 			server_start(arena, or_else(e->address, DEFAULT_ADDRESS), e->limits, error);
 		if (!e->server)
@@ -217,7 +322,6 @@ static bool start(struct exporter *e, struct error *error)
 	}
 	program_say(e->program, "",
 		    arena_printf(arena, "counting for %u%% of each %u ms", e->duty, e->window));
-	watch_take(&e->watch, true);
 	page = publish(e);
 	if (e->textfile)
 		return start_textfile(e, page, error);
@@ -230,7 +334,8 @@ static int run(struct program *program, int argc, char **argv)
 			      .asked.arena = program->arena,
 			      .window = 10000,
 			      .duty = 10,
-			      .limits = { .connections = 128, .idle_seconds = 10 } };
+			      .limits = { .connections = DEFAULT_CONNECTIONS,
+					  .idle_seconds = 10 } };
 	struct error error;
 	int status;
 	char **words = parse(&e, argc, argv, &status);
@@ -247,6 +352,8 @@ static int run(struct program *program, int argc, char **argv)
 		if (!count_window(&e, &error))
 			say_once(&e, "warning: ", error.message);
 		arena_reset(e.scratch);
+		if (!process_signal() && !follow(&e, &error))
+			say_once(&e, "warning: ", error.message);
 	}
 	return 0;
 }

@@ -19,6 +19,8 @@ enum family {
 	METRIC_THRESHOLD,
 	METRIC_COVERAGE,
 	COMMON,
+	COMMON_LOW,
+	COMMON_HIGH,
 	EVENTS,
 	EVENT_SECONDS,
 	EVENT_BYTES,
@@ -51,6 +53,9 @@ static const char *const families[FAMILIES][2] = {
 			      "The share of the window for which the metric's inputs were counted" },
 	[COMMON] = { "common",
 		     "A metric over the last window, by its common name and in base units" },
+	[COMMON_LOW] = { "common_low", "The lower end of an estimated common name's 95% interval" },
+	[COMMON_HIGH] = { "common_high",
+			  "The upper end of an estimated common name's 95% interval" },
 	[EVENTS] = { "events_total", "Events, estimated for whole windows" },
 	[EVENT_SECONDS] = { "event_seconds_total", "Time, estimated for whole windows" },
 	[EVENT_BYTES] = { "event_bytes_total", "Bytes, estimated for whole windows" },
@@ -98,7 +103,6 @@ struct line {
 
 struct page {
 	struct arena *arena;
-	const struct window *window;
 	struct out *labels; /* where values are escaped, one after another */
 	VEC(struct line) lines[FAMILIES];
 	struct map seen, totals;
@@ -130,9 +134,9 @@ static const char *with_label(struct page *p, const char *labels, const char *na
 	return arena_printf(p->arena, "%s%s", labels, out_gathered(p->labels) + start);
 }
 
-static const char *bucket_labels(struct page *p, const struct bucket *bucket)
+static const char *bucket_labels(struct page *p, const struct bucket_kind *kind,
+				 const struct bucket *bucket)
 {
-	const struct bucket_kind *kind = p->window->results->kind;
 	const char *place = bucket->label;
 
 	if (kind->is_numbered)
@@ -161,17 +165,24 @@ static void add_caveat(struct page *p, enum family family, const char *labels,
  * has one series in a bucket, though two rows may carry it.
  */
 static void add_common(struct page *p, const char *place, const struct output *output,
-		       const char *labels, double value)
+		       const char *labels, const struct metric_value *value)
 {
 	const struct metric *metric = output->metric;
+	double factor = base_unit_of(metric->unit).factor;
 	const char *name = output->common_name;
 
 	if (metric->modifiers)
 		name = arena_printf(p->arena, "%s:%s", name, metric->modifiers);
-	if (map_add(p->arena, &p->seen,
-		    arena_printf(p->arena, "common %s %s %s", name, or_else(metric->pmu, ""),
-				 place)))
-		add(p, COMMON, with_label(p, labels, "common_name", name), value);
+	if (!map_add(p->arena, &p->seen,
+		     arena_printf(p->arena, "common %s %s %s", name, or_else(metric->pmu, ""),
+				  place)))
+		return;
+	labels = with_label(p, labels, "common_name", name);
+	add(p, COMMON, labels, value->value * factor);
+	if (value->bounds.known) {
+		add(p, COMMON_LOW, labels, value->bounds.low * factor);
+		add(p, COMMON_HIGH, labels, value->bounds.high * factor);
+	}
 }
 
 static void add_metric(struct page *p, const char *place, const struct output *output,
@@ -192,9 +203,8 @@ static void add_metric(struct page *p, const char *place, const struct output *o
 	    unit.metric == METRIC_VALUE ? with_label(p, labels, "unit", metric->unit) : labels,
 	    value->value * unit.factor);
 	if (output->common_name)
-		add_common(p, place, output, labels, value->value * unit.factor);
-	add(p, METRIC_COVERAGE, labels,
-	    MIN(value->coverage * p->window->counted / p->window->seconds, 1));
+		add_common(p, place, output, labels, value);
+	add(p, METRIC_COVERAGE, labels, value->coverage);
 	if (value->bounds.known) {
 		add(p, METRIC_LOW, labels, value->bounds.low * unit.factor);
 		add(p, METRIC_HIGH, labels, value->bounds.high * unit.factor);
@@ -205,7 +215,6 @@ static void add_metric(struct page *p, const char *place, const struct output *o
 		add(p, METRIC_THRESHOLD, labels, value->threshold == THRESHOLD_BAD);
 }
 
-/* A counter is scaled up to the whole window, so that its rate is the event's true one. */
 static void add_event(struct page *p, struct totals *totals, const char *place,
 		      const struct tally *tally, const struct count *count)
 {
@@ -213,8 +222,7 @@ static void add_event(struct page *p, struct totals *totals, const char *place,
 	struct base_unit unit = base_unit_of(or_else(tally->base_unit, tally->unit));
 	const double *before = map_get(&totals->by_series, labels);
 	double value = count->state == COUNT_GOOD ? count->value * tally->scale * unit.factor : 0;
-	double share = p->window->counted / p->window->seconds,
-	       total = (before ? *before : 0) + MAX(value, 0) / share;
+	double total = (before ? *before : 0) + MAX(value, 0);
 
 	map_put(totals->arena[1], &p->totals, text_copy(totals->arena[1], labels),
 		CLONE(totals->arena[1], &total));
@@ -227,7 +235,7 @@ static void add_event(struct page *p, struct totals *totals, const char *place,
 		add(p, unit.event == EVENT_BYTES ? EVENT_LEVEL_BYTES : EVENT_LEVEL, labels, value);
 	else
 		add(p, unit.event, labels, total);
-	add(p, EVENT_COVERAGE, labels, MIN(count_coverage(count) * share, 1));
+	add(p, EVENT_COVERAGE, labels, MIN(count_coverage(count), 1));
 	if (count->bounds.known && count->value > 0) {
 		add(p, EVENT_LOW, labels, count->bounds.low / count->value);
 		add(p, EVENT_HIGH, labels, count->bounds.high / count->value);
@@ -236,10 +244,10 @@ static void add_event(struct page *p, struct totals *totals, const char *place,
 	add_caveat(p, NOTES, labels, tally->doubt);
 }
 
-static void add_bucket(struct page *p, struct totals *totals, size_t bucket)
+static void add_bucket(struct page *p, struct totals *totals, const struct results *results,
+		       size_t bucket)
 {
-	const struct results *results = p->window->results;
-	const char *place = bucket_labels(p, &results->buckets.at[bucket]);
+	const char *place = bucket_labels(p, results->kind, &results->buckets.at[bucket]);
 
 	EACH(output, results->graph->outputs)
 		if (results_value(results, bucket, output)->present)
@@ -250,6 +258,17 @@ static void add_bucket(struct page *p, struct totals *totals, size_t bucket)
 		if (count->readings || count->state == COUNT_NOT_SUPPORTED)
 			add_event(p, totals, place, shown->tally, count);
 	}
+}
+
+/* `results` may be NULL. */
+static void add_results(struct page *p, struct totals *totals, const struct results *results)
+{
+	if (!results)
+		return;
+	for (size_t bucket = 0; bucket < results->buckets.count; bucket++)
+		add_bucket(p, totals, results, bucket);
+	EACH(note, *results->notes)
+		add_caveat(p, NOTES, "", *note);
 }
 
 static void write_family(struct out *out, const char *name, const char *help,
@@ -268,6 +287,11 @@ static void write_family(struct out *out, const char *name, const char *help,
 	}
 }
 
+static void write_number(struct out *out, const char *name, const char *help, double value)
+{
+	write_family(out, name, help, &(struct line){ .labels = "", .value = value }, 1);
+}
+
 struct totals totals_new(struct arena *arena)
 {
 	return (struct totals){ .arena = { arena_child(arena), arena_child(arena) } };
@@ -276,22 +300,22 @@ struct totals totals_new(struct arena *arena)
 void page_write(struct arena *scratch, struct out *out, const struct window *window,
 		struct totals *totals)
 {
-	struct page p = { .arena = scratch, .window = window, .labels = out_gathering(scratch) };
+	struct page p = { .arena = scratch, .labels = out_gathering(scratch) };
 	const char *build = with_label(&p, with_label(&p, "", "version", HWMETRIC_VERSION), "cpuid",
 				       window->cpuid);
 
 	write_family(out, "info", "The exporter's version and the CPU's id",
 		     &(struct line){ .labels = build, .value = 1 }, 1);
-	write_family(out, "window_seconds", "The length of the last window",
-		     &(struct line){ .labels = "", .value = window->seconds }, 1);
-	write_family(out, "windows_total", "Windows that have been counted",
-		     &(struct line){ .labels = "", .value = (double)window->number }, 1);
-	if (!window->results)
-		return;
-	for (size_t bucket = 0; bucket < window->results->buckets.count; bucket++)
-		add_bucket(&p, totals, bucket);
-	EACH(note, *window->results->notes)
-		add_caveat(&p, NOTES, "", *note);
+	write_number(out, "window_seconds", "The length of the last window", window->seconds);
+	write_number(out, "windows_total", "Windows that have been counted",
+		     (double)window->number);
+	if (window->is_by_cgroup) {
+		write_number(out, "cgroups", "Cgroups that were counted", (double)window->cgroups);
+		write_number(out, "cgroups_left_out", "Cgroups whose counters could not be opened",
+			     (double)window->cgroups_left_out);
+	}
+	add_results(&p, totals, window->of_tools);
+	add_results(&p, totals, window->of_rest);
 	for (enum family family = 0; family < FAMILIES; family++)
 		write_family(out, families[family][0], families[family][1], p.lines[family].at,
 			     p.lines[family].count);

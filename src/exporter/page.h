@@ -11,10 +11,13 @@ struct totals {
 };
 
 struct window {
-	const struct results *results; /* NULL if nothing was counted */
+	/* Each stands for the whole window, and is NULL if nothing was counted. */
+	const struct results *of_tools, *of_rest;
 	const char *cpuid;
-	double seconds, counted; /* its length, and the part of it that was counted */
+	double seconds;
 	uint64_t number;
+	bool is_by_cgroup;
+	size_t cgroups, cgroups_left_out;
 };
 
 struct totals totals_new(struct arena *arena);

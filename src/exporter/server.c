@@ -2,9 +2,11 @@
 
 #include <microhttpd.h>
 #include <netdb.h>
+#include <poll.h>
 #include <unistd.h>
 
 #include "base/text.h"
+#include "exporter/clients.h"
 
 enum {
 	BACKLOG = 128,
@@ -15,13 +17,44 @@ struct server {
 	struct arena *arena;
 	struct MHD_Daemon *daemon;
 	struct MHD_Response *page, *pointer;
+	int listener;
+	bool has_closed; /* in the last turn; if it was full, it listens again only in the next */
+	struct clients clients;
 };
+
+static int socket_of(struct MHD_Connection *connection)
+{
+	return MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
+}
+
+static void opened_or_closed(void *context, struct MHD_Connection *connection, void **state,
+			     enum MHD_ConnectionNotificationCode what)
+{
+	struct server *server = context;
+
+	(void)state;
+	if (what == MHD_CONNECTION_NOTIFY_STARTED) {
+		clients_add(&server->clients, connection, socket_of(connection));
+	} else {
+		clients_remove(&server->clients, connection);
+		server->has_closed = true;
+	}
+}
+
+static void answered(void *context, struct MHD_Connection *connection, void **state,
+		     enum MHD_RequestTerminationCode how)
+{
+	struct server *server = context;
+
+	(void)state, (void)how;
+	clients_advance(&server->clients, connection, CLIENT_ASKING);
+}
 
 static enum MHD_Result answer(void *context, struct MHD_Connection *connection, const char *url,
 			      const char *method, const char *version, const char *upload,
 			      size_t *upload_size, void **state)
 {
-	const struct server *server = context;
+	struct server *server = context;
 	bool reads = same(method, MHD_HTTP_METHOD_GET) || same(method, MHD_HTTP_METHOD_HEAD);
 
 	(void)version, (void)upload;
@@ -33,6 +66,7 @@ static enum MHD_Result answer(void *context, struct MHD_Connection *connection, 
 	}
 	if (*upload_size)
 		return MHD_NO;
+	clients_advance(&server->clients, connection, CLIENT_RECEIVING);
 	if (same(url, "/metrics"))
 		return MHD_queue_response(connection, MHD_HTTP_OK, server->page);
 	return MHD_queue_response(connection, same(url, "/") ? MHD_HTTP_OK : MHD_HTTP_NOT_FOUND,
@@ -108,11 +142,14 @@ struct server *server_start(struct arena *arena, const char *address, struct ser
 	fd = listen_on(arena, address, error);
 	if (fd < 0)
 		return NULL;
-	server->daemon = MHD_start_daemon(MHD_USE_EPOLL, 0, NULL, NULL, answer, server,
-					  MHD_OPTION_LISTEN_SOCKET, fd, MHD_OPTION_CONNECTION_LIMIT,
-					  limits.connections, MHD_OPTION_CONNECTION_TIMEOUT,
-					  limits.idle_seconds, MHD_OPTION_CONNECTION_MEMORY_LIMIT,
-					  (size_t)MEMORY_PER_CONNECTION, MHD_OPTION_END);
+	server->listener = fd;
+	server->clients = clients_new(arena, limits.connections, limits.idle_seconds);
+	server->daemon = MHD_start_daemon(
+		MHD_USE_EPOLL, 0, NULL, NULL, answer, server, MHD_OPTION_LISTEN_SOCKET, fd,
+		MHD_OPTION_CONNECTION_LIMIT, limits.connections, MHD_OPTION_CONNECTION_TIMEOUT,
+		limits.idle_seconds, MHD_OPTION_CONNECTION_MEMORY_LIMIT,
+		(size_t)MEMORY_PER_CONNECTION, MHD_OPTION_NOTIFY_CONNECTION, opened_or_closed,
+		server, MHD_OPTION_NOTIFY_COMPLETED, answered, server, MHD_OPTION_END);
 	if (server->daemon)
 		return server;
 	error_set(error, ERROR_FAILED, "cannot serve on %s", address);
@@ -135,12 +172,21 @@ int server_wait_fd(const struct server *server, int *timeout)
 
 	if (MHD_get_timeout(server->daemon, &wanted) == MHD_YES && wanted < (unsigned)*timeout)
 		*timeout = (int)wanted;
+	*timeout = server->has_closed ? 0 : clients_timeout(&server->clients, *timeout);
 	return MHD_get_daemon_info(server->daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd;
 }
 
-/* The second turn listens again, if the first closed connections that had filled the limit. */
+static bool has_client_in_line(const struct server *server)
+{
+	return poll(&(struct pollfd){ .fd = server->listener, .events = POLLIN }, 1, 0) > 0;
+}
+
+/* What has come is read first: a client is not to blame if we were busy. */
 void server_work(struct server *server)
 {
+	server->has_closed = false;
 	MHD_run(server->daemon);
-	MHD_run(server->daemon);
+	clients_drop_late(&server->clients);
+	if (has_client_in_line(server))
+		clients_make_room(&server->clients);
 }

@@ -1,8 +1,10 @@
 #include "exporter/textfile.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -24,6 +26,19 @@ static const char *draft_of(struct arena *arena, const char *path)
 	return arena_printf(arena, "%s.%d.tmp", path, getpid());
 }
 
+/* systemd lets the service write in one folder, which it names in the environment. */
+static bool fail_to_create(const char *draft, struct error *error)
+{
+	const char *folder = getenv("RUNTIME_DIRECTORY");
+
+	if (!folder || (errno != EROFS && errno != EACCES))
+		return FAIL(error, ERROR_FAILED, "cannot write %s: %m", draft);
+	return FAIL(error, ERROR_FAILED,
+		    "cannot write %s: %m; this service may write in %s, so make the file a "
+		    "symbolic link to %s/hwmetric.prom",
+		    draft, folder, folder);
+}
+
 /* Writes `page` beside `path`, with the mode and as far as possible the owner of the file there. */
 static bool write_draft(struct arena *arena, const char *path, const char *draft, const char *page,
 			struct error *error)
@@ -35,7 +50,7 @@ static bool write_draft(struct arena *arena, const char *path, const char *draft
 	unlink(draft); /* a killed exporter may have had our process id */
 	fd = arena_own_fd(arena, open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
 	if (fd < 0)
-		return FAIL(error, ERROR_FAILED, "cannot write %s: %m", draft);
+		return fail_to_create(draft, error);
 	if (!stat(path, &old)) {
 		copy_owner(fd, &old);
 		fchmod(fd, old.st_mode & ACCESSPERMS);

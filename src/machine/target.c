@@ -2,6 +2,7 @@
 
 #include <limits.h>
 #include <regex.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -9,7 +10,8 @@
 #include "machine/tasks.h"
 
 enum {
-	MAX_PROC_FILE = 16 << 20
+	MAX_PROC_FILE = 16 << 20,
+	LINKS_OF_A_LEAF = 2 /* a folder has one more for each folder in it */
 };
 
 static bool find_cpus(struct arena *arena, struct machine *machine, const char *list,
@@ -194,11 +196,13 @@ static void list_cgroups(struct arena *arena, const char *root, const char *name
 	file_list(arena, file_join(arena, root, name), &children);
 	EACH(child, children) {
 		const char *path = *name ? file_join(arena, name, *child) : *child;
+		struct stat status;
 
-		if (file_is_folder(file_join(arena, root, path))) {
-			PUSH(arena, *all, path);
+		if (stat(file_join(arena, root, path), &status) || !S_ISDIR(status.st_mode))
+			continue;
+		PUSH(arena, *all, path);
+		if (status.st_nlink != LINKS_OF_A_LEAF)
 			list_cgroups(arena, root, path, all);
-		}
 	}
 }
 
@@ -276,6 +280,7 @@ bool target_find(struct arena *arena, struct machine *machine, const struct targ
 	bool cpus = request->all_cpus || request->cpus || request->cgroups.count;
 
 	*target = (struct target){ .inherit = !request->no_inherit && !request->self,
+				   .is_watched = request->is_watched,
 				   .bpf_program = request->bpf_program };
 	if (tasks && (request->cgroups.count || request->bpf_program))
 		return FAIL(error, ERROR_INVALID, "-p and -t cannot be used with a cgroup or -b");

@@ -34,6 +34,7 @@ struct target {
 	bool all_cpus;	 /* -a was given, or implied */
 	bool every_task; /* the threads are all those of the machine */
 	bool is_example; /* it stands for whichever target suits an event, as in a listing */
+	bool is_watched; /* it is counted for months, perhaps as one of thousands */
 	bool inherit;
 	bool with_children; /* the descendants that the threads have already are taken too */
 	thread_list threads;
@@ -46,7 +47,7 @@ struct target {
 struct target_request {
 	const char *cpus, *pids, *tids, *bpf_program;
 	strings cgroups;
-	bool cgroups_are_patterns, allow_no_cgroups;
+	bool cgroups_are_patterns, allow_no_cgroups, is_watched;
 	bool all_cpus, every_thread, no_inherit, has_workload, self;
 	bool by_process; /* with `every_thread`: their readings will be summed by process */
 	bool children;	 /* the descendants that the tasks have already, too */

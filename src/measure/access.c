@@ -1,6 +1,7 @@
 #include "measure/access.h"
 
 #include <errno.h>
+#include <stdlib.h>
 
 #include "base/text.h"
 #include "count/count.h"
@@ -17,6 +18,16 @@ int access_try(struct machine *machine, const struct target *target, struct site
 	return event_try(&probe, target, site);
 }
 
+static bool has_cap_perfmon(const char *status)
+{
+	enum {
+		PERFMON_BIT = 38
+	};
+	const char *line = strstr(status, "CapEff:");
+
+	return line && strtoull(line + strlen("CapEff:"), NULL, 16) >> PERFMON_BIT & 1;
+}
+
 const struct reason *access_denial(struct arena *arena, struct machine *machine,
 				   const struct target *target, int cause)
 {
@@ -28,6 +39,11 @@ const struct reason *access_denial(struct arena *arena, struct machine *machine,
 		return reason_of(REASON_NO_PERF_EVENTS);
 	if (cause != EACCES)
 		return reason_of(REASON_BLOCKED);
+	/* The levels above 2 are the distributions' own, and older than CAP_PERFMON. */
+	if (paranoia > 2 && has_cap_perfmon(status))
+		return NEW_REASON(arena, REASON_PARANOID_PAST_PERFMON, .number = (double)paranoia);
+	if (paranoia > 2 && target_has_cpus(target))
+		return NEW_REASON(arena, REASON_PARANOID_ALL_CPUS, .number = (double)paranoia);
 	if (paranoia > 0 && target_has_cpus(target))
 		return NEW_REASON(arena, REASON_PARANOID_CPUS, .number = (double)paranoia);
 	if (paranoia > 2)

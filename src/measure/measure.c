@@ -14,12 +14,13 @@ enum {
 	SPARE_DESCRIPTORS = 8
 };
 
-static bool resolve_request(struct measurement *m, struct error *error)
+static bool resolve_request(struct measurement *m, enum selection_share share, struct error *error)
 {
 	struct resolve_request request = { .catalog = m->catalog,
 					   .target = &m->target,
 					   .selection = &m->request.selection,
-					   .refusals = &m->refusals };
+					   .refusals = &m->refusals,
+					   .share = share };
 
 	m->graph = resolve(m->arena, &request, error);
 	if (!m->graph && error->code == REASON_NO_COUNTERS)
@@ -34,12 +35,14 @@ static bool resolve_what_opens(struct measurement *m, struct error *error)
 
 	while (learned) {
 		learned = false;
-		if (!resolve_request(m, error))
+		if (!resolve_request(m, SHARE_ALL, error))
 			return false;
 		if (!m->request.cpu_model && !refusal_vet(m, &learned, error))
 			return false;
 	}
-	return check_measurable(m, error);
+	if (!check_measurable(m, error))
+		return false;
+	return m->request.share == SHARE_ALL || resolve_request(m, m->request.share, error);
 }
 
 static void add_trial_cpu(struct measurement *m, int cpu)

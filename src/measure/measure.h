@@ -27,6 +27,7 @@ struct measure_request {
 	const char *cpu_model;	 /* plan for a CPU that is not here; may be NULL */
 	strings *warnings;	 /* about the tables, in the measurement's arena; may be NULL */
 	struct selection selection;
+	enum selection_share share; /* of that, what this measurement counts */
 	struct target_request target;
 	struct plan_options plan;
 	struct result_options result;

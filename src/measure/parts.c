@@ -1,4 +1,6 @@
 /* The counters of an open measurement: a part for each target, all summed in one table. */
+#include <errno.h>
+
 #include "base/text.h"
 #include "measure/measurement.h"
 #include "measure/roster.h"
@@ -71,19 +73,37 @@ static const struct target *copy_target(struct arena *arena, const struct target
 	return copy;
 }
 
+/* How many more parts will come is not known, so this tells what one takes. */
+static void fail_to_add(struct measurement *m, const struct count_request *request,
+			const struct open_failure *failure, struct error *error)
+{
+	struct rlimit limit = { 0 };
+
+	if (failure->cause != EMFILE) {
+		measure_fail_to_open(m, failure, error);
+		return;
+	}
+	getrlimit(RLIMIT_NOFILE, &limit);
+	error_set(error, ERROR_FAILED,
+		  "each needs about %zu file descriptors, and the limit is %llu for all; raise it "
+		  "with 'ulimit -n' or systemd's LimitNOFILE, or count fewer events",
+		  plan_descriptors(request->plan) + request->target->cgroups.count,
+		  (unsigned long long)limit.rlim_cur);
+}
+
 struct part *measure_add(struct measurement *m, const struct target *more, struct error *error)
 {
 	struct arena *arena = arena_child(m->arena), *counting = arena_child(arena);
 	const struct target *target = copy_target(arena, more);
 	const struct plan *plan = plan_for_more(arena, m->plan, target);
 	struct count_request request = part_request(m, plan, target);
-	struct open_failure failure;
+	struct open_failure failure = { 0 };
 	struct counters *counters = counters_open(counting, &request, &failure);
 	struct part *part;
 
 	assert(m->aggregator && m->plan->passes == 1);
 	if (!counters) {
-		measure_fail_to_open(m, &failure, error);
+		fail_to_add(m, &request, &failure, error);
 		arena_free(arena);
 		return NULL;
 	}

@@ -1,14 +1,17 @@
 #include "measure/watch.h"
 
+#include <fcntl.h>
 #include <sys/stat.h>
 
 #include "base/text.h"
+#include "tool/tool.h"
 
 struct watch watch_new(struct arena *arena, const struct measure_request *request)
 {
 	struct watch watch = { .arena = arena_child(arena), .request = *request };
 
 	watch.request.target.allow_no_cgroups = true;
+	watch.request.target.is_watched = true;
 	watch.request.first_cgroup_only = true;
 	watch.request.result.forgets = true;
 	return watch;
@@ -27,17 +30,24 @@ static const char *key_of(struct arena *arena, const struct cgroup *cgroup)
 	return arena_printf(arena, "%llu %s", (unsigned long long)status.st_ino, cgroup->name);
 }
 
-static void keep(struct watch *w, const char *key, struct part *part)
+static void keep(struct watch *w, const struct cgroup *cgroup, const char *key, struct part *part)
 {
 	struct arena *arena = arena_child(w->arena);
 
-	PUSH(w->arena, w->cgroups, { .key = text_copy(arena, key), .arena = arena, .part = part });
+	PUSH(w->arena, w->cgroups,
+	     { .key = text_copy(arena, key),
+	       .cgroup.name = text_copy(arena, cgroup->name),
+	       .cgroup.path = text_copy(arena, cgroup->path),
+	       .arena = arena,
+	       .part = part });
 }
 
 static void discard(struct watch *w)
 {
 	arena_reset(w->arena);
-	*w = (struct watch){ .arena = w->arena, .request = w->request };
+	*w = (struct watch){ .arena = w->arena,
+			     .request = w->request,
+			     .spare_descriptors = w->spare_descriptors };
 	w->request.warnings = &w->warnings;
 }
 
@@ -45,18 +55,21 @@ static bool start(struct watch *w, struct arena *scratch, struct error *error)
 {
 	struct measurement *m = measure_new(w->arena, &w->request, error);
 	const struct target *target;
+	const char *key = NULL;
 
 	if (!m)
 		return false;
 	target = measure_setup(m).target;
 	if (is_by_cgroup(w) && !target->cgroups.count) /* the last one has just gone */
 		return true;
+	if (is_by_cgroup(w)) /* before the open, or one made again meanwhile would pass for it */
+		key = key_of(scratch, target->cgroups.at);
 	if (!measure_open(m, error))
 		return false;
 	w->m = m;
 	w->cpus = cpuset_format(w->arena, target->cpus);
-	if (is_by_cgroup(w))
-		keep(w, key_of(scratch, target->cgroups.at), measure_first_part(m));
+	if (key)
+		keep(w, target->cgroups.at, key, measure_first_part(m));
 	return true;
 }
 
@@ -81,32 +94,64 @@ static struct map remove_gone(struct watch *w, struct arena *scratch, strings pr
 	return staying;
 }
 
+void watch_drop_gone(struct watch *w, struct arena *scratch)
+{
+	strings keys = { 0 };
+
+	EACH(watched, w->cgroups)
+		PUSH(scratch, keys, key_of(scratch, &watched->cgroup));
+	remove_gone(w, scratch, keys);
+}
+
+/* Descriptors that are held while counters open are free afterwards, however many those take. */
+static struct arena *hold_descriptors(const struct watch *w, struct arena *scratch)
+{
+	struct arena *holder = arena_child(scratch);
+
+	for (size_t held = 0; held < (size_t)w->spare_descriptors + TOOL_SPARE_DESCRIPTORS; held++)
+		if (arena_own_fd(holder, open("/", O_PATH | O_CLOEXEC)) < 0)
+			break;
+	return holder;
+}
+
+static bool add_cgroup(struct watch *w, const struct target *now, size_t index, const char *key,
+		       struct error *error)
+{
+	struct target one = *now;
+	struct part *part;
+
+	one.cgroups.at = &now->cgroups.at[index];
+	one.cgroups.count = 1;
+	part = measure_add(w->m, &one, error);
+	if (part)
+		keep(w, one.cgroups.at, key, part);
+	return part;
+}
+
 static bool follow_cgroups(struct watch *w, struct arena *scratch, const struct target *now,
 			   struct error *error)
 {
+	struct arena *holder = NULL;
 	strings keys = { 0 };
 	struct map staying;
+	bool good = true;
 
 	EACH(cgroup, now->cgroups)
 		PUSH(scratch, keys, key_of(scratch, cgroup));
 	staying = remove_gone(w, scratch, keys);
-	for (size_t i = 0; i < keys.count; i++) {
-		struct target one = *now;
-		struct part *part;
-
+	for (size_t i = 0; good && i < keys.count; i++) {
 		if (map_get(&staying, keys.at[i]))
 			continue;
-		one.cgroups.at = &now->cgroups.at[i];
-		one.cgroups.count = 1;
-		part = measure_add(w->m, &one, error);
-		if (!part)
-			return false;
-		keep(w, keys.at[i], part);
+		if (!holder)
+			holder = hold_descriptors(w, scratch);
+		good = add_cgroup(w, now, i, keys.at[i], error);
 	}
-	return true;
+	arena_free(holder);
+	w->left_out = keys.count - w->cgroups.count;
+	return good || FAIL_IN(error, "not every cgroup can be counted");
 }
 
-bool watch_resume(struct watch *w, struct arena *scratch, struct error *error)
+bool watch_follow(struct watch *w, struct arena *scratch, struct error *error)
 {
 	struct target now;
 
@@ -114,16 +159,26 @@ bool watch_resume(struct watch *w, struct arena *scratch, struct error *error)
 		return false;
 	if (!w->m || measure_lost_cpu(w->m) || !same(w->cpus, cpuset_format(scratch, now.cpus)))
 		discard(w);
-	if (!w->m && (now.cgroups.count || !is_by_cgroup(w)) && !start(w, scratch, error))
-		return false;
-	if (!w->m)
-		return true;
-	if (!follow_cgroups(w, scratch, &now, error)) {
+	if (!w->m && (now.cgroups.count || !is_by_cgroup(w)) && !start(w, scratch, error)) {
 		discard(w);
+		w->left_out = now.cgroups.count;
 		return false;
 	}
-	measure_enable(w->m, true);
-	return true;
+	return !w->m || follow_cgroups(w, scratch, &now, error);
+}
+
+void watch_enable(struct watch *w, bool on)
+{
+	if (w->m)
+		measure_enable(w->m, on);
+}
+
+bool watch_resume(struct watch *w, struct arena *scratch, struct error *error)
+{
+	bool good = watch_follow(w, scratch, error);
+
+	watch_enable(w, true);
+	return good;
 }
 
 const struct results *watch_take(struct watch *w, bool pause)

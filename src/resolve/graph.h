@@ -165,6 +165,7 @@ struct graph {
 	VEC(struct output) outputs;
 	VEC(struct shown) shown;
 	VEC(struct metric *) dropped; /* members of a default set that cannot be measured */
+	const struct tally *duration; /* for how long counting was on; only a share has it */
 
 	/* Of a profile; else NULL. */
 	const struct tally *time; /* on a CPU, which is always sampled */

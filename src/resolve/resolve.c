@@ -458,7 +458,8 @@ static int software_metrics_first(const void *a, const void *b)
 /* Of the pipeline's tree, the default set has the first level only; a profile's has two. */
 static bool add_default_group(struct resolver *r, const char *group, struct error *error)
 {
-	entries members = group_members(r, group);
+	entries members =
+		same_name(group, OVERVIEW_GROUP) ? overview_members(r) : group_members(r, group);
 	struct graph *graph = r->graph;
 	size_t shown = graph->shown.count, outputs = graph->outputs.count;
 	int deepest = r->selection->sampled ? 2 : 1;
@@ -510,6 +511,8 @@ struct graph *resolve(struct arena *arena, const struct resolve_request *request
 	if (!catalog_check(request->catalog, error) || !good)
 		return NULL;
 	common_settle(r);
+	if (request->share != SHARE_ALL && !keep_share(r, request->share, error))
+		return NULL;
 	if (r->selection->sampled)
 		mark_pipeline_events(arena, r->graph);
 	return r->graph;

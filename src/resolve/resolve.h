@@ -48,11 +48,19 @@ struct refusals {
 	const struct map *alike;
 };
 
+/* Two measurements can share one selection, so that one may pause while the other does not. */
+enum selection_share {
+	SHARE_ALL,
+	SHARE_TOOLS, /* tool events, and the metrics that need nothing else */
+	SHARE_REST,
+};
+
 struct resolve_request {
 	struct catalog *catalog;
 	const struct target *target;
 	const struct selection *selection;
 	const struct refusals *refusals;
+	enum selection_share share;
 };
 
 struct graph *resolve(struct arena *arena, const struct resolve_request *request,

@@ -65,6 +65,9 @@ tally_list mark_needed(struct resolver *r, const struct expr *expr, enum need ne
 /* False if the metric is for a core type that is not measured while another is. */
 bool choose_core(struct resolver *r, const struct entry *entry, struct context *context);
 
+/* share.c */
+bool keep_share(struct resolver *r, enum selection_share share, struct error *error);
+
 /* definitions.c: the metrics of -M 'NAME = FORMULA'. */
 bool definitions_read(struct resolver *r, struct error *error);
 bool is_definition(const struct entry *entry);

@@ -272,10 +272,12 @@ static bool add_tracepoints(const struct naming *n, tally_list *tallies, struct 
 	strings systems;
 
 	if (!folder)
-		return FAIL(error, ERROR_USAGE,
-			    "cannot look up the tracepoint %s: tracefs is not readable; as root, "
-			    "run 'mount -t tracefs nodev /sys/kernel/tracing'",
-			    n->spec.name);
+		return FAIL(
+			error, ERROR_USAGE,
+			"cannot look up the tracepoint %s: tracefs is not readable; as root, "
+			"run 'mount -t tracefs nodev /sys/kernel/tracing', or if it is mounted, "
+			"grant CAP_DAC_READ_SEARCH",
+			n->spec.name);
 	systems = machine_list(r->machine, "%s", folder);
 	EACH(subsystem, systems) {
 		strings names;

@@ -1,5 +1,6 @@
 #include "result/counts.h"
 
+#include "base/map.h"
 #include "result/silence.h"
 
 /* Kernels rotate groups every 1 to 10 ms. */
@@ -229,20 +230,32 @@ static const struct reason *named_reason(struct count_former *f, const struct ta
 	return known->at[known->count - 1];
 }
 
-/* Formulas see it in every bucket; having no readings in the others, it is printed in one. */
-static void spread_global(struct count *column, size_t buckets, size_t stride)
+/*
+ * Formulas see it in every bucket; having no readings in the others, it is printed in one. A cgroup
+ * that has its own takes that, as it may have been counted for another time than the rest.
+ */
+static void spread_global(struct count_former *f, row_list rows, struct count *column)
 {
-	size_t home = 0;
+	size_t stride = f->request->graph->tallies.count;
+	const struct count *first = NULL;
+	struct id_map by_cgroup = { 0 };
 
-	while (home < buckets && !column[home * stride].readings)
-		home++;
-	for (size_t bucket = 0; home < buckets && bucket < buckets; bucket++) {
+	for (size_t bucket = rows.count; bucket--;) {
+		if (!column[bucket * stride].readings)
+			continue;
+		first = &column[bucket * stride];
+		if (rows.at[bucket]->bucket.cgroup)
+			id_map_put(f->scratch, &by_cgroup, rows.at[bucket]->cgroup_order, first);
+	}
+	for (size_t bucket = 0; first && bucket < rows.count; bucket++) {
 		struct count *count = &column[bucket * stride];
+		const struct count *own;
 
-		if (!count->readings) {
-			*count = column[home * stride];
-			count->readings = 0;
-		}
+		if (count->readings)
+			continue;
+		own = id_map_get(&by_cgroup, rows.at[bucket]->cgroup_order);
+		*count = own ? *own : *first;
+		count->readings = 0;
 	}
 }
 
@@ -266,7 +279,7 @@ static void form_column(struct count_former *f, const struct tally *tally, row_l
 		count->named_reason = named;
 	}
 	if (tally->global)
-		spread_global(column, rows.count, stride);
+		spread_global(f, rows, column);
 }
 
 void counts_form(struct count_former *f, row_list rows, bool of_stretch, struct count *counts)

@@ -80,12 +80,13 @@ static bool counts_all_cpus(const struct tool_group *group)
 static size_t descriptors(struct machine *machine, const struct target *target, size_t sites)
 {
 	size_t of_cgroups = sites * target->cpus.count;
+	bool are_many = of_cgroups > MAX_CGROUP_CLOCKS || target->is_watched;
 
 	if (!target_has_cpus(target))
 		return sites;
 	if (!target->cgroups.count)
 		return 0;
-	if (of_cgroups > MAX_CGROUP_CLOCKS && target->cpus.count == machine_online(machine).count)
+	if (are_many && target->cpus.count == machine_online(machine).count)
 		return 0;
 	return of_cgroups;
 }

@@ -1,10 +1,35 @@
 """A fixture: a cgroup of the test's own, with children and processes in them."""
 
+import collections
+import contextlib
 import os
 import subprocess
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
+
+
+@contextlib.contextmanager
+def churn(make, remove, names, pause):
+    """Meanwhile, the oldest of `names` goes and a new one comes. Yields those that have come."""
+    stop, alive, born = threading.Event(), collections.deque(names), []
+
+    def turn_over():
+        while not stop.wait(pause):
+            remove(alive.popleft())
+            alive.append(f"later{len(born)}")
+            make(alive[-1])
+            born.append(alive[-1])
+
+    with ThreadPoolExecutor() as pool:
+        running = pool.submit(turn_over)
+        try:
+            yield born
+        finally:
+            stop.set()
+        running.result()
 
 
 class CgroupTree:
@@ -19,9 +44,13 @@ class CgroupTree:
         self.children[name] = []
 
     def spin(self, name):
-        process = subprocess.Popen(["sh", "-c", "while :; do :; done"])
+        self.run(name, ["sh", "-c", "while :; do :; done"])
+
+    def run(self, name, command, **options):
+        process = subprocess.Popen(command, **options)
         self.children[name].append(process)
         (self.path / name / "cgroup.procs").write_text(str(process.pid))
+        return process
 
     def remove(self, name):
         for process in self.children.pop(name):

@@ -1,10 +1,14 @@
 import os
 import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 
 from cgroup_tree import cgroups  # noqa: F401
 from exporting import Exporter
+
+sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "fake"))
 
 
 @pytest.fixture(scope="session")
@@ -30,6 +34,32 @@ def start(program, tmp_path):
         return started[-1]
 
     yield start
+    statuses = [exporter.stop() for exporter in started]
+    assert not any(statuses), [exporter.said() for exporter in started]
+
+
+@pytest.fixture
+def start_on(build, tmp_path):
+    """The same on a described machine, which gets a folder `cgroups` for a hierarchy."""
+    program = build / "tests/fake/hwmetric-exporter-fake"
+    if not program.exists():
+        pytest.skip("the build has no exporter for the fake kernel")
+    started = []
+
+    def start_on(machine, *options, with_cgroups=(), under=()):
+        folder = tmp_path / f"machine{len(started)}"
+        mounts = {"proc/mounts": f"cgroup2 {folder}/cgroups cgroup2 rw 0 0",
+                  "proc/self/mountinfo": f"1 0 0:1 / {folder}/cgroups rw - cgroup2 cgroup2 rw"}
+        environment = machine.but(files={**mounts, **machine.files}).install(folder)
+        for name in ("", *with_cgroups):
+            (folder / "cgroups" / name).mkdir(parents=True, exist_ok=True)
+        started.append(Exporter([*under, program, "--listen", "127.0.0.1:0", *options],
+                                folder / "said", {**os.environ, **environment}))
+        started[-1].folder = folder
+        started[-1].wait_until_up()
+        return started[-1]
+
+    yield start_on
     statuses = [exporter.stop() for exporter in started]
     assert not any(statuses), [exporter.said() for exporter in started]
 

@@ -60,10 +60,10 @@ class Page:
 
 
 class Exporter:
-    def __init__(self, command, log):
+    def __init__(self, command, log, environment=None):
         self.log, self.port = log, None
         with open(log, "w") as stream:
-            self.process = subprocess.Popen(command, stdout=stream, stderr=stream)
+            self.process = subprocess.Popen(command, stdout=stream, stderr=stream, env=environment)
 
     def wait_until_up(self):
         wait_for(lambda: "counting for" in self.said() or self.process.poll() is not None,

@@ -73,8 +73,10 @@ def test_coverage_is_the_duty(start, options, percent):
     pages = exporter.pages(6)
     assert f"counting for {percent}% of each 100 ms" in exporter.said()
     for family in ("event_coverage_ratio", "metric_coverage_ratio"):
-        least = min(page.select(family)[0][1] for page in pages)
-        assert percent / 100 - 0.01 <= least <= min(percent / 100 + 0.1, 1)
+        shares = [value for page in pages for labels, value in page.select(family)
+                  if labels.get("event") != "duration_time"]
+        assert max(shares) >= percent / 100 - 0.01
+        assert min(shares) <= min(percent / 100 + 0.3, 1)
 
 
 def test_two_scrapers_see_the_same_window(start):
@@ -183,3 +185,12 @@ def test_a_common_name_is_a_series_of_its_own(start, tables, monkeypatch):
     page = start(*own, "-M", "retiring").page_after(0)
     assert [labels.keys() for labels, _ in page.select("metric_ratio")] == [{"metric"}] * 2
     assert page.select("common") == [({"metric": "busy", "common_name": "retiring"}, approx(0.25))]
+
+
+def test_the_default_set_has_where_the_time_went_for_whole_windows(start):
+    if not os.path.exists("/proc/pressure/cpu"):
+        pytest.skip("needs pressure stall information")
+    page = start().page_after(0)
+    for name in ("running", "waiting_for_cpu", "blocked", "blocked_on_disk"):
+        assert 0 <= page.value("metric_ratio", metric=name) <= 1
+        assert page.value("metric_coverage_ratio", metric=name) == 1

@@ -1,11 +1,13 @@
 """Where the page goes: HTTP and its limits, and the text file."""
 
+import contextlib
 import os
 import select
 import shutil
 import signal
 import socket
 import subprocess
+import time
 
 import pytest
 
@@ -100,19 +102,54 @@ def test_a_bad_request_gets_no_page(start, request_text):
     assert exporter.page_after(0).select("event_seconds_total")
 
 
-def test_a_client_past_the_limit_waits_its_turn(start):
-    exporter = start(*CLOCK, "--max-connections", "3", "--idle-timeout", "600")
+def is_closed(connection):
+    try:
+        return bool(select.select([connection], [], [], 0)[0]) and not connection.recv(4096)
+    except ConnectionError:
+        return True
+
+
+def drip(connections):
+    """Sends each one more byte of a request that never ends. Returns those that are still open."""
+    for connection in connections:
+        with contextlib.suppress(ConnectionError):
+            connection.send(b"G")
+    time.sleep(0.1)
+    return [connection for connection in connections if not is_closed(connection)]
+
+
+def test_slow_clients_that_hold_every_place_make_room(start):
+    exporter = start(*CLOCK, "--idle-timeout", "600", window=600000)
     before = len(exporter.sockets())
-    held = [exporter.connect() for _ in range(3)]
-    wait_for(lambda: len(exporter.sockets()) == before + 3, "three connections")
-    with exporter.connect() as extra:
+    with contextlib.ExitStack() as stack:
+        held = [stack.enter_context(exporter.connect()) for _ in range(128)]
+        wait_for(lambda: len(exporter.sockets()) == before + 128, "every place to be held")
+        extra = stack.enter_context(exporter.connect())
         extra.sendall(REQUEST)
-        assert not select.select([extra], [], [], 0.3)[0]
-        assert len(exporter.sockets()) == before + 3
-        held.pop().close()
+        wait_for(lambda: drip(held) and select.select([extra], [], [], 0)[0], "an answer")
         assert extra.recv(4096).startswith(b"HTTP/1.1 200")
-    for connection in held:
-        connection.close()
+        assert len(drip(held)) == 127
+        assert len(exporter.sockets()) == before + 128
+
+
+def test_a_crowd_of_good_clients_queues(start):
+    exporter = start(*CLOCK, "--max-connections", "2", window=600000)
+    exporter.process.send_signal(signal.SIGSTOP)
+    with contextlib.ExitStack() as stack:
+        try:
+            crowd = [stack.enter_context(exporter.connect()) for _ in range(20)]
+            for connection in crowd:
+                connection.sendall(REQUEST.replace(b"Host:", b"Connection: close\r\nHost:"))
+        finally:
+            exporter.process.send_signal(signal.SIGCONT)
+        assert all(connection.recv(4096).startswith(b"HTTP/1.1 200") for connection in crowd)
+
+
+def test_a_request_has_a_limit_on_its_whole_time(start):
+    exporter = start(*CLOCK, "--idle-timeout", "1", window=600000)
+    with exporter.connect() as first, exporter.connect() as second:
+        second.sendall(REQUEST.replace(b"GET", b"HEAD"))
+        wait_for(lambda: not drip([first, second]), "the slow clients to be dropped")
 
 
 def test_silent_clients_are_dropped(start):

@@ -176,13 +176,15 @@ ssize_t system_read_event(int fd, void *buffer, size_t size)
 
 int system_control_event(int fd, unsigned long request, const void *argument)
 {
+	off_t takes = (off_t)fake_number(fake_kernel(), "switch_takes", 0);
+
 	(void)argument;
 	if (request != PERF_EVENT_IOC_ENABLE && request != PERF_EVENT_IOC_DISABLE) {
 		errno = EINVAL;
 		return -1;
 	}
 	switch_group(by_fd[fd], request == PERF_EVENT_IOC_ENABLE);
-	return 0;
+	return takes ? truncate(fake_path("clock"), (off_t)now + takes) : 0;
 }
 
 void system_close_event(int fd)

@@ -43,6 +43,7 @@ class Machine:
     others: tuple = ()  # 1 for each millisecond in which another tool has the counters, repeated
     waits_pass: bool = False  # a wait moves the clock to its end at once
     read_takes: int = 0  # milliseconds, so that time passes for a program with no workload
+    switch_takes: int = 0  # milliseconds, to enable or disable a group
     turn: int = 1  # milliseconds between rotations of the groups
     paranoid: int = 2
     privileged: bool = True
