@@ -7,6 +7,7 @@ if microhttpd.found()
                  output: 'hwmetric-exporter.service',
                  configuration: {'bindir': get_option('prefix') / get_option('bindir')},
                  install_dir: 'lib/systemd/system')
+  install_data('hwmetric.dashboard.json', 'hwmetric.rules.yml', install_dir: datadir / 'hwmetric')
 endif
 
 install_data('../scripts/get-catalog', install_dir: get_option('bindir'), install_mode: 'rwxr-xr-x')

@@ -56,6 +56,10 @@ _/run/hwmetric-exporter_
 	The one folder in which that unit can write. For *--textfile*, link to a
 	file in it from node_exporter's folder.
 
+_share/hwmetric/hwmetric.dashboard.json_, _share/hwmetric/hwmetric.rules.yml_
+	Under the prefix: a Grafana dashboard and Prometheus alert rules for the
+	default set, on any mix of CPUs.
+
 # SEE ALSO
 
 *hwmetric*(1), and _docs/exporter.md_ in the source for the series and queries.

@@ -1,24 +1,16 @@
 """The exporter with Prometheus itself, and under long use."""
 
-import json
 import re
-import shutil
-import socket
 import subprocess
-import urllib.parse
-import urllib.request
 
 import pytest
 
 from exporting import wait_for
+from prometheus_server import Prometheus, need
 
 pytestmark = pytest.mark.slow
 OPTIONS = ("-M", "Default,Network,CpuTime", "--per-socket",
            "-e", "cpu-clock,page-faults,net_rx_bytes,software/config=999,name=unknown/")
-
-
-def need(name):
-    return shutil.which(name) or pytest.skip(f"{name} is not installed")
 
 
 def check_metrics(page):
@@ -42,30 +34,12 @@ def test_promtool_accepts_odd_cgroups(start, cgroups):
 @pytest.fixture
 def query(start, tmp_path):
     """Asks a Prometheus whose only target is an exporter; None until it is ready."""
-    prometheus = need("prometheus")
-    exporter = start(*OPTIONS, window=100)
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        address = f"127.0.0.1:{probe.getsockname()[1]}"
-    (tmp_path / "prometheus.yml").write_text(json.dumps({"scrape_configs": [{
-        "job_name": "hwmetric", "scrape_interval": "500ms",
-        "static_configs": [{"targets": [f"127.0.0.1:{exporter.port}"]}]}]}))
-    server = subprocess.Popen([prometheus, "--config.file=prometheus.yml", "--log.level=warn",
-                               "--storage.tsdb.path=data", f"--web.listen-address={address}"],
-                              cwd=tmp_path)
-    opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    with Prometheus(tmp_path, {"here": start(*OPTIONS, window=100)}) as prometheus:
+        def query(text):
+            rows = prometheus.query(text)
+            return rows and [value for _, value in rows]
 
-    def query(text):
-        assert server.poll() is None
-        url = f"http://{address}/api/v1/query?query={urllib.parse.quote(text)}"
-        try:
-            with opener.open(url, timeout=60) as response:
-                return [float(row["value"][1]) for row in json.load(response)["data"]["result"]]
-        except OSError:
-            return None
-
-    yield query
-    server.kill()
-    server.wait()
+        yield query
 
 
 def test_prometheus_scrapes_it_and_answers(query, root):

@@ -63,6 +63,11 @@ def test_the_unit_runs_the_exporter_with_only_cap_perfmon(prefix, unit):
     assert run(prefix / "bin/hwmetric-exporter", "--version").startswith("hwmetric")
 
 
+def test_the_dashboard_and_the_rules_come_with_the_unit(prefix, unit):
+    for name in ("hwmetric.dashboard.json", "hwmetric.rules.yml"):
+        assert "hwmetric_common" in (prefix / "share/hwmetric" / name).read_text()
+
+
 def test_systemd_accepts_the_unit(unit):
     if not shutil.which("systemd-analyze"):
         pytest.skip("systemd-analyze is not installed")
