@@ -6,7 +6,7 @@ _hwmetric() {
 	local command=${COMP_WORDS[1]} before='' choices=''
 
 	if ((COMP_CWORD == 1)); then
-		choices='stat profile list explain report compare doctor test --help --version'
+		choices='stat profile top list explain report compare doctor test --help --version'
 	elif [[ " ${COMP_WORDS[*]:0:COMP_CWORD} " == *' -- '* ]]; then
 		[[ $previous == -- ]] && mapfile -t COMPREPLY < <(compgen -c -- "$word")
 		return

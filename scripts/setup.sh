@@ -42,7 +42,7 @@ name_packages() {
 	say "  Fedora:   dnf install gcc meson pkgconf flex bison python3 jansson-devel"
 	say "  Arch:     pacman -S gcc meson pkgconf flex bison python jansson"
 	say "  openSUSE: zypper install gcc meson pkgconf flex bison python3 libjansson-devel"
-	say "Function names in profiles need the headers of elfutils and libiberty."
+	say "Function names in profiles need the headers of elfutils and libiberty, and top those of ncurses."
 	say "The tests also need cmocka, pytest and a C++ compiler."
 	exit 1
 }

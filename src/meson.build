@@ -61,6 +61,7 @@ subdir('selftest')
 cli_sources += selftest_sources
 
 subdir('profile')
+subdir('top')
 
 subdir('tool')
 engine_sources += tool_sources
@@ -88,7 +89,7 @@ subdir('symbols')
 
 program_dep = declare_dependency(
   link_with: static_library('program', program_sources, dependencies: core_dep),
-  dependencies: [symbols_dep, core_dep])
+  dependencies: [symbols_dep, top_deps, core_dep])
 
 exporter_sources = files('exporter/main.c', 'exporter/page.c', 'exporter/server.c',
                          'exporter/textfile.c', 'exporter/whole.c', 'exporter/clients.c')

@@ -8,6 +8,7 @@ hwmetric - turn hardware counters into answers
 
 *hwmetric stat* [_options_] [-- _command_...]++
 *hwmetric profile* [_options_] [-- _command_...]++
+*hwmetric top* [_options_]++
 *hwmetric list* [_options_] [_selector_|_glob_]...++
 *hwmetric explain* [_options_] _metric_...++
 *hwmetric report* [_options_] [_recording_]++
@@ -26,6 +27,10 @@ hwmetric - turn hardware counters into answers
 *profile*
 	Sample while a command runs, or until Ctrl-C, and print the same metrics for
 	each function, with the hot lines of those that lose the most.
+
+*top*
+	Show the processes, threads, cgroups or CPUs of a live machine, each with its
+	CPU use, its waits, its top-down and its bottleneck.
 
 *list*
 	Show events, metrics and groups, and mark those that cannot be measured
@@ -166,6 +171,29 @@ It takes *-M*, *-e*, the targets but *-b*, *--timeout*, *-D* and the formats of
 
 *--save* _file_
 	Keep the profile with its names, for *report* and *compare*.
+
+# TOP
+
+It takes *-M*, *-e*, the buckets, *--sort*, *--reverse*, *--top*, *-I*,
+*--interval-count* and the formats of *stat*. Metrics and events become columns.
+
+*--per-cgroup*
+	A row for each cgroup, under its unit's or container's name.
+
+*-p*, *--pid* _list_; *--match* _text_; *--hide-idle*
+	Only these processes; rows with _text_ in their name; rows that ran.
+
+*--counted* _n_
+	Give counters to the _n_ busiest threads or cgroups, and not 256.
+
+*-b*, *--batch*
+	Print each interval to standard output. A format or *-o* implies it.
+
+On the screen, *p*, *t*, *g*, *c* and *s* choose the rows: processes, threads,
+cgroups, CPUs or sockets. *Left* and *Right* choose the sorted column, and *r*
+reverses it. */* filters, *i* hides idle rows, *m* takes other metrics and
+*Space* pauses. *Enter* shows a row's trees and verdict, and again its hottest
+functions. *Esc* goes back, *h* lists the keys and *q* quits.
 
 # ENVIRONMENT
 

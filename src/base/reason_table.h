@@ -405,6 +405,14 @@ REASON(THREADS_MERGED, "profile_limit",
 REASON(CALLERS_DROPPED, "profile_limit",
        "{number} samples lack their callers, as there were too many different call chains")
 
+/* Of the rows of top. */
+REASON(NOT_YET_COUNTED, "not_yet_counted",
+       "counters are opened only on what has run, and the busiest first")
+REASON(ROW_REFUSED, "needs_privilege", "the kernel refused counters for it")
+REASON(PARTLY_COUNTED, "not_yet_counted", "some of its threads ran without counters")
+REASON(NOT_FOR_ROW, "wrong_target", "is kept for a cgroup or the machine, and not for a task")
+REASON(OWN_PROCESSES, "own_processes", "only your own processes are shown; root sees all")
+
 /* As a recording has it: the words, and the code in `detail` if it was stored. */
 REASON(RECORDED, "recorded", "{text}")
 /* clang-format on */

@@ -6,6 +6,7 @@
 
 int command_stat(struct program *program, int argc, char **argv);
 int command_profile(struct program *program, int argc, char **argv);
+int command_top(struct program *program, int argc, char **argv);
 int command_report(struct program *program, int argc, char **argv);
 int command_compare(struct program *program, int argc, char **argv);
 int command_list(struct program *program, int argc, char **argv);

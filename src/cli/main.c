@@ -9,6 +9,7 @@ static const struct {
 	  command_stat },
 	{ "profile", "give the same metrics for each function or line, from samples",
 	  command_profile },
+	{ "top", "show who is using the machine, and what holds each up", command_top },
 	{ "list", "show the events, metrics and groups", command_list },
 	{ "explain", "show what a metric means and how it is worked out", command_explain },
 	{ "report", "print a recording again, or make a page of it", command_report },

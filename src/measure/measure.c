@@ -14,6 +14,13 @@ enum {
 	SPARE_DESCRIPTORS = 8
 };
 
+static void leave_out_supplied(struct measurement *m)
+{
+	EACH(event, m->graph->events)
+		if (m->request.is_supplied(*event, &m->target))
+			(*event)->use.need = NEED_NONE;
+}
+
 static bool resolve_request(struct measurement *m, enum selection_share share, struct error *error)
 {
 	struct resolve_request request = { .catalog = m->catalog,
@@ -23,6 +30,8 @@ static bool resolve_request(struct measurement *m, enum selection_share share, s
 					   .share = share };
 
 	m->graph = resolve(m->arena, &request, error);
+	if (m->graph && m->request.is_supplied)
+		leave_out_supplied(m);
 	if (!m->graph && error->code == REASON_NO_COUNTERS)
 		error_set(error, ERROR_FAILED, "%s\n  %s", text_copy(m->arena, error->message),
 			  advice_without_counters(m->arena));

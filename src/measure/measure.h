@@ -42,6 +42,8 @@ struct measure_request {
 	bool no_user_read;	/* use read(2) even where rdpmc would do */
 	/* Start with the first cgroup alone, for a caller that adds and removes the others. */
 	bool first_cgroup_only;
+	/* Whether the caller has an event's counts by other means, so that none are planned. */
+	bool (*is_supplied)(const struct event *event, const struct target *target); /* or NULL */
 	bool sync, may_be_empty;
 };
 

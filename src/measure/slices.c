@@ -51,7 +51,7 @@ static bool has_rivals(const struct plan *plan)
 bool measure_takes_slices(const struct measurement *m)
 {
 	/* The rows of a command's threads are pieced together only at a snapshot. */
-	if (m->target.kind == TARGET_SELF || m->request.target.every_thread)
+	if (m->target.kind == TARGET_SELF || (m->request.target.every_thread && m->first))
 		return false;
 	/* A profile's samples show how the turns fell, and its recording has one reading. */
 	if (m->request.selection.sampled)

@@ -26,6 +26,9 @@ static struct {
 	volatile struct stop_signal queue[QUEUE_LENGTH];
 	volatile sig_atomic_t head, tail, caught;
 	int stop_fd;
+
+	void (*tidy)(void *context);
+	void *tidy_context;
 } process;
 
 static void on_stop(int number, siginfo_t *info, void *context)
@@ -91,6 +94,33 @@ void process_catch_hangups(void)
 {
 	catch_unless_ignored(SIGHUP);
 	catch_unless_ignored(SIGQUIT);
+}
+
+/* The handler has been reset, so the signal has its usual effect once this returns. */
+static void on_fatal(int number)
+{
+	if (process.tidy)
+		process.tidy(process.tidy_context);
+	raise(number);
+}
+
+/* An exec resets handlers, so children need nothing undone. */
+void process_before_dying(void (*tidy)(void *context), void *context)
+{
+	static const int harmless[] = { SIGCHLD, SIGCONT, SIGTSTP, SIGTTIN,
+					SIGTTOU, SIGURG,  SIGWINCH };
+	struct sigaction action = { .sa_handler = on_fatal, .sa_flags = (int)SA_RESETHAND }, old;
+	sigset_t fatal;
+
+	process.tidy_context = context;
+	process.tidy = tidy;
+	sigfillset(&fatal);
+	for (size_t i = 0; i < LENGTH(harmless); i++)
+		sigdelset(&fatal, harmless[i]);
+	for (int number = 1; tidy && number < NSIG; number++)
+		if (sigismember(&fatal, number) > 0 && !sigaction(number, NULL, &old) &&
+		    old.sa_handler == SIG_DFL)
+			sigaction(number, &action, NULL);
 }
 
 bool process_take_signal(struct stop_signal *signal)

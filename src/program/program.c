@@ -98,17 +98,18 @@ int program_main(const char *name, int (*body)(struct program *, int, char **), 
 {
 	jmp_buf guard;
 	struct arena *const arena = arena_new(&guard);
-	volatile int status = STATUS_FAILED;
+	int status;
 
 	if (!arena) {
 		dprintf(STDERR_FILENO, "%s: out of memory\n", name);
 		return STATUS_FAILED;
 	}
-	if (setjmp(guard))
+	if (setjmp(guard)) {
+		arena_free(arena); /* which leaves a full screen, where the message would be lost */
 		dprintf(STDERR_FILENO, "%s: out of memory\n", name);
-	else
-		status = run_body(&(struct program){ .name = name, .arena = arena }, body, argc,
-				  argv);
+		return STATUS_FAILED;
+	}
+	status = run_body(&(struct program){ .name = name, .arena = arena }, body, argc, argv);
 	arena_free(arena);
 	return status;
 }

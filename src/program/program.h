@@ -43,6 +43,8 @@ void process_catch_hangups(void);
 bool process_take_signal(struct stop_signal *signal);
 /* The last signal that was caught, or 0. */
 int process_signal(void);
+/* Have any other signal that would kill us call `tidy` first. NULL for nothing. */
+void process_before_dying(void (*tidy)(void *context), void *context);
 void process_raise_descriptor_limit(void);
 /* In a child, before its exec: give back the caller's signals and limits. */
 void process_restore(void);

@@ -370,7 +370,7 @@ void render_text(struct renderer *r, const struct results *results)
 	strings notes = reason_texts(r->scratch, renderer_take_notes(r));
 	bool explain = !results->is_interval && page.coverage < FULL_COVERAGE;
 
-	if (!results->is_interval)
+	if (!results->is_interval && r->options.title)
 		write_title(r, results);
 	if (wants_table(r, results))
 		write_table(&page);

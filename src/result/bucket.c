@@ -78,7 +78,7 @@ static const struct thread *thread_at(const struct bucket_request *request, stru
 	return &request->target->threads.at[site.thread];
 }
 
-static struct bucket of_task(struct arena *arena, const char *name, pid_t id)
+struct bucket bucket_of_task(struct arena *arena, const char *name, pid_t id)
 {
 	return (struct bucket){ .label = arena_printf(arena, "%s-%d", name, id), .id = { id } };
 }
@@ -87,7 +87,7 @@ static struct bucket of_thread(const struct bucket_request *request, struct site
 {
 	const struct thread *thread = thread_at(request, site);
 
-	return of_task(request->arena, thread->name, thread->tid);
+	return bucket_of_task(request->arena, thread->name, thread->tid);
 }
 
 /* A process has the name of its first thread, which is the first to ask for its row. */
@@ -95,7 +95,7 @@ static struct bucket of_process(const struct bucket_request *request, struct sit
 {
 	const struct thread *thread = thread_at(request, site);
 
-	return of_task(request->arena, thread->name, thread->pid);
+	return bucket_of_task(request->arena, thread->name, thread->pid);
 }
 
 static const char *in_function(struct arena *arena, const struct sample_origin *origin)
@@ -141,7 +141,7 @@ static const char *in_process(struct arena *arena, const struct sample_origin *o
 
 /* clang-format off */
 static const struct bucket_kind kinds[] = {
-	{ .id = 7, .name = "cpu", .of_site = of_cpu, .basis = BUCKETS_OF_CPUS, .fineness = 70,
+	{ .id = BY_CPU, .name = "cpu", .of_site = of_cpu, .basis = BUCKETS_OF_CPUS, .fineness = 70,
 	  .option = "no-aggr", .letter = 'A', .help = "by CPU, and by uncore PMU",
 	  .is_one_cpu = true, .is_numbered = true, .label_prefix = "CPU", .rows_by_event = true },
 	{ .id = 6, .name = "core", .of_site = of_core, .basis = BUCKETS_OF_CPUS, .fineness = 60,
@@ -153,13 +153,13 @@ static const struct bucket_kind kinds[] = {
 	  .shows_readings = true },
 	{ .id = 3, .name = "die", .of_site = of_die, .basis = BUCKETS_OF_CPUS, .fineness = 30,
 	  .option = "per-die", .help = "by die", .shows_readings = true },
-	{ .id = 2, .name = "socket", .of_site = of_socket, .basis = BUCKETS_OF_CPUS, .fineness = 20,
+	{ .id = BY_SOCKET, .name = "socket", .of_site = of_socket, .basis = BUCKETS_OF_CPUS, .fineness = 20,
 	  .option = "per-socket", .help = "by socket", .is_numbered = true, .shows_readings = true },
 	{ .id = 1, .name = "node", .of_site = of_node, .basis = BUCKETS_OF_CPUS, .fineness = 10,
 	  .option = "per-node", .help = "by NUMA node", .is_numbered = true, .shows_readings = true },
-	{ .id = 9, .name = "process", .of_site = of_process, .basis = BUCKETS_OF_THREADS, .fineness = 75,
+	{ .id = BY_PROCESS, .name = "process", .of_site = of_process, .basis = BUCKETS_OF_THREADS, .fineness = 75,
 	  .option = "per-process", .help = "by process", .is_process = true, .rows_by_event = true },
-	{ .id = 8, .name = "thread", .of_site = of_thread, .basis = BUCKETS_OF_THREADS, .fineness = 80,
+	{ .id = BY_THREAD, .name = "thread", .of_site = of_thread, .basis = BUCKETS_OF_THREADS, .fineness = 80,
 	  .option = "per-thread", .help = "by thread", .rows_by_event = true },
 	{ .id = BY_MACHINE, .name = "machine", .of_site = of_machine,
 	  .option = "per-machine", .help = "all together (the default)" },

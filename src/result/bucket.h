@@ -66,6 +66,10 @@ struct bucket_kind {
 
 enum {
 	BY_MACHINE,
+	BY_SOCKET = 2,
+	BY_CPU = 7,
+	BY_THREAD,
+	BY_PROCESS,
 	BY_FUNCTION = 20,
 };
 
@@ -80,3 +84,5 @@ bool bucket_kind_suits(const struct bucket_kind *kind, const struct target *targ
 /* With the site's cgroup. */
 struct bucket bucket_of_site(const struct bucket_kind *kind, const struct bucket_request *request,
 			     struct site site);
+/* Of a thread or a process. */
+struct bucket bucket_of_task(struct arena *arena, const char *name, pid_t id);

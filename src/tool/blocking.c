@@ -127,7 +127,7 @@ static const struct {
 static bool read_call(struct proc proc, const struct task *task, struct call *call,
 		      struct obstacles *obstacles)
 {
-	const char *text = proc_read(proc, "%d/task/%d/syscall", task->pid, task->tid);
+	const char *text = proc_read_thread(proc, task->pid, task->tid, "syscall");
 	uint64_t columns[1 + ARGUMENTS + 1]; /* the last is the stack pointer */
 
 	obstacles->is_denied = !text && (errno == EACCES || errno == EPERM);
@@ -148,7 +148,7 @@ static bool read_call(struct proc proc, const struct task *task, struct call *ca
 
 static enum way way_of_function(struct proc proc, const struct task *task, bool *is_named)
 {
-	const char *name = proc_read(proc, "%d/task/%d/wchan", task->pid, task->tid);
+	const char *name = proc_read_thread(proc, task->pid, task->tid, "wchan");
 
 	*is_named = name && *name && !same(name, "0");
 	for (size_t i = 0; *is_named && i < LENGTH(functions); i++)

@@ -12,7 +12,7 @@ static struct tool_outcome read_duration(void *state, size_t site, uint64_t *val
 }
 
 const struct provider duration_provider = {
-	.codes = { { .first = 1, .count = 1 } },
+	.codes = { { .first = TOOL_DURATION, .count = 1 } },
 	.places = TOOL_ONCE,
 	.is_time = true,
 	.is_global = true,

@@ -113,20 +113,24 @@ static size_t descriptors(struct machine *machine, const struct target *target, 
 	return target_has_cpus(target) ? 0 : births_descriptors(machine, target);
 }
 
+static void need_code(struct memory *memory, uint64_t code)
+{
+	if (code == PEAK_RSS)
+		memory->needs_peak = true;
+	else if (is_rollup(code))
+		memory->needs_rollup = true;
+	else
+		memory->needs_statm = true;
+}
+
 static void *open_memory(struct tool_group *group)
 {
 	struct memory *memory = NEW(group->arena, struct memory);
 
 	memory->group = group;
 	memory->sites = NEW_ARRAY(group->arena, struct site_memory, group->sites.count);
-	EACH(code, group->codes) {
-		if (*code == PEAK_RSS)
-			memory->needs_peak = true;
-		else if (is_rollup(*code))
-			memory->needs_rollup = true;
-		else
-			memory->needs_statm = true;
-	}
+	EACH(code, group->codes)
+		need_code(memory, *code);
 	if (target_has_cpus(group->target)) {
 		memory->hides_processes = !proc_read(group->proc, "1/statm");
 		return memory;
@@ -349,20 +353,35 @@ static bool peak_may_be_uncounted(const struct memory *memory, const struct site
 	return site->latest.peak > site->largest_seen + site->largest_seen / 10;
 }
 
+static uint64_t value_of(const struct footprint *footprint, uint64_t code)
+{
+	if (code == PEAK_RSS)
+		return footprint->peak;
+	if (is_rollup(code))
+		return footprint->rollup[code - FIRST_ROLLUP];
+	return footprint->statm[code - FIRST_STATM];
+}
+
+static bool read_one_process(struct proc proc, pid_t pid, uint64_t code, uint64_t *value)
+{
+	struct tool_group group = { .proc = proc };
+	struct memory memory = { .group = &group };
+	struct footprint own = { 0 };
+
+	need_code(&memory, code);
+	add_process(&memory, pid, &own);
+	*value = value_of(&own, code);
+	return own.processes;
+}
+
 static struct tool_outcome read_memory(void *state, size_t index, uint64_t *values)
 {
 	const struct memory *memory = state;
 	const struct site_memory *site = &memory->sites[index];
 	struct tool_outcome outcome = { .absent = !site->known };
 
-	EACH(code, memory->group->codes) {
-		if (*code == PEAK_RSS)
-			*values++ = site->latest.peak;
-		else if (is_rollup(*code))
-			*values++ = site->latest.rollup[*code - FIRST_ROLLUP];
-		else
-			*values++ = site->latest.statm[*code - FIRST_STATM];
-	}
+	EACH(code, memory->group->codes)
+		*values++ = value_of(&site->latest, *code);
 	if (site->latest.denied) {
 		outcome.absent = true;
 		outcome.why = reason_of(REASON_OTHERS_MEMORY);
@@ -389,4 +408,5 @@ const struct provider memory_provider = {
 	.look = look_at_ended_workload,
 	.update = update,
 	.read = read_memory,
+	.read_process = read_one_process,
 };

@@ -1,5 +1,6 @@
 #include "tool/proc.h"
 
+#include <time.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -38,6 +39,14 @@ const char *proc_read(struct proc proc, const char *format, ...)
 	return file_read(proc.arena, file_join(proc.arena, proc.root, name), MAX_PROC_FILE, NULL);
 }
 
+/* The kernel checks each folder on the way, which is much of the cost of so small a file. */
+const char *proc_read_thread(struct proc proc, pid_t pid, pid_t tid, const char *name)
+{
+	if (tid == pid)
+		return proc_read(proc, "%d/%s", pid, name);
+	return proc_read(proc, "%d/task/%d/%s", pid, tid, name);
+}
+
 bool scan_columns(const char *text, uint64_t *columns, size_t count)
 {
 	for (size_t i = 0; text && i < count; i++)
@@ -60,10 +69,24 @@ uint64_t from_ticks(uint64_t ticks)
 	return ticks * (SECOND / (uint64_t)sysconf(_SC_CLK_TCK));
 }
 
+/* The coarse clocks move at each tick. */
+uint64_t tick_length(void)
+{
+	struct timespec step = { 0 };
+
+	clock_getres(CLOCK_MONOTONIC_COARSE, &step);
+	return (uint64_t)step.tv_nsec;
+}
+
 bool proc_task_stat(struct proc proc, pid_t pid, pid_t tid, struct task_stat *stat)
 {
-	const char *text = tid ? proc_read(proc, "%d/task/%d/stat", pid, tid)
-			       : proc_read(proc, "%d/stat", pid);
+	if (tid)
+		return task_stat_parse(proc_read(proc, "%d/task/%d/stat", pid, tid), stat);
+	return task_stat_parse(proc_read(proc, "%d/stat", pid), stat);
+}
+
+bool task_stat_parse(const char *text, struct task_stat *stat)
+{
 	uint64_t field[STAT_CPU + 1] = { 0 };
 	char state = 0;
 

@@ -26,6 +26,8 @@ struct task_stat {
 
 /* The file of this name below the root, or NULL with the cause in errno. */
 const char *proc_read(struct proc proc, const char *format, ...) PRINTF(2, 3);
+/* A thread's own file, of which a process's is the same as its first thread's: not stat, say. */
+const char *proc_read_thread(struct proc proc, pid_t pid, pid_t tid, const char *name);
 /* Whether `text`, which may be NULL, starts with `count` numbers. */
 bool scan_columns(const char *text, uint64_t *columns, size_t count);
 /* The number that follows `label`, or 0. */
@@ -34,6 +36,10 @@ uint64_t number_after(const char *text, const char *label);
 uint64_t from_ticks(uint64_t ticks);
 /* Of one thread, or if `tid` is 0 of the whole process. False if it is gone. */
 bool proc_task_stat(struct proc proc, pid_t pid, pid_t tid, struct task_stat *stat);
+/* The same from the file's text, which may be NULL. */
+bool task_stat_parse(const char *text, struct task_stat *stat);
+/* The scheduler's, in nanoseconds. */
+uint64_t tick_length(void);
 struct usage usage_from(const struct rusage *usage);
 
 static inline uint64_t cpu_total(struct cpu_times times)

@@ -132,16 +132,13 @@ static void find_children(struct tasks *tasks, struct search *search, struct tas
 	}
 }
 
-/* Returns whether it is known to be as it was. */
-static bool reread_schedule(struct tasks *tasks, struct task *task)
+bool task_reread_schedule(struct proc proc, struct task *task)
 {
 	struct schedule before = task->schedule;
 	uint64_t columns[3];
 
-	tasks->files_read++;
-	if (!scan_columns(
-		    proc_read(tasks->group->proc, "%d/task/%d/schedstat", task->pid, task->tid),
-		    columns, LENGTH(columns)))
+	if (!scan_columns(proc_read_thread(proc, task->pid, task->tid, "schedstat"), columns,
+			  LENGTH(columns)))
 		return false;
 	task->schedule = (struct schedule){ .on_cpu = columns[0],
 					    .queued = columns[1],
@@ -165,20 +162,27 @@ static bool reread_stat(struct tasks *tasks, struct task *task)
 }
 
 /* A thread may have had no turn yet, but we have, if this kernel counts them. */
-static void check_for_schedule(struct tasks *tasks)
+bool kernel_lacks_schedule(struct proc proc)
 {
-	const char *own = proc_read(tasks->group->proc, "self/schedstat");
 	uint64_t columns[3];
 
-	tasks->lacks_schedule = !scan_columns(own, columns, LENGTH(columns)) || !columns[2];
+	return !scan_columns(proc_read(proc, "self/schedstat"), columns, LENGTH(columns)) ||
+	       !columns[2];
+}
+
+static void check_for_schedule(struct tasks *tasks)
+{
+	tasks->lacks_schedule = kernel_lacks_schedule(tasks->group->proc);
 	tasks->knows_of_schedule = true;
 }
 
 static void reread(struct tasks *tasks, struct search *search, struct task *task)
 {
 	struct task before = *task;
-	bool is_still = reread_schedule(tasks, task) && !task_is_runnable(task) && task->seen;
+	bool is_same = task_reread_schedule(tasks->group->proc, task);
+	bool is_still = is_same && !task_is_runnable(task) && task->seen;
 
+	tasks->files_read++;
 	task->still_for = is_still ? task->still_for + 1 : 0;
 	task->may_have_run = !is_still;
 	if (task->still_for > (tasks->all.count > CROWD ? 0 : UPDATES_UNTIL_DORMANT))

@@ -54,6 +54,10 @@ struct tasks *tasks_new(const struct tool_group *group, size_t memo_size);
 void tasks_keep_descendants_apart(struct tasks *tasks);
 void tasks_update(struct tasks *tasks);
 
+/* Returns whether it is known to be as it was. */
+bool task_reread_schedule(struct proc proc, struct task *task);
+bool kernel_lacks_schedule(struct proc proc);
+
 /* Whether all the threads of its process are followed, and their children. */
 static inline bool task_stands_with_process(const struct tasks *tasks, const struct task *task)
 {

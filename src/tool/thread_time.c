@@ -41,13 +41,13 @@ static void remember(struct thread_time *time, uint64_t span)
 		time->dozes_for--;
 }
 
-void thread_take_figures(const struct tasks *tasks, const struct task *task, uint64_t span)
+void thread_take_figures(const struct task *task, uint64_t span, bool lacks_schedule)
 {
 	struct thread_time *time = task->memo, before = *time;
 	struct schedule schedule = task->schedule;
 	bool stayed_runnable = before.was_runnable && task_is_runnable(task);
 
-	if (tasks->lacks_schedule)
+	if (lacks_schedule)
 		schedule.on_cpu = cpu_total(task->stat.own.times);
 	time->on_cpu = schedule.on_cpu;
 	time->turns = schedule.turns;

@@ -31,7 +31,7 @@ struct thread_time {
 };
 
 /* After an update of the tasks. `span` is 0 if counting was off since the last look. */
-void thread_take_figures(const struct tasks *tasks, const struct task *task, uint64_t span);
+void thread_take_figures(const struct task *task, uint64_t span, bool lacks_schedule);
 /* For one that is not runnable. Returns about how many files that took. */
 size_t thread_find_cause(struct proc proc, const struct task *task);
 /*

@@ -54,7 +54,7 @@ void account_take_figures(struct account *account, const struct task *task, bool
 		cut_span(account, runnable + excess(account->span, runnable) / 2);
 }
 
-void account_take_wait(struct account *account, const struct task *task)
+static void take_wait(struct account *account, const struct task *task)
 {
 	const struct thread_time *time = task->memo;
 
@@ -65,13 +65,32 @@ void account_take_wait(struct account *account, const struct task *task)
 	look_add_blocked(&account->look, time->blocking, time->on_cpu);
 }
 
-void account_take_runnable(struct account *account, const struct task *task)
+static void take_runnable(struct account *account, const struct task *task)
 {
 	unsigned cpu = task->stat.cpu % CPU_BITS, bit = 1U << cpu % 8;
 
 	account->look.runnable++;
 	account->look.cpus += !(account->cpus[cpu / 8] & bit);
 	account->cpus[cpu / 8] |= bit;
+}
+
+/* Beside a thread that is busy, one that only stirs now and then holds nothing up. */
+size_t account_take_state(struct account *account, struct proc proc, const struct task *task)
+{
+	const struct thread_time *time = task->memo;
+	size_t files = 0;
+
+	if (!task_is_runnable(task)) {
+		files = thread_find_cause(proc, task);
+		take_wait(account, task);
+	}
+	if (account->has_busy_thread && thread_is_dozing(task)) {
+		account->slice.dozers_on_cpus += time->gain.on_cpu;
+		account->slice.dozers_runnable += time->gain.runnable;
+	} else if (task_is_runnable(task)) {
+		take_runnable(account, task);
+	}
+	return files;
 }
 
 void account_take_end(struct account *account, const struct task *task, bool is_alone)

@@ -35,14 +35,12 @@ struct account {
 	struct cpu_times gone; /* of the processes that it no longer found */
 };
 
-/* A look is account_begin_look(), these four for each thread as they apply, and then the end. */
+/* A look is account_begin_look(), these three for each thread as they apply, and then the end. */
 void account_begin_look(struct account *account, uint64_t span);
 /* Its figures are fresh. `is_alone` says that the account begins and ends with this thread. */
 void account_take_figures(struct account *account, const struct task *task, bool is_alone);
-/* The cause of its wait has been found. */
-void account_take_wait(struct account *account, const struct task *task);
-/* It is runnable. */
-void account_take_runnable(struct account *account, const struct task *task);
+/* After the figures of all. Returns about how many files it took to find why it waits. */
+size_t account_take_state(struct account *account, struct proc proc, const struct task *task);
 /* It is gone. */
 void account_take_end(struct account *account, const struct task *task, bool is_alone);
 void account_end_look(struct account *account);

@@ -1,6 +1,5 @@
 /* Where the time of a target of tasks went: this gathers the evidence that time_split.h weighs. */
 #include <errno.h>
-#include <time.h>
 
 #include "base/map.h"
 #include "base/text.h"
@@ -175,27 +174,18 @@ static void take_figures(struct task_times *t, const struct task *task)
 		account_take_end(account, task, begins_or_ends_account(t, task));
 		return;
 	}
-	thread_take_figures(t->tasks, task, t->span);
+	thread_take_figures(task, t->span, t->tasks->lacks_schedule);
 	account_take_figures(account, task, begins_or_ends_account(t, task));
 }
 
-/* Beside a thread that is busy, one that only stirs now and then holds nothing up. */
 static void take_state(struct task_times *t, const struct task *task)
 {
 	struct account *account = account_of_task(t, task);
-	const struct thread_time *time = task->memo;
+	unsigned runnable = account->look.runnable;
 
-	if (!task_is_runnable(task)) {
-		t->tasks->files_read += thread_find_cause(t->group->proc, task);
-		account_take_wait(account, task);
-	}
-	if (account->has_busy_thread && thread_is_dozing(task)) {
-		account->slice.dozers_on_cpus += time->gain.on_cpu;
-		account->slice.dozers_runnable += time->gain.runnable;
-	} else if (task_is_runnable(task)) {
-		account_take_runnable(account, task);
+	t->tasks->files_read += account_take_state(account, t->group->proc, task);
+	if (account->look.runnable > runnable)
 		t->last_runnable = task->pid;
-	}
 }
 
 static void take_states(struct task_times *t)
@@ -376,15 +366,6 @@ static struct cpu_times best_usage(const struct task_times *t, const struct acco
 	    cpu_total(usage_from(group->usage).times) >= cpu_total(times))
 		return usage_from(group->usage).times;
 	return times;
-}
-
-/* The coarse clocks move at each tick. */
-static uint64_t tick_length(void)
-{
-	struct timespec step = { 0 };
-
-	clock_getres(CLOCK_MONOTONIC_COARSE, &step);
-	return (uint64_t)step.tv_nsec;
 }
 
 static void update(void *state)

@@ -13,6 +13,7 @@
 
 /* The codes that are also known outside their provider. */
 enum {
+	TOOL_DURATION = 1,
 	TOOL_USER_TIME = 2,
 	TOOL_SYSTEM_TIME = 3
 };
@@ -118,6 +119,8 @@ struct provider {
 	 */
 	struct tool_outcome (*read_newcomer)(void *state, const struct thread *thread,
 					     uint64_t *values);
+	/* A level of one process alone, with no state. False if it cannot be read. */
+	bool (*read_process)(struct proc proc, pid_t pid, uint64_t code, uint64_t *value);
 };
 
 /* For a code that this version does not know, a provider that refuses every target. */

@@ -6,10 +6,6 @@
 
 #include "tool/controller.h"
 
-enum {
-	FIRST_CODE = 0x900 /* plus the enum time_part */
-};
-
 struct wall_time {
 	const struct tool_group *group;
 	const struct time_source *source;
@@ -25,7 +21,7 @@ static bool needs_threads(uint64_t part)
 
 static const struct reason *refusal(uint64_t code, const struct target *target)
 {
-	uint64_t part = code - FIRST_CODE;
+	uint64_t part = code - FIRST_WALL_CODE;
 
 	if (target->kind == TARGET_SELF && part >= TIME_FIRST_CAUSE &&
 	    part < TIME_FIRST_CAUSE + BLOCKED_UNKNOWN)
@@ -41,7 +37,7 @@ static const struct reason *refusal(uint64_t code, const struct target *target)
 
 static const struct reason *lack(const struct tool_group *group, uint64_t code)
 {
-	uint64_t part = code - FIRST_CODE;
+	uint64_t part = code - FIRST_WALL_CODE;
 	bool needs_pressure = part == TIME_WAITING || part == TIME_QUEUED ||
 			      part == TIME_FIRST_CAUSE + BLOCKED_ON_DISK;
 
@@ -90,9 +86,9 @@ static void update(void *state)
 static void fill_values(const struct wall_time *w, const struct time_parts *parts, uint64_t *values)
 {
 	EACH(code, w->group->codes)
-		*values++ = parts->times[*code - FIRST_CODE];
+		*values++ = parts->times[*code - FIRST_WALL_CODE];
 	EACH(code, w->group->codes)
-		*values++ = (uint64_t)(parts->variances[*code - FIRST_CODE] / VARIANCE_UNIT);
+		*values++ = (uint64_t)(parts->variances[*code - FIRST_WALL_CODE] / VARIANCE_UNIT);
 }
 
 static struct tool_outcome read_wall_time(void *state, size_t site, uint64_t *values)
@@ -118,7 +114,7 @@ static struct tool_outcome read_newcomer(void *state, const struct thread *threa
 }
 
 const struct provider wall_time_provider = {
-	.codes = { { .first = FIRST_CODE, .count = TIME_PARTS } },
+	.codes = { { .first = FIRST_WALL_CODE, .count = TIME_PARTS } },
 	.places = TOOL_EACH_THREAD,
 	.is_time = true,
 	.is_undivided = true,

@@ -3,6 +3,12 @@
 
 #include "tool/time_split.h"
 
+enum {
+	FIRST_WALL_CODE = 0x900 /* plus the enum time_part */
+};
+
+extern const struct provider wall_time_provider;
+
 /* By enum time_part. */
 struct time_parts {
 	uint64_t times[TIME_PARTS];

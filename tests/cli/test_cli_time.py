@@ -148,27 +148,6 @@ def test_spinning_for_30_percent_and_sleeping_for_70(anyone, waits):
     assert run.has("sleeping", run.elapsed - run.on_cpu - run.queued), run.rows
 
 
-@pytest.fixture
-def quota(as_root):
-    """A cgroup that may use a twentieth of a CPU, which even a busy machine would exceed."""
-    for mount in map(str.split, Path("/proc/mounts").read_text().splitlines()):
-        old = mount[2] == "cgroup" and "cpu" in mount[3].split(",")
-        if not (old or mount[2] == "cgroup2") or not os.access(mount[1], os.W_OK):
-            continue
-        folder = Path(mount[1], f"hwmetric-quota-{os.getpid()}")
-        folder.mkdir()
-        limit = folder / ("cpu.cfs_quota_us" if old else "cpu.max")
-        if limit.exists():
-            break
-        folder.rmdir()
-    else:
-        pytest.skip("needs a cpu controller that can be written")
-    limit.write_text("5000")
-    yield folder
-    wait_until(lambda: not (folder / "cgroup.procs").read_text())
-    folder.rmdir()
-
-
 def test_a_spinner_under_a_quota(hw, waits, quota):
     run = Run(hw, ["sh", "-c", f"echo $$ >{quota}/cgroup.procs; exec {waits} spin 1000"])
     assert path_of(run.rows)[0] == "waiting_for_cpu" and run.has("running", run.on_cpu), run.rows

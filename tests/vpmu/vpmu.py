@@ -142,8 +142,8 @@ def libraries(program: Path) -> list[Path]:
 
 
 def loaded_later(program: Path) -> list[Path]:
-    """The libraries of elfutils that a program opens by name, which ldd does not list."""
-    names = set(re.findall(rb"lib(?:elf|dw)\.so\.1(?=\0)", program.read_bytes()))
+    """The libraries that a program opens by name, which ldd does not list."""
+    names = set(re.findall(rb"lib(?:elf|dw|ncursesw)\.so\.\d(?=\0)", program.read_bytes()))
     found = [subprocess.check_output(["cc", f"-print-file-name={name.decode()}"], text=True).strip()
              for name in sorted(names)]
     return [Path(os.path.normpath(path)) for path in found if os.path.isabs(path)]
