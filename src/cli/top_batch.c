@@ -10,6 +10,7 @@ struct batch {
 	struct top_view view;
 	struct arena *scratch;
 	int stop_fd;
+	bool has_pids;
 	uint64_t time;	  /* since the first interval began */
 	size_t most_rows; /* 0 for all */
 	size_t notes_said;
@@ -120,6 +121,10 @@ static bool run(struct batch *b, const struct timing *timing, struct error *erro
 		if (process_signal())
 			break;
 		sheet = board_refresh(b->view.board);
+		if (b->has_pids && !sheet->rows.count) {
+			program_say(b->program, "", "the processes of -p have ended");
+			break;
+		}
 		b->time += sheet->stretch;
 		if (!write_sheet(b, sheet, error))
 			return false;
@@ -134,7 +139,8 @@ bool top_batch(struct program *program, struct top_options *options, const struc
 	struct batch b = { .program = program,
 			   .display = &options->display,
 			   .scratch = arena_child(program->arena),
-			   .stop_fd = hooks->stop_fd };
+			   .stop_fd = hooks->stop_fd,
+			   .has_pids = options->board.only.count };
 
 	if (!top_view_open(&b.view, program->arena, options, error))
 		return false;

@@ -205,6 +205,14 @@ def test_a_user_sees_their_own_processes_and_is_told_so(unprivileged, as_root):
     assert "own_processes" in [row.get("reason_code") for row in rows]
 
 
+def test_it_ends_with_the_processes_that_were_named(hw):
+    with started(["sleep", "1000"]) as program, hw.start(f"top -b -I 20 -p {program.pid}") as top:
+        top.stdout.readline()
+        program.kill()
+        program.wait()
+        assert "have ended" in top.communicate(timeout=PATIENCE)[1] and top.returncode == 0
+
+
 def test_cpus_have_rows(hw):
     rows = Rows(json_lines(once(hw, "-A --format json")))
     assert {f"CPU{cpu}" for cpu in CPUS} <= {row["bucket"] for row in rows.named("cpu_time_busy")}

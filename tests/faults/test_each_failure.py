@@ -1,7 +1,8 @@
-"""Each allocation and each system call of a stat or a profile run fails in turn."""
+"""Each allocation and each system call of a stat, profile or top run fails in turn."""
 
 import itertools
 import json
+import os
 import subprocess
 
 import pytest
@@ -75,6 +76,13 @@ def check_profile(shimmed, run, may_lack):
     assert (shimmed.folder / "page").read_text().endswith("</html>\n")
 
 
+def check_top(shimmed, run, may_lack):
+    """The row is this process's. If its files cannot be read, it is taken to have ended."""
+    uses = [row["value"] for row in json_rows(run.stdout) if row.get("name") == "CPUs_utilized"]
+    assert len(uses) == 1 or (may_lack and not uses), run.stdout
+    assert all(0 <= use < 2 * os.cpu_count() for use in uses), uses
+
+
 SCENARIOS = {
     "plain": ([*STAT, "true"], check_plain),
     # This workload outlasts the run, which has to end it.
@@ -86,6 +94,8 @@ SCENARIOS = {
     "profile": (["profile", "--format=json", "--all-user", "-e", "page-faults", "-c", "1", "-g",
                  "--save", "result", "--html", "page", "./profiled", "touch", str(TOUCHED)],
                 check_profile),
+    "top": (["top", "--format=json", "-I", "10", "--interval-count", "1", "-p", str(os.getpid()),
+             "-e", "page-faults", "-M", "TopdownL0,CPUs_utilized"], check_top),
 }
 
 
@@ -130,7 +140,7 @@ def profiled(root, tmp_path_factory):
     return program
 
 
-@pytest.fixture(params=[pytest.param(name, marks=[pytest.mark.slow] * (name == "profile"))
+@pytest.fixture(params=[pytest.param(name, marks=[pytest.mark.slow] * (name in ("profile", "top")))
                         for name in SCENARIOS])
 def scenario(request, tmp_path):
     if request.param == "profile":
@@ -162,6 +172,8 @@ def fail_in_turn(shimmed, scenario, fault, most_steps):
 
 @pytest.mark.parametrize("fault", FAULTS)
 def test_a_failure_gives_a_message_or_the_result(shimmed, scenario, fault):
+    if (scenario, fault) == ("top", "child-call"):
+        pytest.skip("top starts no child")
     fail_in_turn(shimmed, scenario, fault, QUICK_STEPS)
 
 
