@@ -5,6 +5,8 @@ import os
 import re
 import subprocess
 
+import pytest
+
 
 def test_adding_a_cpu(root, build, tmp_path):
     page = (root / "docs/adding-a-cpu.md").read_text()
@@ -15,6 +17,18 @@ def test_adding_a_cpu(root, build, tmp_path):
     assert "0 faults, 0 warnings" in done.stdout
     assert "Requests that missed the L2 cache" in done.stdout
     assert re.search(r"L2\.MISSES +cpu/config=0x3f24/\n +for l2_mpki", done.stdout)
+
+
+@pytest.mark.slow
+def test_the_readme_leads_from_a_slow_program_to_a_faster_one(root, build, tmp_path):
+    script = "\n".join(re.findall(r"^\$ (.*)", (root / "README.md").read_text(), re.MULTILINE))
+    done = subprocess.run(["sh", "-ec", script], cwd=tmp_path, text=True, stdin=subprocess.DEVNULL,
+                          stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
+                          env=os.environ | {"PATH": f"{build}:{os.environ['PATH']}"})
+    if "nothing can be counted" in done.stdout:
+        pytest.skip("this machine allows no perf events")
+    assert done.returncode == 0, done.stdout
+    assert re.search(r"(?s)Where the time went.*Profile of .*libc.*B: sort -n", done.stdout)
 
 
 def test_links(root):
