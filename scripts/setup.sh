@@ -1,7 +1,8 @@
 # Shared by the scripts: packages and the build. Source it; it sets $root.
 # shellcheck shell=bash
 
-root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+unset CDPATH
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd -P)
 
 say() {
 	echo "$*" >&2
@@ -58,12 +59,25 @@ need_build_packages() {
 	pkg-config --exists jansson || name_packages
 }
 
+# A build folder holds absolute paths, and is of no use once the clone has been moved or copied.
+forget_if_moved() {
+	local info=$1/meson-info/meson-info.json
+
+	[[ -e $info ]] || return 0
+	python3 -c 'import json, os, sys
+source = json.load(open(sys.argv[1]))["directories"]["source"]
+sys.exit(os.path.realpath(source) != sys.argv[2])' "$info" "$root" && return 0
+	say "The source has moved, so $1 is made again"
+	rm -rf "$1"
+}
+
 # build FOLDER [MESON OPTIONS] prints nothing but a line when it starts, unless it fails.
 build() {
 	local folder=$1 log status=0
 
 	shift
 	log=$(mktemp)
+	forget_if_moved "$folder"
 	if [[ ! -e $folder/build.ninja ]]; then
 		say "Building in $folder"
 		meson setup "$folder" "$root" "$@" >"$log" 2>&1 || status=$?

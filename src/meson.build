@@ -1,6 +1,6 @@
 engine_sources = files(
   'machine/machine.c', 'machine/pmu.c', 'machine/target.c', 'machine/topology.c',
-  'machine/core_pmu.c', 'machine/uncore.c',
+  'machine/core_pmu.c', 'machine/origin.c', 'machine/uncore.c',
   'catalog/catalog.c', 'catalog/common.c', 'catalog/stand_in.c', 'catalog/vocabulary.c',
   'expr/expr.c', 'expr/spelling.c', 'resolve/definitions.c', 'resolve/spelling.c',
   'resolve/cache_names.c', 'resolve/encode.c', 'resolve/graph.c', 'resolve/lookup.c',
@@ -38,7 +38,7 @@ program_sources = files(
   'record/profile_read.c', 'record/profile_write.c',
   'render/comparison.c', 'render/html.c', 'render/listing.c', 'render/perf_csv.c',
   'render/perf_json.c', 'render/plan.c', 'render/render.c', 'render/rows.c', 'render/schema.c',
-  'render/cells.c', 'render/doubts.c', 'render/fit.c', 'render/text_table.c',
+  'render/cells.c', 'render/doubts.c', 'render/fit.c', 'render/text_list.c', 'render/text_table.c',
   'render/layout.c', 'render/text.c', 'render/timeline.c', 'render/tree.c',
   'program/options.c', 'program/output.c', 'program/process.c', 'program/program.c',
   'program/destination.c', 'program/inputs.c', 'program/request_options.c',

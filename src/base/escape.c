@@ -160,6 +160,17 @@ void out_paragraph(struct out *out, const char *label, size_t indent, const char
 	}
 }
 
+void out_paragraphs(struct arena *arena, struct out *out, const char *text)
+{
+	while (*text) {
+		size_t length = strcspn(text, "\n"), indent = strspn(text, " ");
+
+		out_paragraph(out, arena_text(arena, text, indent), indent + 2,
+			      arena_text(arena, text + indent, length - indent));
+		text += length + (text[length] != '\0');
+	}
+}
+
 static void as_json(struct out *out, unsigned char c)
 {
 	if (c == '"' || c == '\\')

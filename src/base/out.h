@@ -69,6 +69,8 @@ void out_column(struct out *out, const char *text, ptrdiff_t width);
 /* Lines of at most 80 columns: the first after `label`, the others after `indent` spaces. */
 void out_paragraph(struct out *out, const char *label, size_t indent, const char *text)
 	__attribute__((nonnull));
+/* Each line of `text` as such a paragraph, which keeps the line's own indentation. */
+void out_paragraphs(struct arena *arena, struct out *out, const char *text);
 /* With its quotes, or null. */
 void out_json(struct out *out, const char *text);
 /* Quoted if it has to be, and never read as a formula by a spreadsheet. */

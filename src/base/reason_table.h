@@ -2,6 +2,7 @@
  * Every reason and note: its name here, the code that programs see, and its wording. Codes never
  * change once released, and variants of one cause share theirs. Wording is free to change, as no
  * code looks at it. In braces are the members of struct reason; {number:1} has one decimal.
+ * {either:A|B} is A from a command, and B from the library, whose callers have no options to give.
  */
 /* clang-format off */
 
@@ -33,7 +34,7 @@ REASON(NO_BREAKPOINT, "no_free_counter", "all the breakpoint registers are in us
 REASON(NO_FREE_COUNTER, "no_free_counter", "no counter is free for it")
 REASON(PMU_BUSY, "no_free_counter", "another user holds its PMU exclusively")
 REASON(NO_TABLE_LATENCY, "no_latency",
-       "the table gives no such retirement latency; measure it with --record-tpebs")
+       "the table gives no such retirement latency{either:; measure it with --record-tpebs|}")
 REASON(UNKNOWN_SLOTS, "unknown_constant", "the PMU does not give its slots (caps/slots)")
 REASON(UNKNOWN_TSC, "unknown_constant",
        "the CPU does not give the rate of its time-stamp counter")
@@ -43,20 +44,21 @@ REASON(NOT_RECORDED, "not_recorded", "is not in the recording")
 REASON(NOT_GIVEN, "not_given", "was not given")
 
 REASON(NEEDS_MACHINE, "wrong_target",
-       "is measured for the whole machine, not for a process or a cgroup, and needs -a")
+       "is measured for the whole machine, not for a {either:process or a cgroup, and needs -a|thread}")
 REASON(OTHER_CPUS, "wrong_target", "is measured for other CPUs than those of -C")
-REASON(NEEDS_BPF_PROGRAM, "wrong_target", "counts the runs of a BPF program, and needs -b")
+REASON(NEEDS_BPF_PROGRAM, "wrong_target", "counts the runs of a BPF program{either:, and needs -b|}")
 REASON(NOT_FOR_BPF_PROGRAM, "wrong_target", "cannot be told for a BPF program")
 REASON(NOT_FOR_CGROUP, "wrong_target", "is measured for processes, not for a cgroup")
 REASON(NEEDS_TASKS, "wrong_target",
-       "is measured for a command or with -p: the kernel keeps no such total for CPUs or cgroups")
-REASON(NEEDS_CGROUP, "wrong_target", "is measured for a cgroup, a command or with -p")
+       "is measured for {either:a command or with -p|a process}: the kernel keeps no such total for CPUs or cgroups")
+REASON(NEEDS_CGROUP, "wrong_target",
+       "is measured for {either:a cgroup, a command or with -p|a cgroup or a process, not for a thread}")
 REASON(NOT_BY_CPU, "wrong_target", "is not kept for each CPU; use -a without -C")
 REASON(CANNOT_WATCH_SELF, "wrong_target", "a thread cannot see what it is itself blocked on")
 REASON(NO_PRESSURE, "no_pressure",
        "this kernel gives no pressure stall information (CONFIG_PSI, or psi=1 at boot)")
 REASON(PEAKS_DO_NOT_ADD, "wrong_target",
-       "is measured for a workload or with -p: the peaks of all processes do not add up")
+       "is measured for {either:a workload or with -p|a process}: the peaks of all processes do not add up")
 
 REASON(NEEDS_KERNEL_MODE, "needs_privilege",
        "needs counting in kernel mode: run as root or with CAP_PERFMON, or set "
@@ -93,7 +95,7 @@ REASON(DENIED, "denied",
 
 /* Why what was counted has no value. */
 REASON(TOO_SHORT, "too_short",
-       "the run was too short for {number} groups to take turns; use --passes, or run for longer")
+       "the run was too short for {number} groups to take turns; {either:use --passes|ask for less}, or run for longer")
 REASON(NEVER_RAN, "never_ran", "its group never ran: other users hold the counters it needs")
 REASON(NEVER_RAN_ON_CPU, "never_ran",
        "its group never ran on CPU {number}: other users hold the counters it needs")
@@ -125,7 +127,7 @@ REASON(DIVISION_BY_ZERO, "division_by_zero", "division by zero")
 REASON(TOO_LARGE, "too_large", "the result is too large")
 REASON(MODULO_TOO_LARGE, "too_large", "an operand of % is too large")
 REASON(NOT_A_NUMBER, "not_a_number", "the formula gives NaN")
-REASON(ONE_SIDE_ONLY, "one_side_only", "it was measured on one side only")
+REASON(ONE_SIDE_ONLY, "one_side_only", "not measured for {text}")
 REASON(ROSE_FROM_ZERO, "rose_from_zero", "it rose from zero")
 
 /* Why no bottleneck is named. */
@@ -192,7 +194,7 @@ REASON(FRACTIONS, "coarse_fractions",
        "runs in short bursts; the tma_ metrics do not")
 REASON(WHOLE_CORE, "whole_core",
        "holds for one CPU only if its sibling was as busy, as AnyThread events count the whole "
-       "core; use --per-core")
+       "core{either:; use --per-core|}")
 REASON(SPLIT_GUESSED, "split_guessed",
        "the sum of user and system time is exact, but its split is a guess, as most of it was in "
        "tasks that ended or were orphaned unseen")
@@ -225,7 +227,7 @@ REASON(WAS_STOPPED, "stopped",
        "blocked_unknown")
 REASON(WAITS_FOR_UNCOUNTED, "waits_for_uncounted",
        "blocked_unknown has time spent waiting for a child or a thread that is not counted with "
-       "the one that waits, as under -i, -t, --per-thread, or -p without --children")
+       "the one that waits{either:, as under -i, -t, --per-thread, or -p without --children|}")
 REASON(BRIEF_THREADS, "brief_threads",
        "where the time went is not given for threads that fewer than four looks have found")
 REASON(NO_SCHEDSTAT, "no_schedstat",
@@ -252,6 +254,10 @@ REASON(NO_TABLE, "no_table",
        "get-catalog installs more tables")
 REASON(NO_PIPELINE_TREE, "no_table",
        "the tables have no top-down tree for this CPU; get-catalog installs more tables")
+REASON(NO_SUCH_GROUP, "no_table", "left out, as the tables do not define it for this CPU; {text}")
+REASON(WATCHDOG, "watchdog",
+       "events take turns only because the NMI watchdog holds a counter; "
+       "'sudo sysctl kernel.nmi_watchdog=0' frees it")
 REASON(NOT_SHARED, "not_shared", "using ordinary counters: {text}")
 REASON(CPU_LOST, "cpu_offline",
        "CPU {number} went offline; from then on the counts are those of the other CPUs")

@@ -11,6 +11,7 @@ enum {
 /* What does not fit is cut off. */
 struct sentence {
 	size_t length;
+	bool for_library;
 	char text[LONGEST_TEXT];
 };
 
@@ -51,13 +52,23 @@ static void append_names(struct sentence *s, strings names, size_t most)
 
 static void append_reason(struct sentence *s, const struct reason *reason, size_t most);
 
+/* `choice` is "FOR THE COMMAND|FOR THE LIBRARY}". */
+static void append_choice(struct sentence *s, const char *choice)
+{
+	if (s->for_library)
+		choice += strcspn(choice, "|") + 1;
+	append_part(s, choice, strcspn(choice, "|}"));
+}
+
 /* `field` starts after the brace. */
 static void append_argument(struct sentence *s, const struct reason *reason, const char *field)
 {
 	const char *end = field + strcspn(field, ":}");
 	int decimals = *end == ':' ? end[1] - '0' : 0;
 
-	if (starts_with(field, "text"))
+	if (starts_with(field, "either"))
+		append_choice(s, end + 1);
+	else if (starts_with(field, "text"))
 		append(s, or_else(reason->text, ""));
 	else if (starts_with(field, "detail"))
 		append(s, or_else(reason->detail, ""));
@@ -85,7 +96,23 @@ static void append_reason(struct sentence *s, const struct reason *reason, size_
 static void compose(struct sentence *s, const struct reason *reason, size_t most)
 {
 	s->length = 0;
+	s->for_library = false;
 	append_reason(s, reason, most);
+}
+
+static void compose_for_library(struct sentence *s, const struct reason *reason)
+{
+	s->length = 0;
+	s->for_library = true;
+	append_reason(s, reason, NAMES_LISTED);
+}
+
+const char *reason_text_for_library(struct arena *arena, const struct reason *reason)
+{
+	struct sentence s;
+
+	compose_for_library(&s, reason);
+	return arena_text(arena, s.text, s.length);
 }
 
 const char *reason_text_naming(struct arena *arena, const struct reason *reason, size_t most)
@@ -128,7 +155,7 @@ const char *reason_text_cached(struct text_cache *cache, const struct reason *re
 
 	if (!reason)
 		return NULL;
-	compose(&s, reason, NAMES_LISTED);
+	compose_for_library(&s, reason);
 	kept = map_get(&cache->texts, s.text);
 	if (!kept) {
 		kept = arena_text(cache->arena, s.text, s.length);

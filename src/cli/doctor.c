@@ -40,6 +40,20 @@ PRINTF(2, 3) static void obstacle(struct doctor *d, const char *format, ...)
 	va_end(args);
 }
 
+static void check_topdown(struct doctor *d)
+{
+	int levels = 0;
+
+	while (catalog_group(d->catalog, arena_printf(d->arena, "TopdownL%d", levels + 1)).count)
+		levels++;
+	if (levels > 1)
+		line(d, "Top-down",
+		     arena_printf(d->arena, "the tables have levels 1 to %d", levels));
+	else
+		line(d, "Top-down",
+		     levels ? "the tables have level 1 only" : "the tables have none");
+}
+
 static void check_tables(struct doctor *d)
 {
 	static const char *const origins[] = { "built in", "catalog", "drop-in" };
@@ -59,12 +73,13 @@ static void check_tables(struct doctor *d)
 					  origins[shelf->table->origin]));
 	line(d, "Tables",
 	     tables.count ? text_join(d->arena, tables, ", ") : "none matches this CPU");
+	check_topdown(d);
 	if (!tables.count)
 		obstacle(
 			d,
 			"No table matches this CPU, so only generic events are known. get-catalog installs the tables of "
 			"the kernel, perf, Intel or Arm; or put JSON files in ~/.local/share/hwmetric/pmu-events, "
-			"as docs/adding-a-cpu.md shows.");
+			"as 'man hwmetric' describes.");
 	else if (!catalog_has_vendors(d->catalog))
 		line(d, "More", catalog_advice(d->catalog));
 }

@@ -151,10 +151,12 @@ static void write_metric(struct explainer *e, const struct output *output)
 	const char *const *field = metric->entry->field;
 
 	out_text(e->out, metric_full_name(e->arena, metric));
-	if (field[FIELD_SCALE_UNIT])
+	if (metric->scale != 1)
 		out_text(e->out,
 			 arena_printf(e->arena, "  (%s; the formula times %g)",
 				      *metric->unit ? metric->unit : "no unit", metric->scale));
+	else if (*metric->unit)
+		out_text(e->out, arena_printf(e->arena, "  (%s)", metric->unit));
 	out_char(e->out, '\n');
 	if (field[FIELD_LONG] || field[FIELD_BRIEF])
 		out_paragraph(e->out, "  ", 2, or_else(field[FIELD_LONG], field[FIELD_BRIEF]));

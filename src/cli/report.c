@@ -89,7 +89,7 @@ static bool write_page(struct program *program, struct report *o, struct replay 
 	if (!any)
 		return fail_for_no_reading(o, error);
 	render_html(renderer_new(program->arena, page.out, &o->display.render, replay->graph),
-		    aggregator_total(replay->aggregator), timeline);
+		    replay->catalog->machine, aggregator_total(replay->aggregator), timeline);
 	return destination_flush(&page, error);
 }
 

@@ -51,6 +51,15 @@ void machine_add_file(struct machine *machine, const char *path, const char *tex
 /* Read the topology, so that a saved copy can form any bucket. */
 void machine_read_topology(struct machine *machine);
 
+/* Where and when a run was made. Each is NULL if it is not known. */
+struct origin_of_run {
+	const char *host, *kernel, *cpu_name;
+	const char *date; /* of the first call, in UTC */
+};
+
+/* A saved copy gives the same. */
+struct origin_of_run machine_origin(struct machine *machine);
+
 /* A file without the space around it, or NULL. It is read once, and borrowed from the machine. */
 const char *machine_read(struct machine *machine, const char *format, ...) PRINTF(2, 3);
 long machine_number(struct machine *machine, long otherwise, const char *format, ...) PRINTF(3, 4);

@@ -34,7 +34,7 @@ static bool resolve_request(struct measurement *m, enum selection_share share, s
 		leave_out_supplied(m);
 	if (!m->graph && error->code == REASON_NO_COUNTERS)
 		error_set(error, ERROR_FAILED, "%s\n  %s", text_copy(m->arena, error->message),
-			  advice_without_counters(m->arena));
+			  advice_without_counters(m));
 	return m->graph;
 }
 
@@ -181,6 +181,13 @@ static bool fail_for_descriptors(struct measurement *m, struct error *error)
 		needed = (needed + m->target.threads.count + 1) * sampler_cpus(m->sampler).count;
 	needed += SPARE_DESCRIPTORS + TOOL_SPARE_DESCRIPTORS;
 	getrlimit(RLIMIT_NOFILE, &limit);
+	if (needed <= limit.rlim_cur)
+		return FAIL(
+			error, ERROR_FAILED,
+			"this measurement needs about %zu file descriptors, and the process has "
+			"too few left of its %llu; close some, or raise that with 'ulimit -n %llu'",
+			needed, (unsigned long long)limit.rlim_cur,
+			(unsigned long long)limit.rlim_cur + needed);
 	return FAIL(
 		error, ERROR_FAILED,
 		"this measurement needs about %zu file descriptors, and the limit is %llu; "

@@ -103,4 +103,4 @@ bool refusal_vet(struct measurement *m, bool *learned, struct error *error);
 
 /* notes.c */
 bool check_measurable(struct measurement *m, struct error *error);
-const char *advice_without_counters(struct arena *arena);
+const char *advice_without_counters(const struct measurement *m);

@@ -3,6 +3,7 @@
 #include "base/wording.h"
 #include "measure/access.h"
 #include "measure/measurement.h"
+#include "plan/fit.h"
 
 enum {
 	CAUSES_LISTED = 6
@@ -22,14 +23,23 @@ static void add_refusal(struct arena *arena, reason_list *causes, const char *na
 	causes_add(arena, causes, name, reason);
 }
 
-const char *advice_without_counters(struct arena *arena)
+/* Only a program that counts itself has that target, and it has no command line of ours. */
+static bool is_for_library(const struct measurement *m)
 {
-	return arena_printf(
-		arena,
-		"Why: %s.\n  What works without counters: plain 'hwmetric stat', --drill, -M TopdownL0,\n  "
+	return m->target.kind == TARGET_SELF;
+}
+
+const char *advice_without_counters(const struct measurement *m)
+{
+	const char *rest =
+		"plain 'hwmetric stat', --drill, -M TopdownL0,\n  "
 		"-M CpuTime,Footprint,Disk, -a -M Network, and the software events of\n  "
-		"'hwmetric list sw tool tracepoint'.",
-		access_why_no_counters());
+		"'hwmetric list sw tool tracepoint'";
+
+	if (is_for_library(m))
+		rest = "software events, such as task-clock and page-faults";
+	return arena_printf(m->arena, "Why: %s.\n  What works without counters: %s.",
+			    access_why_no_counters(), rest);
 }
 
 static bool fail_with(struct measurement *m, reason_list causes, struct error *error)
@@ -44,10 +54,12 @@ static bool fail_with(struct measurement *m, reason_list causes, struct error *e
 	EACH(cause, causes) {
 		no_counters |= (*cause)->code == REASON_NO_COUNTERS;
 		if (lines.count < CAUSES_LISTED)
-			PUSH(arena, lines, reason_text(arena, *cause));
+			PUSH(arena, lines,
+			     is_for_library(m) ? reason_text_for_library(arena, *cause)
+					       : reason_text(arena, *cause));
 	}
 	if (no_counters)
-		PUSH(arena, lines, advice_without_counters(arena));
+		PUSH(arena, lines, advice_without_counters(m));
 	return FAIL(error, ERROR_FAILED, "nothing that was asked for can be measured:\n  %s",
 		    text_join(arena, lines, "\n  "));
 }
@@ -72,6 +84,8 @@ bool check_measurable(struct measurement *m, struct error *error)
 	EACH(metric, graph->dropped)
 		if (metric_refusal(*metric))
 			add_refusal(m->arena, &causes, (*metric)->name, *metric);
+	EACH(group, graph->undefined)
+		causes_add(m->arena, &causes, (*group)->names.at[0], *group);
 	if (!causes.count && m->request.may_be_empty)
 		return true;
 	return fail_with(m, causes, error);
@@ -180,6 +194,8 @@ void measure_explain_plan(struct measurement *m)
 		NOTE(notes, REASON_ROWS_OF_START);
 	if (leaves_out_guests(m))
 		NOTE(notes, REASON_GUESTS_LEFT_OUT);
+	if (watchdog_forces_turns(m->arena, m->plan))
+		NOTE(notes, REASON_WATCHDOG);
 	if (!m->refusals.denied)
 		note_dropped(m);
 	note_values(m);

@@ -2,6 +2,7 @@
 #include "measure/run.h"
 
 #include <math.h>
+#include <signal.h>
 #include <unistd.h>
 
 #include "base/text.h"
@@ -311,6 +312,9 @@ static bool start_pass(struct run *run)
 	return true;
 }
 
+/* That of a command which SIGTERM ended, even if ours caught the signal or had to be killed. */
+#define STATUS_TIMED_OUT (128 + SIGTERM)
+
 static double seconds(struct timeval time)
 {
 	return (double)time.tv_sec + (double)time.tv_usec * 1e-6;
@@ -355,7 +359,10 @@ static void finish_pass(struct run *run, struct snapshot *snapshot)
 	snapshot->times.has_usage = whole;
 	if (whole && !snapshot->status)
 		snapshot->status = workload->status;
-	run->m->status = whole || now >= run->end_at ? workload->status : 0;
+	if (whole)
+		run->m->status = workload->status;
+	else
+		run->m->status = now >= run->end_at ? STATUS_TIMED_OUT : 0;
 }
 
 /* Goes on to the next pass, unless a signal comes before this one's workload is let go. */

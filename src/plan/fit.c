@@ -36,13 +36,20 @@ static void leave_room_for_watchdog(const struct machine *machine, struct limits
 		limits->general--;
 }
 
-struct limits limits_guess(members events)
+static struct limits limits_of_hardware(members events)
 {
-	const struct pmu *pmu = events.at[0]->pmu;
 	struct limits limits = { .general = general_counters(events), .any_counter = UINT64_MAX };
 
 	if (limits.general < MASK_BITS)
 		limits.any_counter = (1ULL << limits.general) - 1;
+	return limits;
+}
+
+struct limits limits_guess(members events)
+{
+	const struct pmu *pmu = events.at[0]->pmu;
+	struct limits limits = limits_of_hardware(events);
+
 	if (pmu->kind == PMU_CORE && machine_watchdog_on(pmu->machine))
 		leave_room_for_watchdog(pmu->machine, &limits);
 	return limits;
@@ -161,4 +168,45 @@ bool limits_allow(const struct limits *limits, members events)
 			return false;
 	}
 	return true;
+}
+
+/* Of all the groups that take turns with `first`, without the events that were added to them. */
+static members family_events(struct arena *arena, const struct plan *plan,
+			     const struct group *first)
+{
+	members events = { 0 };
+
+	EACH(group, plan->groups) {
+		members counted = group_counted(group);
+
+		if (group->family != first->family)
+			continue;
+		EACH(event, counted)
+			if ((*event)->use.need == NEED_VALUE && (*event)->index != NO_INDEX &&
+			    (*event)->pmu->kind == PMU_CORE && !members_have(events, *event))
+				PUSH(arena, events, *event);
+	}
+	return events;
+}
+
+bool watchdog_forces_turns(struct arena *arena, const struct plan *plan)
+{
+	for (size_t i = 0; i < plan->groups.count; i++) {
+		const struct group *group = &plan->groups.at[i];
+		struct limits without, with;
+		members events;
+
+		if (group->rivals < 2 || !group_needs_counters(group))
+			continue;
+		if (i && group[-1].family == group->family && group[-1].rivals >= 2)
+			continue;
+		events = family_events(arena, plan, group);
+		if (!events.count)
+			continue;
+		without = limits_of_hardware(events);
+		with = limits_guess(events);
+		if (limits_allow(&without, events) && !limits_allow(&with, events))
+			return true;
+	}
+	return false;
 }

@@ -14,3 +14,5 @@ struct limits limits_guess(members events);
 /* The general counters that can hold an event. */
 uint64_t limits_mask(const struct limits *limits, const struct event *event);
 bool limits_allow(const struct limits *limits, members events);
+/* Whether some events of the plan take turns that would all fit without the NMI watchdog. */
+bool watchdog_forces_turns(struct arena *arena, const struct plan *plan);

@@ -20,8 +20,14 @@ void program_say(struct program *program, const char *label, const char *text)
 		out->used = 0;
 		out_char(out, '\n');
 	}
-	out_printf(out, "%s: %s", program->name, label);
-	out_lines(out, text);
+	if (isatty(STDERR_FILENO)) {
+		out_paragraphs(
+			program->arena, out,
+			arena_printf(program->arena, "%s: %s%s", program->name, label, text));
+	} else { /* one line, for grep and for logs */
+		out_printf(out, "%s: %s", program->name, label);
+		out_lines(out, text);
+	}
 	out_flush(out);
 }
 

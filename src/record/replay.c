@@ -85,15 +85,26 @@ static void bind_members(struct arena *arena, struct plan *plan, const struct gr
 	}
 }
 
-static bool check_measurable(struct arena *arena, const struct graph *graph, struct error *error)
+static bool check_measurable(struct arena *arena, const struct replay *replay, struct error *error)
 {
+	const struct graph *graph = replay->graph;
+	const char *path = replay->recording->path, *name;
+	const struct reason *lack;
+
 	EACH(output, graph->outputs)
 		if (!metric_refusal(output->metric))
 			return true;
-	return !graph->outputs.count ||
-	       FAIL(error, ERROR_FAILED, "the recording cannot give %s: %s",
-		    graph->outputs.at[0].metric->name,
-		    reason_text(arena, metric_refusal(graph->outputs.at[0].metric)));
+	if (!graph->outputs.count)
+		return true;
+	name = graph->outputs.at[0].metric->name;
+	lack = metric_refusal(graph->outputs.at[0].metric);
+	if (lack->code == REASON_NOT_RECORDED && lack->names.count)
+		return FAIL(
+			error, ERROR_FAILED,
+			"%s cannot give %s: %s is not in the recording; record again with -M %s",
+			path, name, lack->names.at[0], name);
+	return FAIL(error, ERROR_FAILED, "%s cannot give %s: %s", path, name,
+		    reason_text(arena, lack));
 }
 
 static void leave_out_time(strings *groups)
@@ -221,8 +232,7 @@ struct replay *replay_new(struct arena *arena, struct recording *recording,
 	}
 	replay->catalog = resolving.catalog;
 	replay->graph = resolving.catalog ? resolve(arena, &resolving, error) : NULL;
-	if (!replay->graph ||
-	    (request->metrics.count && !check_measurable(arena, replay->graph, error)))
+	if (!replay->graph || (request->metrics.count && !check_measurable(arena, replay, error)))
 		return NULL;
 	if (regroups_tasks && !check_time_divides(replay, error))
 		return NULL;

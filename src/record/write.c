@@ -33,6 +33,7 @@ static void write_machine(struct json_writer *w, const struct header *header)
 	struct machine *machine = header->catalog->machine;
 
 	machine_read_topology(machine);
+	machine_origin(machine);
 	tool_read_constants(machine, &header->target);
 	EACH(group, header->plan->groups)
 		EACH(event, group->members)

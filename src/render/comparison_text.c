@@ -100,6 +100,18 @@ static int by_answer(const void *first, const void *second)
 	return COMPARE(sure_factor(b), sure_factor(a));
 }
 
+/* With the side that has no value, if the other has one and the reason does not say. */
+static const char *absent_title(struct arena *arena, const struct comparison *c,
+				const struct compared *row, size_t side)
+{
+	const char *title = compared_title(arena, row);
+	bool a_has = row->observed[0].values.count, b_has = row->observed[side].values.count;
+
+	if (a_has == b_has || row->changes[side].reason->code == REASON_ONE_SIDE_ONLY)
+		return title;
+	return arena_printf(arena, "%s of %s", title, c->sides.at[a_has ? side : 0].label);
+}
+
 static struct table_of_side table_of(struct arena *arena, const struct comparison_view *view,
 				     size_t side)
 {
@@ -112,7 +124,8 @@ static struct table_of_side table_of(struct arena *arena, const struct compariso
 
 		if (change->answer == ANSWER_NONE) {
 			if (a->values.count || a->reason || b->values.count || b->reason)
-				causes_add(arena, &table.absences, compared_title(arena, row),
+				causes_add(arena, &table.absences,
+					   absent_title(arena, view->comparison, row, side),
 					   change->reason);
 		} else if (is_zero(a) && is_zero(b) && !view->show_zeros) {
 			table.zeros++;

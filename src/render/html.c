@@ -87,7 +87,7 @@ static void write_metric(struct renderer *r, const struct output *output,
 	else
 		out_printf(out, "<td class=bar><div style='width:%.1f%%'></div>",
 			   MAX(value->value, 0));
-	write_coverage(r, value->coverage, value->together ? ", together" : ", apart",
+	write_coverage(r, value->coverage, value->together ? "" : ", inputs at different times",
 		       value->doubt);
 }
 
@@ -183,7 +183,42 @@ static void write_counts(struct renderer *r, const struct results *results, size
 	out_raw(r->out, "</table>\n");
 }
 
-void render_html(struct renderer *r, const struct results *total, const struct timeline *timeline)
+static bool is_of_model(const struct entry *entry)
+{
+	return entry && entry->table && entry->table->scope == SCOPE_MODEL;
+}
+
+/* Arm CPUs give no name, but their table has one. */
+static const char *table_name_of(const struct graph *graph)
+{
+	EACH(tally, graph->tallies)
+		if (is_of_model((*tally)->entry))
+			return (*tally)->entry->table->folder;
+	EACH(metric, graph->metrics)
+		if (is_of_model((*metric)->entry))
+			return (*metric)->entry->table->folder;
+	return NULL;
+}
+
+void html_origin(struct renderer *r, struct machine *machine)
+{
+	struct origin_of_run origin = machine_origin(machine);
+	const char *cpu = or_else(origin.cpu_name, table_name_of(r->graph));
+
+	out_raw(r->out, "<p class=dim>");
+	if (origin.host)
+		html_element(r->out, "", origin.host, " &middot; ");
+	if (origin.date)
+		html_element(r->out, "", origin.date, " &middot; ");
+	if (origin.kernel)
+		html_element(r->out, "Linux ", origin.kernel, " &middot; ");
+	if (cpu)
+		html_element(r->out, "", cpu, " &middot; ");
+	out_html(r->out, machine->cpuid);
+}
+
+void render_html(struct renderer *r, struct machine *machine, const struct results *total,
+		 const struct timeline *timeline)
 {
 	strings notes = reason_texts(r->arena, *total->notes);
 	struct out *out = r->out;
@@ -191,7 +226,7 @@ void render_html(struct renderer *r, const struct results *total, const struct t
 	html_start(out);
 	html_element(out, "<title>hwmetric: ", r->options.title, "</title>\n");
 	html_element(out, "<h1>", r->options.title, "</h1>\n");
-	html_element(out, "<p class=dim>", r->options.cpuid, "");
+	html_origin(r, machine);
 	out_printf(out, " &middot; %.3f s &middot; %u run%s</p>\n", total->times.elapsed,
 		   total->runs, plural(total->runs));
 	EACH(note, notes)

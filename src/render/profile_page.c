@@ -2,6 +2,7 @@
 #include "render/profile_page.h"
 
 #include "base/text.h"
+#include "profile/weights.h"
 #include "render/rows.h"
 
 #define LONGEST_FULL_NAME 80
@@ -50,8 +51,8 @@ static void write_title(struct page *page)
 	write_hue_styles(r->out);
 	html_element(r->out, "</style><title>hwmetric profile: ", r->options.title, "</title>\n");
 	html_element(r->out, "<h1>Profile of ", r->options.title, "</h1>\n");
-	html_element(r->out, "<p class=dim>", r->options.cpuid, " &middot; ");
-	html_element(r->out, "", profile_summary(r->scratch, table), "</p>\n");
+	html_origin(r, table->weights->run.request.machine);
+	html_element(r->out, " &middot; ", profile_summary(r->scratch, table), "</p>\n");
 	EACH(note, notes)
 		html_element(r->out, "<p><b>Note:</b> ", *note, ".</p>\n");
 }

@@ -46,8 +46,10 @@ struct renderer {
 	const char **labels, **pmus; /* by output */
 	const reason_list *notes;    /* those of the last results */
 	size_t notes_done, blocks;
-	size_t left_out;	    /* buckets of the block in hand, by --top */
-	struct table_memory *table; /* NULL until text has been a table */
+	size_t left_out;			 /* buckets of the block in hand, by --top */
+	struct table_memory *table;		 /* NULL until text has been a table */
+	size_t rows_since_header, rows_in_block; /* of text under -I, unless it is a table */
+	bool has_explained;			 /* what ± means */
 	struct map causes_said;
 	strings doubt_lines; /* of the block in hand, for the first row to carry with the notes */
 };

@@ -41,7 +41,7 @@ struct sheet {
 	VEC(struct table_column) columns;
 	const char **verdicts; /* by row; NULL if no row has one */
 	size_t verdict_width;
-	bool has_marks;
+	bool has_marks, has_coverage;
 };
 
 /* The columns from `first` up to `end`. */
@@ -125,6 +125,7 @@ static void add_column(struct sheet *s, struct column column, size_t index)
 			explain_absence(s, column, cell->absence);
 		is_wanted |= is_worth_column(s, column, row, cell);
 		s->has_marks |= cell->mark;
+		s->has_coverage |= starts_with(cell->trust, " (");
 		*number = MAX(*number, text_width(cell->number));
 		*trust = MAX(*trust, text_width(cell->trust) + (cell->mark ? 1 : 0));
 	}
@@ -345,4 +346,6 @@ void write_table(struct page *page)
 		out_printf(r->out, " and %zu more\n", r->left_out);
 	if (s.has_marks)
 		out_raw(r->out, "\n * is over its threshold, ~ may be, and ? is in doubt\n");
+	if (s.has_coverage)
+		out_raw(r->out, " In brackets is how much of the time it was counted\n");
 }

@@ -1,3 +1,5 @@
+#include <math.h>
+
 #include "base/text.h"
 #include "render/html.h"
 #include "render/rows.h"
@@ -155,21 +157,64 @@ static void write_line(struct out *out, const struct timeline *t, const struct p
 	}
 }
 
-static void write_chart(struct renderer *r, const struct results *total, const struct timeline *t,
-			size_t first, const char *name, const char *unit, double least_top)
+/* Three digits and no exponent, such as "94k", "1.25G" or "0.0031". */
+static const char *axis_text(struct arena *arena, double value)
 {
-	struct out *out = r->out;
-	double low = 0, high = 0;
-	bool in_doubt = false;
+	static const char *const prefixes[] = { "", "k", "M", "G", "T", "P", "E" };
+	size_t prefix = 0, length;
+	int decimals = 0;
+	const char *text;
+
+	for (; fabs(value) >= 999.5 && prefix + 1 < LENGTH(prefixes); prefix++)
+		value /= 1000;
+	for (double size = fabs(value); size < 100 && decimals < 9; size *= 10)
+		decimals++;
+	text = fixed_text(arena, value, decimals, false);
+	length = strlen(text);
+	while (decimals && text[length - 1] == '0')
+		length--;
+	length -= text[length - 1] == '.';
+	return arena_printf(arena, "%.*s%s", (int)length, text, prefixes[prefix]);
+}
+
+struct charts {
+	struct renderer *r;
+	const struct results *total;
+	const struct timeline *t;
+	size_t first;		 /* the line of the next chart's first bucket */
+	strings zeros, absences; /* the names of those that would show nothing */
+};
+
+struct extent {
+	double low, high;
+	bool has_points;
+};
+
+static struct extent extent_of(const struct timeline *t, size_t first)
+{
+	struct extent extent = { 0 };
 
 	assert(first + t->buckets <= t->lines);
 	for (size_t i = first; i < first + t->buckets; i++) {
 		for (size_t p = 0; p < t->points; p++) {
-			low = MIN(low, mean_of(&t->line[i][p]));
-			high = MAX(high, mean_of(&t->line[i][p]));
+			extent.low = MIN(extent.low, mean_of(&t->line[i][p]));
+			extent.high = MAX(extent.high, mean_of(&t->line[i][p]));
+			extent.has_points |= t->line[i][p].count > 0;
 		}
 	}
-	high = MAX(high > low ? high * 1.1 : low + 1, least_top);
+	return extent;
+}
+
+static void write_chart(const struct charts *c, struct extent extent, const char *name,
+			const char *unit)
+{
+	const struct results *total = c->total;
+	const struct timeline *t = c->t;
+	struct arena *arena = c->r->scratch;
+	struct out *out = c->r->out;
+	double low = extent.low, high = extent.high;
+	bool in_doubt = false;
+
 	out_raw(out, "<figure><figcaption>");
 	out_html(out, name);
 	out_raw(out, " <span class=dim>");
@@ -180,17 +225,18 @@ static void write_chart(struct renderer *r, const struct results *total, const s
 		WIDTH, HEIGHT, LEFT, TOP, HEIGHT - BOTTOM, WIDTH - RIGHT);
 	out_printf(
 		out,
-		"<g text-anchor=end><text x=%d y=%d>%.3g</text><text x=%d y=%d>%.3g</text><text x=%d y=%d>%.4g s</text></g>",
-		LEFT - 6, TOP + 8, high, LEFT - 6, HEIGHT - BOTTOM, low, WIDTH - RIGHT, HEIGHT - 5,
-		t->times[t->points - 1]);
+		"<g text-anchor=end><text x=%d y=%d>%s</text><text x=%d y=%d>%s</text><text x=%d y=%d>%s s</text></g>",
+		LEFT - 6, TOP + 8, axis_text(arena, high), LEFT - 6, HEIGHT - BOTTOM,
+		axis_text(arena, low), WIDTH - RIGHT, HEIGHT - 5,
+		axis_text(arena, t->times[t->points - 1]));
 	for (size_t b = 0; b < t->buckets; b++) {
 		out_printf(out, "<path class=line style='stroke:var(--c%zu)' d='", b);
-		write_line(out, t, t->line[first + b], low, high);
+		write_line(out, t, t->line[c->first + b], low, high);
 		out_raw(out, "'><title>");
 		out_html(out, or_else(total->buckets.at[b].label,
 				      or_else(total->buckets.at[b].cgroup, name)));
 		out_raw(out, "</title></path>");
-		in_doubt |= ring_doubts(out, t, t->line[first + b], low, high);
+		in_doubt |= ring_doubts(out, t, t->line[c->first + b], low, high);
 	}
 	out_raw(out, "</svg>");
 	if (in_doubt)
@@ -198,9 +244,29 @@ static void write_chart(struct renderer *r, const struct results *total, const s
 	out_raw(out, "</figure>\n");
 }
 
+static void add_chart(struct charts *c, const char *name, const char *unit, double least_top)
+{
+	struct extent extent = extent_of(c->t, c->first);
+
+	if (!extent.has_points) {
+		PUSH(c->r->scratch, c->absences, name);
+	} else if (extent.low == extent.high) {
+		PUSH(c->r->scratch, c->zeros, name);
+	} else {
+		extent.high = MAX(extent.high * 1.1, least_top);
+		write_chart(c, extent, name, unit);
+	}
+}
+
+static void write_names(struct renderer *r, const char *open, strings names)
+{
+	if (names.count)
+		html_element(r->out, open, text_join(r->scratch, names, ", "), ".</p>\n");
+}
+
 void render_charts(struct renderer *r, const struct results *total, const struct timeline *t)
 {
-	size_t first = 0;
+	struct charts c = { .r = r, .total = total, .t = t };
 
 	if (!t || t->points < 2) {
 		out_raw(r->out,
@@ -218,17 +284,19 @@ void render_charts(struct renderer *r, const struct results *total, const struct
 			   total->buckets.count);
 	out_raw(r->out, "<div class=charts>\n");
 	EACH(output, r->graph->outputs) {
-		write_chart(r, total, t, first, metric_full_name(r->scratch, output->metric),
-			    output->metric->unit, is_topdown_share(output) ? 100 : 0);
-		first += t->buckets;
+		add_chart(&c, metric_full_name(r->scratch, output->metric), output->metric->unit,
+			  is_topdown_share(output) ? 100 : 0);
+		c.first += t->buckets;
 	}
 	EACH(shown, r->graph->shown) {
 		if (shown->asked)
-			write_chart(r, total, t, first, shown->tally->name,
-				    arena_printf(r->scratch, "%s%s", shown->tally->unit,
-						 is_level(shown->tally) ? "" : "/s"),
-				    0);
-		first += t->buckets;
+			add_chart(&c, shown->tally->name,
+				  arena_printf(r->scratch, "%s%s", shown->tally->unit,
+					       is_level(shown->tally) ? "" : "/s"),
+				  0);
+		c.first += t->buckets;
 	}
 	out_raw(r->out, "</div>\n");
+	write_names(r, "<p class=dim>Zero throughout: ", c.zeros);
+	write_names(r, "<p class=dim>No value in any interval: ", c.absences);
 }

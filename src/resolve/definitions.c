@@ -49,7 +49,7 @@ static bool define(struct resolver *r, const char *text, bool may_be_replaced, s
 	formula = text_trim(r->arena, equals + 1, strlen(equals + 1));
 	if (!is_good_name(name) || !*formula)
 		return FAIL(error, ERROR_USAGE,
-			    "'%.200s' is no definition: write -M 'NAME = FORMULA', with a name of "
+			    "'%.200s' is no definition: write 'NAME = FORMULA', with a name of "
 			    "letters, digits and underscores",
 			    text);
 	if (strlen(formula) > MAX_FORMULA_LENGTH)

@@ -141,6 +141,8 @@ reason_list graph_notes(struct arena *arena, const struct graph *graph)
 {
 	reason_list causes = { 0 };
 
+	EACH(group, graph->undefined)
+		causes_add(arena, &causes, (*group)->names.at[0], *group);
 	EACH(output, graph->outputs)
 		if (output->metric->note && !metric_refusal(output->metric))
 			causes_add(arena, &causes, output->metric->name, output->metric->note);

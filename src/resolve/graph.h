@@ -150,6 +150,7 @@ struct output {
 	bool redefines_common; /* a layer has given it a common name's spelling and another meaning
 				*/
 	bool of_time;	       /* its tree divides the elapsed time, and not the pipeline's slots */
+	bool lacks_siblings;   /* it is of level 1, and not all of that level was asked for */
 	int level;	       /* in that tree; 0 if it is no node of it */
 };
 
@@ -166,6 +167,7 @@ struct graph {
 	VEC(struct shown) shown;
 	VEC(struct metric *) dropped; /* members of a default set that cannot be measured */
 	const struct tally *duration; /* for how long counting was on; only a share has it */
+	reason_list undefined; /* groups that were asked for, and that only other CPUs have */
 
 	/* Of a profile; else NULL. */
 	const struct tally *time; /* on a CPU, which is always sampled */

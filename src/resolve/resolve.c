@@ -351,6 +351,42 @@ static entries matching_metrics(struct resolver *r, const char *name)
 	return found;
 }
 
+static bool is_topdown_level(const char *name)
+{
+	const char *level = name + strlen("TopdownL");
+
+	return name_starts_with(name, "TopdownL") && *level >= '1' && *level <= '6' && !level[1];
+}
+
+/* A request that suits many CPUs gives what this one has. Returns whether `name` was left out. */
+static bool leave_out_undefined(struct resolver *r, const char *name)
+{
+	const struct reason *lack = reason_of(REASON_NO_COUNTERS);
+	bool has_more = r->selection->events.count > 0;
+
+	if (!is_topdown_level(name) && !catalog_find(r->catalog, KIND_GROUP, name).count)
+		return false;
+	EACH(other, r->selection->metrics) {
+		const char *bare = arena_text(r->arena, *other, strcspn(*other, ":"));
+
+		has_more |= definition_of(r, *other) || matching_metrics(r, bare).count;
+	}
+	if (!has_more)
+		return false;
+	if (pmus_core(r->machine).count)
+		lack = NEW_REASON(r->arena, REASON_NO_SUCH_GROUP,
+				  .text = catalog_advice(r->catalog));
+	PUSH(r->arena, r->graph->undefined, reason_about(r->arena, name, lack));
+	return true;
+}
+
+static const char *event_advice(const struct resolver *r)
+{
+	if (r->selection->keep_references)
+		return "; 'hwmetric list --details' describes events";
+	return r->target->kind == TARGET_SELF ? "" : ": use -e";
+}
+
 static bool fail_unknown_metric(struct resolver *r, const char *name, struct error *error)
 {
 	strings known = catalog_names(r->catalog, KIND_METRIC),
@@ -376,11 +412,11 @@ static bool fail_unknown_metric(struct resolver *r, const char *name, struct err
 			    r->machine->cpuid, catalog_advice(r->catalog));
 	if (strpbrk(name, "/*+( "))
 		return FAIL(error, ERROR_UNKNOWN_METRIC,
-			    "unknown metric or group '%s'; a formula needs a name: -M 'NAME = %s'",
-			    name, name);
+			    "unknown metric or group '%s'; a formula needs a name: %s'NAME = %s'",
+			    name, r->target->kind == TARGET_SELF ? "" : "-M ", name);
 	if (catalog_find(r->catalog, KIND_EVENT, name).count)
-		return FAIL(error, ERROR_UNKNOWN_METRIC, "'%s' is an event, not a metric: use -e",
-			    name);
+		return FAIL(error, ERROR_UNKNOWN_METRIC, "'%s' is an event, not a metric%s", name,
+			    event_advice(r));
 	for (size_t i = 0; common_name_at(i); i++)
 		PUSH(r->arena, known, common_name_at(i)->name);
 	groups = catalog_names(r->catalog, KIND_GROUP); /* those of other CPUs too */
@@ -411,6 +447,8 @@ static bool add_metrics(struct resolver *r, const char *text, struct error *erro
 		text = arena_text(r->arena, text, (size_t)(colon - text));
 		found = matching_metrics(r, text);
 	}
+	if (!found.count && leave_out_undefined(r, text))
+		return true;
 	if (!found.count)
 		return catalog_check(r->catalog, error) && fail_unknown_metric(r, text, error);
 	if (!modifiers_parse(modifiers, &ignored))
@@ -513,6 +551,7 @@ struct graph *resolve(struct arena *arena, const struct resolve_request *request
 	common_settle(r);
 	if (request->share != SHARE_ALL && !keep_share(r, request->share, error))
 		return NULL;
+	resolve_mark_lacking_siblings(r->catalog, r->graph);
 	if (r->selection->sampled)
 		mark_pipeline_events(arena, r->graph);
 	return r->graph;

@@ -95,6 +95,7 @@ const char *resolve_usual_spelling(struct resolver *resolver, const char *formul
 const char *resolve_parent(struct catalog *catalog, const struct entry *entry);
 /* The names from the top of the tree down to the entry. */
 strings resolve_path(struct catalog *catalog, const struct entry *entry);
+void resolve_mark_lacking_siblings(struct catalog *catalog, struct graph *graph);
 /* Whether an entry is in the tree of elapsed time, or stands beside it. */
 bool resolve_is_of_time(const struct entry *entry);
 /* Each node of the top, followed by its children; then the rest. */

@@ -112,3 +112,37 @@ strings resolve_next_steps(struct catalog *catalog, const struct entry *entry)
 	}
 	return steps;
 }
+
+static bool is_top_node(const struct output *output)
+{
+	return output->level == 1 && !output->of_time;
+}
+
+static bool has_sibling(const struct graph *graph, const struct output *node,
+			const struct entry *sibling)
+{
+	EACH(other, graph->outputs)
+		if (same_name(other->metric->name, sibling->field[FIELD_NAME]) &&
+		    same(other->metric->pmu, node->metric->pmu) &&
+		    same(other->metric->modifiers, node->metric->modifiers))
+			return true;
+	return false;
+}
+
+void resolve_mark_lacking_siblings(struct catalog *catalog, struct graph *graph)
+{
+	entries level = { 0 };
+
+	EACH(output, graph->outputs) {
+		const char *unit = output->metric->entry->field[FIELD_PMU];
+
+		if (!is_top_node(output) || output->by_default)
+			continue;
+		if (!level.count)
+			level = catalog_group(catalog, "TopdownL1");
+		EACH(entry, level)
+			if (same((*entry)->field[FIELD_PMU], unit) &&
+			    !has_sibling(graph, output, *entry))
+				output->lacks_siblings = true;
+	}
+}

@@ -126,6 +126,8 @@ struct comparison *comparison_new(struct arena *arena, strings titles)
 		     { .label = label_of(arena, c->sides.count),
 		       .title = *title,
 		       .notes.arena = arena });
+	EACH(side, c->sides)
+		side->lack = NEW_REASON(arena, REASON_ONE_SIDE_ONLY, .text = side->label);
 	row_for(c, 0, &(struct entry_of_run){ .name = ELAPSED, .unit = "s" });
 	return c;
 }

@@ -14,6 +14,7 @@ struct side {
 	bool was_cut_short; /* a run was stopped before its command ended */
 	unsigned runs, failed_runs;
 	struct notes notes;
+	const struct reason *lack; /* of a row that only other sides have */
 };
 
 /* One row's values on one side. */

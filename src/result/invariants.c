@@ -134,7 +134,8 @@ static size_t parent_of(const struct graph *graph, const struct output *child)
 static void add_node(struct arena *arena, struct invariants *v, size_t node)
 {
 	const struct output *outputs = v->graph->outputs.at;
-	struct siblings fresh = { .parent = parent_of(v->graph, &outputs[node]) };
+	struct siblings fresh = { .parent = parent_of(v->graph, &outputs[node]),
+				  .may_lack_parts = outputs[node].lacks_siblings };
 
 	if (fresh.parent == NO_INDEX && outputs[node].level > 1)
 		return;

@@ -52,13 +52,16 @@ static enum answer answer_of_exact_counts(const struct comparison *c, const stru
 	return fabs(ratio->change) > c->margin ? ANSWER_CHANGED : ANSWER_UNCHANGED;
 }
 
-static const struct reason *why_absent(const struct observed *a, const struct observed *b)
+static const struct reason *why_absent(const struct comparison *c, const struct compared *row,
+				       size_t side)
 {
+	const struct observed *a = &row->observed[0], *b = &row->observed[side];
+
 	if (!a->values.count && a->reason)
 		return a->reason;
 	if (!b->values.count && b->reason)
 		return b->reason;
-	return reason_of(REASON_ONE_SIDE_ONLY);
+	return c->sides.at[a->values.count ? side : 0].lack;
 }
 
 struct change judge_row(const struct comparison *c, const struct compared *row, size_t side)
@@ -73,7 +76,7 @@ struct change judge_row(const struct comparison *c, const struct compared *row, 
 	struct change change = { .answer = ANSWER_CHANGED };
 
 	if (!a->values.count || !b->values.count)
-		return (struct change){ .answer = ANSWER_NONE, .reason = why_absent(a, b) };
+		return (struct change){ .answer = ANSWER_NONE, .reason = why_absent(c, row, side) };
 	change.ratio = ratio_of_means(c->scratch, &request);
 	arena_reset(c->scratch);
 	if (isinf(change.ratio.change))

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import pty
 import re
 import select
 import shlex
@@ -118,6 +119,18 @@ def started(command, **options):
         finally:
             if process.poll() is None:
                 os.killpg(process.pid, signal.SIGKILL)
+
+
+def on_terminal(hw, *arguments, status=0):
+    ours, theirs = pty.openpty()
+    data = b""
+    with open(ours, "rb", 0) as terminal, hw.start(*arguments, stdout=theirs, stderr=theirs) as run:
+        os.close(theirs)
+        with contextlib.suppress(OSError):  # how a terminal says that the other end is closed
+            while more := terminal.read(4096):
+                data += more
+        assert run.wait(PATIENCE) == status, data
+    return data.decode().replace("\r\n", "\n")
 
 
 @dataclass

@@ -1,13 +1,10 @@
 """The top-down tree: in a pipe, on a terminal, drilled into, and as a page in a browser."""
 
-import contextlib
-import os
-import pty
 import re
 from pathlib import Path
 
 import pytest
-from cli_harness import PATIENCE, always_running, in_browser, topdown_share, write_table
+from cli_harness import always_running, in_browser, on_terminal, topdown_share, write_table
 
 ESCAPE = re.compile(r"\033\[[0-9;]*[A-Za-z]")
 LEVELS = "-M TopdownL1,TopdownL2,TopdownL3"
@@ -30,18 +27,6 @@ def shares(tmp_path, monkeypatch):
     monkeypatch.setenv("TERM", "xterm")
     write()
     return write
-
-
-def on_terminal(hw, *arguments):
-    ours, theirs = pty.openpty()
-    data = b""
-    with open(ours, "rb", 0) as terminal, hw.start(*arguments, stdout=theirs, stderr=theirs) as run:
-        os.close(theirs)
-        with contextlib.suppress(OSError):  # how a terminal says that the other end is closed
-            while more := terminal.read(4096):
-                data += more
-        assert run.wait(PATIENCE) == 0, data
-    return data.decode().replace("\r\n", "\n")
 
 
 def test_in_a_pipe_the_tree_is_plain_and_in_order(hw, shares):

@@ -160,7 +160,7 @@ def test_under_nohup_a_hangup_means_nothing(hw):
 
 def test_a_timeout_leaves_time_to_clean_up(hw):
     script = "trap 'sleep 0.5; echo saved >log; exit 3' TERM; while sleep 0.01; do :; done"
-    hw("stat --timeout 1000 sh -c", [script], status=3)
+    hw("stat --timeout 1000 sh -c", [script], status=143)
     assert log() == ["saved"]
 
 

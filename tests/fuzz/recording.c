@@ -57,8 +57,8 @@ static void report(struct arena *arena, struct replay *replay)
 	}
 	if (any)
 		render_all(renderers, aggregator_total(replay->aggregator));
-	render_html(renderer_for(arena, replay, styles[0]), aggregator_total(replay->aggregator),
-		    timeline);
+	render_html(renderer_for(arena, replay, styles[0]), replay->catalog->machine,
+		    aggregator_total(replay->aggregator), timeline);
 	for (size_t i = 0; i < LENGTH(styles); i++)
 		if (styles[i].format == FORMAT_JSON || styles[i].format == FORMAT_PERF_JSON)
 			require_json_lines(arena, out_gathered(renderers[i]->out));

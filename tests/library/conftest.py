@@ -23,7 +23,8 @@ def compile_program(root, libraries, sanitizers, tmp_path):
     def compile_program(text, compiler=("cc", "-x", "c", "-std=c11"), static=False):
         link = [libraries / "libhwmetric.a", "-ljansson", "-lm", "-ldl", "-pthread"] if static \
             else [f"-L{libraries}", f"-Wl,-rpath,{libraries}", "-lhwmetric"]
-        subprocess.run([*compiler, "-", "-x", "none", "-Wall", "-Wextra", "-Wpedantic", "-Werror",
+        subprocess.run([*compiler, "-", "-x", "none",
+                        "-O2", "-Wall", "-Wextra", "-Wpedantic", "-Werror",
                         *(f"-fsanitize={name}" for name in sanitizers), f"-I{root}/src/lib",
                         *link, "-o", tmp_path / "program"], input=text, text=True, check=True)
         return tmp_path / "program"

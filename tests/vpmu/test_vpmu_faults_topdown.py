@@ -1,5 +1,7 @@
 """Ordinary situations in which a top-down can go wrong on the real drivers."""
 
+import re
+
 import pytest
 from pytest import approx
 
@@ -153,9 +155,10 @@ def test_a_drill_keeps_its_path_from_one_core_type_to_the_other(hybrid):
 
 @pytest.mark.parametrize("name, types", [("halves", 2), ("halves turns", 2), ("one type", 1)])
 def test_the_time_on_each_core_type(hybrid, name, types):
-    lines = [line for line in hybrid[name].output.splitlines() if "/instructions/" in line]
-    shares = [int(line.split("% of the time here")[0].split()[-1].lstrip("(")) for line in lines]
-    assert shares == approx([50] * types, abs=5)
+    output = hybrid[name].output
+    shares = (re.findall(r"/instructions/.*\((\d+)% of the time here", output)
+              or re.findall(r"(\d+)% of the time on cpu_", output))
+    assert [int(share) for share in shares] == approx([50] * types, abs=5)
 
 
 def test_a_core_type_keeps_a_metric_that_the_other_lacks(hybrid):
