@@ -40,6 +40,26 @@ the parent's counters fails, and closing does nothing; the child may open its ow
 A function that fails returns NULL or -1, and puts a message in its _error_
 argument unless that is NULL.
 
+# EXAMPLE
+
+```
+struct hwmetric_options options = { sizeof(options), .metrics = "ipc" };
+struct hwmetric_error error;
+struct hwmetric *handle = hwmetric_open(&options, &error);
+const struct hwmetric_value *value;
+
+if (!handle)
+	errx(1, "%s", error.message);
+hwmetric_start(handle, NULL);
+work();
+hwmetric_stop(handle, NULL);
+hwmetric_read(handle, NULL);
+value = hwmetric_get(handle, 0);
+if (!value->reason)
+	printf("%s %.2f\\n", value->name, value->value);
+hwmetric_close(handle);
+```
+
 # SEE ALSO
 
-*hwmetric*(1), and _docs/library.md_ in the source for examples.
+*hwmetric*(1)

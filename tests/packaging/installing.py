@@ -1,5 +1,6 @@
 """What the packaging tests share."""
 
+import re
 import subprocess
 
 PROGRAM = r"""
@@ -30,6 +31,19 @@ def run(*command, status=0, **options):
                             **options)
     assert result.returncode == status, result.stdout
     return result.stdout
+
+
+def commands(hwmetric):
+    found = re.findall(r"^  ([a-z]+) +\w", run(hwmetric, "--help"), re.M)
+    assert {"stat", "test"} <= set(found)
+    return found
+
+
+def options(*command):
+    """The short and long options of its help."""
+    pairs = re.findall(r"^  (?:(-\w), |    )(--[a-z-]+)", run(*command, "--help"), re.M)
+    assert pairs
+    return {option for pair in pairs for option in pair if option}
 
 
 def install(source, prefix, *options):

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from installing import run
+from installing import commands, options, run
 
 
 @pytest.fixture(params=[("bash", "hwmetric.bash"), ("zsh", "_hwmetric")], ids=["bash", "zsh"])
@@ -24,6 +24,15 @@ def offers(request, root, build, tmp_path, monkeypatch):
 def test_commands_and_options(offers):
     assert offers("hwmetric st") == {"stat"}
     assert offers("hwmetric stat --per-c") == {"--per-cache", "--per-cluster", "--per-core"}
+
+
+@pytest.mark.slow
+def test_every_command_and_long_option(offers, build):
+    program = build / "hwmetric"
+    assert offers("hwmetric ") == {*commands(program), "--help", "--version"}
+    for command in commands(program):
+        assert offers(f"hwmetric {command} --") == {
+            option for option in options(program, command) if option.startswith("--")}
 
 
 def test_every_metric_and_group_of_this_machine(offers, build):
