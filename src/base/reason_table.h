@@ -416,6 +416,8 @@ REASON(NOT_YET_COUNTED, "not_yet_counted",
        "counters are opened only on what has run, and the busiest first")
 REASON(ROW_REFUSED, "needs_privilege", "the kernel refused counters for it")
 REASON(PARTLY_COUNTED, "not_yet_counted", "some of its threads ran without counters")
+REASON(THREADS_UNSEEN, "threads_unseen",
+       "threads came and went between two refreshes; Enter, or stat -p, follows those")
 REASON(NOT_FOR_ROW, "wrong_target", "is kept for a cgroup or the machine, and not for a task")
 REASON(OWN_PROCESSES, "own_processes", "only your own processes are shown; root sees all")
 

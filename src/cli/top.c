@@ -46,6 +46,18 @@ uint64_t top_next_refresh(uint64_t deadline, uint64_t interval)
 	return deadline + interval > now + interval / 2 ? deadline + interval : now + interval;
 }
 
+/* top has only rows and intervals. */
+static option_list without_totals(struct arena *arena, option_list all)
+{
+	option_list kept = { 0 };
+
+	EACH(spec, all)
+		if (!spec->name ||
+		    !list_has_name("per-machine;summary;no-csv-summary;table", spec->name))
+			PUSH(arena, kept, *spec);
+	return kept;
+}
+
 static option_list options_of(struct program *program, struct top_options *o,
 			      struct top_words *words)
 {
@@ -75,7 +87,7 @@ static option_list options_of(struct program *program, struct top_options *o,
 	ranking_add_options(&o->display.ranking, program->arena, &options);
 	OPTIONS_ADD(program->arena, &options, timing);
 	display_add_options(&o->display, program, &options);
-	return options;
+	return without_totals(program->arena, options);
 }
 
 static bool find_processes(struct arena *arena, strings ids, pid_list *pids, struct error *error)
@@ -101,14 +113,10 @@ static const char *conflict_in(const struct top_options *o, const struct top_wor
 
 	if (o->board.by_cgroup && o->asked.bucket_kind_given)
 		return "--per-cgroup cannot be used with another kind of row";
-	if (o->asked.bucket_kind_given && kind->id == BY_MACHINE)
-		return "top has rows; for the machine as a whole, use 'hwmetric stat -a -I 1000'";
 	if (words->pids.count && (o->board.by_cgroup || kind->basis == BUCKETS_OF_CPUS))
 		return "-p needs rows of processes or threads";
 	if (words->interval < LEAST_INTERVAL_MS)
 		return "-I takes 10 milliseconds or more";
-	if (o->display.summary || o->display.render.table)
-		return "top keeps no totals, so --summary and --table do not apply";
 	return NULL;
 }
 

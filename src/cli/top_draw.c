@@ -135,7 +135,8 @@ static void write_legend(const struct top_screen *s, struct out *out)
 		if (column->meaning)
 			out_paragraph(out, arena_printf(s->frame, " %-10s", column->title), 11,
 				      column->meaning);
-	out_raw(out, " - has no value, ~ is rough, ? is in doubt, * is over its threshold\n\n");
+	out_raw(out,
+		" - and n/a have no value, ~ is rough, ? is in doubt, * is over its threshold\n\n");
 }
 
 static const char *help_text(struct top_screen *s)

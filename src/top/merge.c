@@ -8,6 +8,8 @@
 /* Shares of a row's CPU time that had no counters. */
 #define NEGLIGIBLE 0.005
 #define MOST_UNSEATED 0.5
+/* And that was of threads whose waits are not known. */
+#define MOST_UNSEEN 0.1
 
 struct merger {
 	struct arena *arena;
@@ -71,6 +73,11 @@ static double stretch_ratio(const struct merger *m, const struct top_row *row)
 	return (double)m->request->stretch / (double)row->span;
 }
 
+static bool has_brief_threads(const struct top_row *row)
+{
+	return (double)row->unseen > MOST_UNSEEN * (double)cpu_total(row->cpu_time);
+}
+
 static struct count time_count(const struct merger *m, const struct top_row *row, size_t part)
 {
 	double ratio = stretch_ratio(m, row);
@@ -79,6 +86,8 @@ static struct count time_count(const struct merger *m, const struct top_row *row
 	if (!row->time)
 		return absent(REASON_IDLE);
 	count = good(m, ratio * (double)row->time->times[part]);
+	if (has_brief_threads(row) && part != TIME_ELAPSED && part != TIME_ON_CPUS)
+		count.doubt = reason_of(REASON_THREADS_UNSEEN);
 	if (row->time->variances[part] >= VARIANCE_UNIT)
 		count.error = (struct count_error){
 			.is_estimate = true, .variance = square(ratio) * row->time->variances[part]
@@ -117,6 +126,13 @@ static struct count supplied_count(const struct merger *m, const struct top_row 
 	return is_read ? good(m, (double)level) : absent(REASON_FILE_UNREADABLE);
 }
 
+static enum reason_code why_uncounted(const struct top_row *row)
+{
+	if (row->was_refused)
+		return REASON_ROW_REFUSED;
+	return has_brief_threads(row) ? REASON_THREADS_UNSEEN : REASON_NOT_YET_COUNTED;
+}
+
 /*
  * Hardware events go with CPU time, so the threads that had counters can stand in for those that
  * had none, as an estimate that may be wholly wrong about those. Other events do not.
@@ -128,11 +144,12 @@ static struct count allow_for_unseated(const struct top_row *row, const struct t
 	double missed;
 
 	if (share > MOST_UNSEATED)
-		return absent(REASON_NOT_YET_COUNTED);
+		return absent(why_uncounted(row));
 	if (count.state != COUNT_GOOD)
 		return count;
 	if (tally->events.at[0]->pmu->kind != PMU_CORE) {
-		count.doubt = reason_of(REASON_PARTLY_COUNTED);
+		count.doubt =
+			reason_of(row->unseen ? REASON_THREADS_UNSEEN : REASON_PARTLY_COUNTED);
 		return count;
 	}
 	if (share < NEGLIGIBLE)
@@ -160,7 +177,7 @@ static struct count count_of(const struct merger *m, const struct top_row *row,
 	if (row->is_idle && (!counted || counted->state == COUNT_IDLE))
 		return absent(REASON_IDLE);
 	if (!counted)
-		return absent(row->was_refused ? REASON_ROW_REFUSED : REASON_NOT_YET_COUNTED);
+		return absent(why_uncounted(row));
 	if (row->unseated && counted->state != COUNT_ELSEWHERE)
 		return allow_for_unseated(row, tally, *counted);
 	return *counted;

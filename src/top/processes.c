@@ -97,7 +97,7 @@ static void drop_gone_threads(struct process_table *table, struct top_process *p
 	size_t kept = 0;
 
 	EACH(thread, process->threads) {
-		if ((*thread)->task.is_gone)
+		if ((*thread)->is_past)
 			drop_thread(table, *thread);
 		else
 			process->threads.at[kept++] = *thread;
@@ -177,6 +177,26 @@ static uint64_t time_on_cpu(const struct process_table *table, const struct top_
 	return thread->task.schedule.on_cpu;
 }
 
+static uint64_t nanoseconds(clockid_t clock, bool *is_read)
+{
+	struct timespec time = { 0 };
+
+	*is_read = !clock_gettime(clock, &time);
+	return (uint64_t)time.tv_sec * SECOND + (uint64_t)time.tv_nsec;
+}
+
+/* What it has had so far is no gain. It may have been held up for long, as in a deadlock. */
+static void take_as_zero(struct process_table *table, struct top_thread *thread)
+{
+	thread->scanned_on_cpu = time_on_cpu(table, thread);
+	thread->gain = 0;
+	thread->task.is_own = true;
+	thread->task.seen++;
+	thread_take_figures(&thread->task, 0, table->lacks_schedule);
+	if (table->request->divides_time && !task_is_runnable(&thread->task))
+		thread_find_cause(table->proc, &thread->task);
+}
+
 /* What was born since the last scan has gained all that it has. */
 static void scan_threads(struct process_table *table, struct top_process *process, bool is_zero)
 {
@@ -189,14 +209,68 @@ static void scan_threads(struct process_table *table, struct top_process *proces
 			reread(table, thread, is_only ? process : NULL);
 		thread->gain = excess(time_on_cpu(table, thread), thread->scanned_on_cpu);
 		thread->scanned_on_cpu += thread->gain;
-		if (is_zero) {
-			thread->gain = 0;
-			thread->task.is_own = true;
-			thread->task.seen++;
-			thread_take_figures(&thread->task, 0, table->lacks_schedule);
-		}
+		thread->is_past = thread->task.is_gone;
+		if (is_zero)
+			take_as_zero(table, thread);
 		arena_reset(table->proc.arena);
 	}
+}
+
+/*
+ * The process's clock has its former threads too. It was read before the living ones and is read
+ * again now, which bounds what the former ones have had, however busy the living are.
+ */
+static void find_unseen(const struct process_table *table, struct top_process *process)
+{
+	uint64_t living = 0, just_gone = 0, slack = 0;
+	bool is_read;
+
+	EACH(thread, process->threads) {
+		if ((*thread)->task.is_gone)
+			just_gone += (*thread)->scanned_on_cpu;
+		else
+			living += (*thread)->scanned_on_cpu;
+		if (table->lacks_schedule)
+			slack += 2 * from_ticks(1);
+	}
+	process->unseen = excess(process->on_cpu, living + just_gone + slack + process->most_dead);
+	process->unseen = MIN(process->unseen, process->gain);
+	process->most_dead = excess(nanoseconds(process->clock, &is_read), living);
+}
+
+/* An exec in any other thread ends the first, and gives its id to that thread and its figures. */
+static bool first_was_replaced(const struct process_table *table, const struct top_process *process,
+			       bool is_renamed)
+{
+	bool is_read;
+
+	if (process->stat.threads > 1)
+		return false;
+	if (is_renamed && (process->threads.count > 1 || process->unseen))
+		return true;
+	EACH(each, process->threads) {
+		const struct top_thread *thread = *each;
+
+		if (thread->task.tid != process->pid || table->lacks_schedule)
+			continue;
+		if (thread->task.schedule.on_cpu < thread->scanned_on_cpu)
+			return true;
+		return process->threads.count > 1 &&
+		       thread->gain > process->gain + excess(nanoseconds(process->clock, &is_read),
+							     process->on_cpu);
+	}
+	return false;
+}
+
+/* Nothing is known of its threads since the last scan. */
+static void start_anew(struct process_table *table, struct top_process *process)
+{
+	EACH(thread, process->threads)
+		drop_thread(table, *thread);
+	process->threads.count = 0;
+	scan_threads(table, process, true);
+	find_unseen(table, process);
+	process->unseen = process->gain;
 }
 
 static bool has_pending_thread(const struct top_process *process)
@@ -205,14 +279,6 @@ static bool has_pending_thread(const struct top_process *process)
 		if (thread_is_pending(*thread))
 			return true;
 	return false;
-}
-
-static uint64_t nanoseconds(clockid_t clock, bool *is_read)
-{
-	struct timespec time = { 0 };
-
-	*is_read = !clock_gettime(clock, &time);
-	return (uint64_t)time.tv_sec * SECOND + (uint64_t)time.tv_nsec;
 }
 
 uint64_t task_age(const struct task_stat *stat)
@@ -231,7 +297,7 @@ static bool was_born_in(const struct top_process *process, uint64_t span)
 /* False if it is gone, or another has its id. */
 static bool scan_process(struct process_table *table, struct top_process *process)
 {
-	uint64_t now = system_now(), born = process->stat.born;
+	uint64_t now = system_now(), born = process->stat.born, name = text_hash(process->name);
 	bool is_new = !process->stat.state, is_there, is_zero;
 	uint64_t on_cpu = nanoseconds(process->clock, &is_there);
 
@@ -252,6 +318,9 @@ static bool scan_process(struct process_table *table, struct top_process *proces
 	if (is_zero)
 		process->span = process->gain = 0;
 	scan_threads(table, process, is_zero);
+	find_unseen(table, process);
+	if (!is_new && first_was_replaced(table, process, text_hash(process->name) != name))
+		start_anew(table, process);
 	return true;
 }
 

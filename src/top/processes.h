@@ -23,6 +23,7 @@ struct top_thread {
 	uint64_t scanned_on_cpu; /* from its birth to the last scan */
 	uint64_t gain;		 /* between the last two scans */
 	struct cpu_times split;	 /* of all its gains */
+	bool is_past;		 /* a scan has found it gone, and the next drops it */
 	bool is_lively;		 /* it is worth looking at between scans */
 };
 
@@ -40,7 +41,9 @@ struct top_process {
 	uint64_t scanned_at, span; /* of the last scan, and since the one before */
 	uint64_t on_cpu, gain;
 	struct cpu_times split;
-	bool has_news; /* the last scan read its threads */
+	uint64_t unseen;    /* of that gain, the least that no thread accounts for */
+	uint64_t most_dead; /* the most CPU time that its former threads can have had */
+	bool has_news;	    /* the last scan read its threads */
 };
 
 struct process_table {
@@ -72,6 +75,10 @@ uint64_t task_age(const struct task_stat *stat);
 /* It may be held up without running, which its clock would not show. */
 static inline bool thread_is_pending(const struct top_thread *thread)
 {
-	return task_is_runnable(&thread->task) ||
-	       (!thread->task.is_gone && thread->task.stat.state == 'D');
+	const struct task *task = &thread->task;
+
+	if (task->is_gone)
+		return false;
+	return task_is_runnable(task) || task->stat.state == 'D' ||
+	       thread->time.blocking.claim == CLAIM_WORK;
 }

@@ -23,6 +23,7 @@ struct top_row {
 	bool is_idle;
 	bool has_seat, was_refused; /* by one of its threads */
 	uint64_t unseated;	    /* CPU time that had no counters */
+	uint64_t unseen;	    /* CPU time of threads that ended before a scan could read it */
 };
 
 typedef VEC(struct top_row) top_rows;

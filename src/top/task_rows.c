@@ -13,7 +13,6 @@ enum {
 	COST_RATIO = 200,      /* looks take at most this small a share of the time */
 	THREADS_FOR_FILE = 50, /* that cost as much to pass over as one file does to read */
 	LIVELY_PARTS = 100,    /* a thread that ran for one part in so many of the time is lively */
-	LAG_TICKS = 2	       /* by which a running thread's figures may be behind */
 };
 
 struct task_rows {
@@ -137,21 +136,15 @@ static void add_seat(struct top_row *row, const struct top_thread *thread, uint6
 		row->unseated += gain;
 }
 
-/* CPU time that no thread accounts for is that of threads which came and went between scans. */
-static uint64_t time_of_unseen(const struct top_process *process)
+/* A thread that has ended with its counters may have had any of what no thread accounts for. */
+static uint64_t unseen_and_unseated(const struct top_process *process)
 {
-	uint64_t rest = process->gain, lag = 0;
+	uint64_t rest = process->unseen;
 
-	EACH(each, process->threads) {
-		const struct top_thread *thread = *each;
-
-		rest = excess(rest, thread->gain);
-		if (thread->task.is_gone && thread->seat.part)
+	EACH(thread, process->threads)
+		if ((*thread)->task.is_gone && (*thread)->seat.part)
 			rest = excess(rest, process->span);
-		if (thread->gain)
-			lag += LAG_TICKS * tick_length();
-	}
-	return rest > lag ? rest : 0;
+	return rest;
 }
 
 static struct top_row process_row(struct task_rows *t, struct arena *arena,
@@ -165,7 +158,8 @@ static struct top_row process_row(struct task_rows *t, struct arena *arena,
 		add_seat(&row, *thread, row.is_idle ? 0 : (*thread)->gain);
 	if (row.is_idle)
 		return row;
-	row.unseated += time_of_unseen(process);
+	row.unseen = process->unseen;
+	row.unseated += unseen_and_unseated(process);
 	row.cpu_time = extend(&process->split, process->stat.own.times, process->gain);
 	totals.modes = process->split;
 	if (t->request->divides_time)

@@ -15,7 +15,7 @@ from pathlib import Path
 
 import pytest
 
-from cli_harness import CPUS, NOBODY, PATIENCE, Rows, json_lines, started, words
+from cli_harness import CPUS, NOBODY, PATIENCE, Rows, json_lines, started, wait_until, words
 
 HOSTILE = 'a\x1b[2J"),\n=b'
 NAMED = """
@@ -139,6 +139,41 @@ def test_threads_without_counters_put_a_count_in_doubt(hw, waits):
         with watching(hw, f"-p {spinners.pid} -e page-faults --counted 3") as top:
             top.until(lambda rows: rows.named("page-faults", value=0,
                                               reason_code="not_yet_counted"))
+
+
+def test_threads_that_come_and_go_leave_no_sure_wait_or_count(hw, waits):
+    with started([waits, "brief-threads", "100000"]) as program:
+        with watching(hw, f"-p {program.pid} -e page-faults -M TopdownL0", interval=400) as top:
+            rows = top.until(lambda rows: rows.named("blocked", reason_code="threads_unseen"))
+    assert rows.one("page-faults")["reason_code"] == "threads_unseen"
+    assert not verdicts(rows, f"waits-{program.pid}")
+
+
+def test_counting_goes_on_after_an_exec_in_another_thread(hw, workload):
+    script = ("import os, sys, threading; "
+              "run = lambda: input() or os.execv(sys.argv[1], sys.argv[1:]); "
+              "threading.Thread(target=run).start()")
+    command = words(sys.executable, ["-c", script], workload.path, "wait 0 touch 3000 wait 0")
+    with started(command, stdin=subprocess.PIPE) as program:
+        with watching(hw, f"-p {program.pid} -e page-faults") as top:
+            top.until(lambda rows: rows.values("task-clock") == [0])
+            print(file=program.stdin, flush=True)
+            program.stdout.readline()
+            bucket = f"workload-{program.pid}"
+            top.until(lambda rows: rows.values("task-clock", bucket=bucket) == [0])
+            program.send_signal(signal.SIGSTOP)  # which makes it run
+            top.until(lambda rows: rows.named("page-faults"))
+            program.send_signal(signal.SIGCONT)
+            top.until(lambda rows: rows.values("page-faults") == [0])
+            print(file=program.stdin, flush=True)
+            top.until(lambda rows: top.total("page-faults", bucket) >= 3000)
+
+
+def test_a_lock_that_was_waited_for_before_the_start_is_seen(hw, waits):
+    with started([waits, "held-lock", "100000"]) as program:
+        wait_until(lambda: len(os.listdir(f"/proc/{program.pid}/task")) == 2)
+        with watching(hw, f"-p {program.pid}") as top:
+            top.until(lambda rows: max(rows.values("blocked_on_lock"), default=0) > 90)
 
 
 @pytest.mark.parametrize("scene, cause", [("four-on-one-lock", "blocked_on_lock"),
