@@ -125,9 +125,31 @@ term	: T_WORD { $$ = (struct term){ .name = $1, .position = @1 }; }
 
 %%
 
+/* Scripts for perf put quotes round a group or a list, and it passes over them. A value keeps its. */
+static const char *without_outer_quotes(struct arena *arena, const char *text)
+{
+	char *copy, *open;
+
+	if (!strpbrk(text, "'\""))
+		return text;
+	copy = text_copy(arena, text);
+	for (open = strpbrk(copy, "'\""); open; open = strpbrk(open + 1, "'\"")) {
+		char *close = strchr(open + 1, *open), *mark = strpbrk(open, "{,/");
+
+		if (!close)
+			break;
+		if ((open > copy && open[-1] == '=') || !mark || mark > close)
+			open = close;
+		else
+			*open = *close = ' ';
+	}
+	return copy;
+}
+
 bool event_list_parse(struct arena *arena, const char *text, group_specs *groups, struct error *error)
 {
-	struct scan scan = { .arena = arena, .text = text, .error = error, .error_kind = ERROR_USAGE };
+	struct scan scan = { .arena = arena, .text = without_outer_quotes(arena, text), .error = error,
+			     .error_kind = ERROR_USAGE };
 	const group_specs *parsed = events_run(&scan);
 
 	if (parsed)

@@ -6,6 +6,8 @@ engine_sources = files(
   'resolve/cache_names.c', 'resolve/encode.c', 'resolve/graph.c', 'resolve/lookup.c',
   'resolve/binding.c', 'resolve/event_options.c', 'resolve/refusal.c',
   'resolve/common.c', 'resolve/share.c',
+  'result/per_core.c',
+  'resolve/name_set.c', 'resolve/perf_inputs.c', 'resolve/perf_order.c', 'resolve/perf_rows.c',
   'resolve/metric.c', 'resolve/resolve.c', 'resolve/tally.c', 'resolve/tree.c',
   'plan/base.c', 'plan/family.c', 'plan/members.c',
   'plan/fit.c', 'plan/gather.c', 'plan/pack.c', 'plan/plan.c', 'plan/reading.c',
@@ -38,6 +40,8 @@ program_sources = files(
   'record/profile_read.c', 'record/profile_write.c',
   'render/comparison.c', 'render/html.c', 'render/listing.c', 'render/perf_csv.c',
   'render/perf_json.c', 'render/plan.c', 'render/render.c', 'render/rows.c', 'render/schema.c',
+  'inspect/measurable.c', 'inspect/perf_descriptors.c', 'inspect/perf_listing.c',
+  'render/perf_listing.c', 'render/perf_lines.c', 'render/perf_text.c',
   'render/cells.c', 'render/doubts.c', 'render/fit.c', 'render/text_list.c', 'render/text_table.c',
   'render/layout.c', 'render/text.c', 'render/timeline.c', 'render/tree.c',
   'program/options.c', 'program/output.c', 'program/process.c', 'program/program.c',
@@ -47,6 +51,7 @@ program_sources = files(
 cli_sources = files(
   'cli/compare.c', 'cli/display.c', 'cli/doctor.c', 'cli/drill.c', 'cli/explain.c', 'cli/list.c',
   'cli/doctor_silence.c', 'cli/ranking.c',
+  'cli/perf_name.c',
   'cli/main.c', 'cli/report.c', 'cli/stat.c', 'cli/stat_options.c', 'cli/test.c',
 )
 

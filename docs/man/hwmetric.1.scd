@@ -129,6 +129,10 @@ names the tables.
 *--per-process*, *--per-thread*
 	A row for each, those that have ended included.
 
+*--percore-show-thread*
+	Under *-A*, an event with the term *percore* is summed by core. This gives that
+	sum for each CPU instead.
+
 *--hybrid-merge*
 	Add up the core types.
 
@@ -141,6 +145,8 @@ names the tables.
 	least, and show only the first _n_.
 
 ## When to count
+
+A time may have a unit: us, ms, s, m or h, as in *-I 1s*.
 
 *-I*, *--interval-print* _ms_
 	Print at intervals. *--interval-count* _n_ stops after so many,
@@ -195,7 +201,11 @@ names the tables.
 	Write to a file or a descriptor.
 
 *--save* _file_
-	Keep the readings for *report*.
+	Keep the readings for *report*; of *--drill*, those of the deepest run. With -,
+	they go to standard output, and the command's output to standard error.
+
+*--format=perf*
+	Exactly the layout of perf 7.3, also with *-x* or *-j*.
 
 *-B*, *--big-num*; *--hide-zero-events*; *--table*
 	Group digits in threes; leave out counts of zero; list the time of each repeat.
@@ -319,6 +329,10 @@ All take *--events-path*, and all but *doctor* take *--cpu-model*.
 	*list* with descriptions, without, with the long ones, with encodings and
 	formulas, or with deprecated events.
 
+*--measurable*; *--format* text|perf
+	*list* only what this machine can measure; or in perf's layout, which
+	*--no-desc* has too.
+
 *--unit* _pmu_, *--cputype* _type_
 	*list* only what is for this PMU or core type. *explain* takes *--cputype* too.
 
@@ -336,6 +350,19 @@ in the format of the kernel's pmu-events, and an entry replaces any of its name:
 [{"EventName": "own.event", "EventCode": "0x2e", "UMask": "0x41"},
  {"MetricName": "own_rate", "ScaleUnit": "1000MPKI",
   "MetricExpr": "own.event / instructions"}]
+```
+
+# UNDER THE NAME PERF
+
+Started through a link named _perf_, *stat* and *list* have *--format=perf*, and
+*--version* has perf's form. Notes are then printed only under *-v*, or if the
+results do not go to standard error. Any other command goes to the next perf along
+*PATH*. Installing makes no such link:
+
+```
+mkdir -p ~/.local/as-perf
+ln -s "$(command -v hwmetric)" ~/.local/as-perf/perf
+PATH=~/.local/as-perf:$PATH
 ```
 
 # ENVIRONMENT

@@ -14,6 +14,7 @@ void error_set(struct error *error, enum error_kind kind, const char *format, ..
 
 	error->kind = kind;
 	error->code = REASON_NONE;
+	error->perf_says = NULL;
 	va_start(args, format);
 	vsnprintf(error->message, sizeof(error->message), format, args);
 	va_end(args);

@@ -14,6 +14,7 @@ struct error {
 	enum error_kind kind;
 	char message[2048];
 	enum reason_code code; /* for a caller that treats some cause apart; mostly REASON_NONE */
+	const char *perf_says; /* what scripts look for when perf fails this way; mostly NULL */
 };
 
 void error_set(struct error *error, enum error_kind kind, const char *format, ...) PRINTF(3, 4);

@@ -30,6 +30,8 @@ REASON(NO_MODIFIERS, "bad_modifiers",
        "its PMU cannot tell user mode from the kernel, so it takes no modifiers")
 REASON(GROUP_TOO_LARGE, "group_too_large",
        "does not fit in its group; leave out the braces, or add :W to let it be split")
+REASON(GROUP_NOT_WHOLE, "group_too_large",
+       "is in a group that does not fit; leave out the braces, or add :W to let it be split")
 REASON(NO_BREAKPOINT, "no_free_counter", "all the breakpoint registers are in use")
 REASON(NO_FREE_COUNTER, "no_free_counter", "no counter is free for it")
 REASON(PMU_BUSY, "no_free_counter", "another user holds its PMU exclusively")
@@ -242,6 +244,8 @@ REASON(TABLE_LATENCY, "table_latency", "{cause}, so the table's retirement laten
 /* Notes on a run. */
 REASON(STAND_IN, "stand_in",
        "planned from the tables alone, for a stand-in with {number} CPUs, SMT {text} and no watchdog")
+REASON(WHOLE_MACHINE, "whole_machine",
+       "these events cannot follow a process, so the whole machine was counted while the command ran")
 REASON(TOOL_EVENTS_ONLY, "tool_events_only", "only tool events are counted: {cause}")
 REASON(USER_MODE_ONLY, "user_mode_only",
        "counting user mode only, as kernel.perf_event_paranoid is {number}")

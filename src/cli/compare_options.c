@@ -194,8 +194,11 @@ static bool read_looks(const struct typed *t, struct error *error)
 	if (looks->first > looks->last)
 		return FAIL(error, ERROR_INVALID, "--min-runs is more than --max-runs");
 	looks->seconds = o->conditions.count ? SECONDS_FOR_CONDITIONS : SECONDS;
-	if (t->max_time && !parse_amount(o->asked.arena, t->max_time, "s", &looks->seconds))
-		return FAIL(error, ERROR_USAGE, "--max-time takes seconds, not '%s'", t->max_time);
+	if (t->max_time && !parse_time(t->max_time, 1, &looks->seconds) &&
+	    !parse_amount(o->asked.arena, t->max_time, "s", &looks->seconds))
+		return FAIL(error, ERROR_USAGE,
+			    "--max-time takes seconds, or a time such as 2m, not '%s'",
+			    t->max_time);
 	return true;
 }
 

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "result/per_core.h"
 
 enum {
 	USUAL_WIDTH = 80
@@ -32,7 +33,8 @@ void display_add_options(struct display *d, struct program *program, option_list
 		  "perf's CSV format" },
 		{ "json-output", 'j', OPTION_FLAG, &d->json, NULL, "perf's JSON format" },
 		{ "format", 0, OPTION_TEXT, &d->format, "FORMAT",
-		  "text, or hwmetric's own json or csv" },
+		  d->has_perf_layout ? "text, json or csv; or perf, for exactly perf's layout"
+				     : "text, or hwmetric's own json or csv" },
 		{ "metric-only", 0, OPTION_FLAG, &d->render.metric_only, NULL,
 		  "a column for each metric, and no counts" },
 		{ "summary", 0, OPTION_FLAG, &d->summary, NULL,
@@ -65,6 +67,8 @@ static enum output_format chosen_format(const struct display *d)
 		return FORMAT_PERF_CSV;
 	if (d->json)
 		return FORMAT_PERF_JSON;
+	if (d->render.as_perf)
+		return FORMAT_PERF_TEXT;
 	if (same_name(d->format, "json"))
 		return FORMAT_JSON;
 	return same_name(d->format, "csv") ? FORMAT_CSV : FORMAT_TEXT;
@@ -74,13 +78,18 @@ bool display_check(struct display *d, struct error *error)
 {
 	struct render_options *render = &d->render;
 
+	if (d->has_perf_layout &&
+	    (d->format ? same_name(d->format, "perf") : d->program->as_perf)) {
+		render->as_perf = true;
+		d->format = NULL;
+	}
 	if (!!render->separator + d->json + !!d->format > 1)
 		return FAIL(error, ERROR_INVALID, "choose one of -x, -j and --format");
 	if (d->path && d->log_fd != NOT_GIVEN)
 		return FAIL(error, ERROR_INVALID, "-o and --log-fd cannot be used together");
 	if (d->format && !list_has_name("text;json;csv", d->format))
-		return FAIL(error, ERROR_USAGE, "--format takes text, json or csv, not '%s'",
-			    d->format);
+		return FAIL(error, ERROR_USAGE, "--format takes text, %sjson or csv, not '%s'",
+			    d->has_perf_layout ? "perf, " : "", d->format);
 	if (d->log_fd != NOT_GIVEN && fcntl((int)d->log_fd, F_GETFD) < 0)
 		return FAIL(error, ERROR_FAILED, "--log-fd %u: %m", d->log_fd);
 	if (same(render->separator, "\\t"))
@@ -89,6 +98,11 @@ bool display_check(struct display *d, struct error *error)
 	render->verbose = d->verbosity;
 	render->is_ranked = ranking_is_asked(&d->ranking);
 	return true;
+}
+
+static bool is_text(enum output_format format)
+{
+	return format == FORMAT_TEXT || format == FORMAT_PERF_TEXT;
 }
 
 static void write_start_time(struct out *out)
@@ -105,7 +119,7 @@ static bool open_file(struct display *d, const struct inputs *inputs, struct err
 
 	if (!open_result_file(&d->output, inputs, d->path, d->append, error))
 		return false;
-	if (!d->quiet && (format == FORMAT_TEXT || format == FORMAT_PERF_CSV))
+	if (!d->quiet && (is_text(format) || format == FORMAT_PERF_CSV))
 		write_start_time(d->output.out);
 	return true;
 }
@@ -132,7 +146,7 @@ static void open_stream(struct display *d, int fd)
 	else
 		out = output_to_fd(d->program->arena, fd, true);
 	d->output = destination_of(out, fd, "the output");
-	render->terminal = render->format == FORMAT_TEXT && isatty(fd);
+	render->terminal = is_text(render->format) && isatty(fd);
 	render->width = render->terminal ? terminal_width(fd) : 0;
 	render->inline_notes = fd == STDERR_FILENO;
 }
@@ -148,7 +162,8 @@ bool display_open(struct display *d, int fd, const struct inputs *inputs, struct
 		return false;
 	render->colour =
 		render->terminal && !(no_colour && *no_colour) && !same(getenv("TERM"), "dumb");
-	render->grouped_digits = d->big_numbers_given ? d->big_numbers : render->terminal;
+	render->grouped_digits =
+		d->big_numbers_given ? d->big_numbers : render->terminal || render->as_perf;
 	return true;
 }
 
@@ -187,11 +202,33 @@ static void comment_on_doubts(struct display *d, const struct results *results)
 {
 	strings lines;
 
-	if (d->render.format == FORMAT_PERF_JSON && d->render.inline_notes)
+	if (d->render.format == FORMAT_PERF_JSON && d->render.inline_notes && !d->render.as_perf)
 		return;
 	lines = renderer_doubt_lines(d->renderer, results);
 	EACH(line, lines)
 		comment(d, *line);
+}
+
+/* What parses perf's layout must find nothing else in its stream, unless -v asks for more. */
+static bool has_room_for_notes(const struct display *d)
+{
+	struct stat output, messages;
+
+	if (!d->render.as_perf || d->verbosity)
+		return true;
+	return !fstat(d->output.fd, &output) && !fstat(STDERR_FILENO, &messages) &&
+	       !is_same_file(&output, &messages);
+}
+
+static const struct results *with_core_sums(struct display *d, const struct results *results)
+{
+	if (!results->kind->is_one_cpu || !d->machine)
+		return results;
+	if (d->scratch)
+		arena_reset(d->scratch);
+	else
+		d->scratch = arena_child(d->program->arena);
+	return results_per_core(d->scratch, results, d->machine, d->percore_on_threads);
 }
 
 bool display_show(struct display *d, const struct results *results, struct error *error)
@@ -200,15 +237,18 @@ bool display_show(struct display *d, const struct results *results, struct error
 
 	if (d->quiet)
 		return destination_flush(&d->output, error);
-	results = ranking_apply(&d->ranking, d->renderer, results);
+	results = ranking_apply(&d->ranking, d->renderer, with_core_sums(d, results));
 	render(d->renderer, results);
 	if (!destination_flush(&d->output, error))
 		return false;
+	if (!has_room_for_notes(d))
+		return true;
 	notes = renderer_take_notes(d->renderer);
 	EACH(note, notes)
 		comment(d, reason_text(d->program->arena, *note));
 	comment_on_doubts(d, results);
-	if (d->verbosity && d->render.format == FORMAT_PERF_CSV && d->renderer->blocks == 1)
+	if (d->verbosity && (d->render.format == FORMAT_PERF_CSV || d->render.as_perf) &&
+	    d->renderer->blocks == 1)
 		comment_on_absences(d, results);
 	out_flush(d->program->messages);
 	return true;

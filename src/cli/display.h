@@ -16,11 +16,21 @@ struct display {
 	struct ranking ranking; /* a command that takes it adds its options */
 	const char *path, *format;
 	unsigned log_fd, verbosity;
+	bool has_perf_layout; /* the command can print as perf does */
+	bool percore_on_threads;
 	bool json, append, quiet, summary, big_numbers, big_numbers_given;
 
 	struct destination output;
 	struct renderer *renderer;
+	struct machine *machine; /* the one that was measured */
+	struct arena *scratch;	 /* for the block in hand; NULL until one is by CPU */
 };
+
+#define PERCORE_OPTION(display)                                                               \
+	{                                                                                     \
+		"percore-show-thread", 0, OPTION_FLAG, &(display)->percore_on_threads, NULL,  \
+			"under -A, give each CPU its core's sum of the events with 'percore'" \
+	}
 
 void display_add_options(struct display *display, struct program *program, option_list *options);
 /* Settle the format. */

@@ -262,9 +262,15 @@ static bool on_snapshot(void *context, const struct snapshot *snapshot)
 {
 	struct drilling *d = context;
 
-	(void)snapshot;
 	d->has_snapshot = true;
-	return true;
+	return d->stat.snapshot(d->stat.context, snapshot);
+}
+
+static void on_slice(void *context, const uint64_t *cells)
+{
+	struct drilling *d = context;
+
+	d->stat.slice(d->stat.context, cells);
 }
 
 /* The time's own path is the answer unless a pipeline's takes it further. */
@@ -285,20 +291,6 @@ static finding_list answers_of(const struct drilling *d)
 	return answers;
 }
 
-/* perf's CSV has no row for it. */
-static void write_comment(struct drilling *d, const struct finding *answer)
-{
-	struct arena *arena = d->program->arena;
-	struct out *out = d->options->display.output.out;
-
-	out_raw(out, "# bottleneck: ");
-	if (answer->path.count)
-		out_text(out, text_join(arena, path_names(arena, answer->path), " > "));
-	else
-		out_raw(out, "none");
-	out_char(out, '\n');
-}
-
 static bool write_trails(struct drilling *d, struct error *error)
 {
 	struct display *display = &d->options->display;
@@ -311,7 +303,7 @@ static bool write_trails(struct drilling *d, struct error *error)
 		if (format == FORMAT_TEXT)
 			write_trail(d, display->output.out, answer);
 		else if (format == FORMAT_PERF_CSV)
-			write_comment(d, answer);
+			render_perf_csv_finding(display->renderer, d->latest, answer);
 		else
 			render_finding(display->renderer, d->latest, 0, answer);
 	}
@@ -343,6 +335,7 @@ int stat_drill(struct program *program, struct stat_options *options, const stru
 	drilling.run.context = &d;
 	drilling.run.start = on_start;
 	drilling.run.snapshot = on_snapshot;
+	drilling.run.slice = on_slice;
 	drilling.run.progress = NULL;
 	if (!measure_drill(program->arena, &options->asked.request, &drilling, &error) ||
 	    !write_trails(&d, &error) || !show_code(&d, &error))

@@ -43,6 +43,7 @@ static bool take_and_show(struct stat_options *options, const struct run_hooks *
 			PUSH(arena, deeper, view.focus);
 	}
 	own.start = NULL;
+	own.slice = NULL;
 	profiler = profiler_new(arena, &request, deeper, error);
 	if (!profiler || !profiler_run(profiler, &own, error))
 		return false;

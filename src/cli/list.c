@@ -1,9 +1,16 @@
+#include <stdlib.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include "base/text.h"
 #include "cli/cli.h"
+#include "inspect/measurable.h"
 #include "program/inputs.h"
 #include "render/listing.h"
+
+enum {
+	PERF_WIDTH = 78 /* where there is no terminal */
+};
 
 static const struct {
 	const char *words;
@@ -24,7 +31,9 @@ struct list_options {
 	struct listing_request request;
 	struct listing_style style;
 	strings paths;
-	const char *cpu_model, *path;
+	const char *cpu_model, *path, *format;
+	char **words;
+	bool only_measurable, as_perf;
 };
 
 static char **parse(struct program *program, int argc, char **argv, struct list_options *o,
@@ -36,6 +45,10 @@ static char **parse(struct program *program, int argc, char **argv, struct list_
 	};
 	const struct option_spec specs[] = {
 		{ "json", 'j', OPTION_FLAG, &o->style.json, NULL, "perf's JSON format" },
+		{ "format", 0, OPTION_TEXT, &o->format, "FORMAT",
+		  "text; or perf, for exactly perf's layout" },
+		{ "measurable", 0, OPTION_FLAG, &o->only_measurable, NULL,
+		  "only what this machine can measure" },
 		{ "desc", 'd', OPTION_FLAG, &o->style.descriptions, NULL,
 		  "with descriptions, unless --no-desc" },
 		{ "long-desc", 'v', OPTION_FLAG, &o->style.long_descriptions, NULL,
@@ -74,6 +87,56 @@ static void select_words(struct arena *arena, char **words, struct listing_reque
 	}
 }
 
+/* Scripts parse --no-desc, so that has perf's layout under any name. */
+static bool choose_layout(const struct program *program, struct list_options *o,
+			  struct error *error)
+{
+	bool is_bare = !o->style.descriptions && !o->style.json && !o->request.names_only;
+
+	if (o->format && !list_has_name("text;perf", o->format))
+		return FAIL(error, ERROR_USAGE, "--format takes text or perf, not '%s'", o->format);
+	o->as_perf = o->format ? same_name(o->format, "perf") : program->as_perf || is_bare;
+	o->style.names_only = o->request.names_only;
+	return true;
+}
+
+/* perf takes COLUMNS only together with LINES. */
+static size_t perf_width(void)
+{
+	struct winsize size = { 0 };
+	uint64_t columns;
+
+	if (getenv("LINES") && parse_u64(getenv("COLUMNS"), &columns) && columns > 1)
+		return MIN(columns, UINT16_MAX) - 1;
+	if (!ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) && size.ws_row && size.ws_col)
+		return size.ws_col - 1U;
+	return PERF_WIDTH;
+}
+
+static perf_items find_as_perf(struct inspector *inspector, const struct list_options *o)
+{
+	const struct listing_style *style = &o->style;
+	struct perf_listing_request request = {
+		.words = o->words,
+		.unit = o->request.unit,
+		.deprecated = o->request.deprecated,
+		.only_measurable = o->only_measurable,
+		.each_instance = style->json,
+		.reads_tracepoints = style->json || style->details || style->long_descriptions,
+	};
+
+	return perf_listing_make(inspector, &request);
+}
+
+static item_list find(struct inspector *inspector, struct list_options *o)
+{
+	item_list items;
+
+	select_words(inspector->arena, o->words, &o->request);
+	items = listing_make(inspector, &o->request);
+	return o->only_measurable ? listing_keep_measurable(inspector, items) : items;
+}
+
 static bool list(struct program *program, struct list_options *o, strings *warnings,
 		 struct error *error)
 {
@@ -82,7 +145,8 @@ static bool list(struct program *program, struct list_options *o, strings *warni
 	struct catalog *catalog = catalog_open(arena, events_path, o->cpu_model, warnings, error);
 	struct destination output = destination_of(program->out, STDOUT_FILENO, "standard output");
 	struct inspector *inspector;
-	item_list items;
+	item_list items = { 0 };
+	perf_items as_perf = { 0 };
 
 	if (!catalog)
 		return false;
@@ -90,7 +154,10 @@ static bool list(struct program *program, struct list_options *o, strings *warni
 		inspector_new(arena, catalog, &(struct selection){ .no_threshold = true }, error);
 	if (!inspector)
 		return false;
-	items = listing_make(inspector, &o->request);
+	if (o->as_perf)
+		as_perf = find_as_perf(inspector, o);
+	else
+		items = find(inspector, o);
 	if (!catalog_check(catalog, error))
 		return false;
 	if (o->path) {
@@ -100,9 +167,13 @@ static bool list(struct program *program, struct list_options *o, strings *warni
 		if (!open_result_file(&output, &inputs, o->path, false, error))
 			return false;
 	}
-	o->style.names_only = o->request.names_only;
-	render_listing(arena, output.out, items, &o->style);
-	if (!items.count && !o->style.json && !o->style.names_only)
+	if (o->as_perf) {
+		o->style.width = perf_width();
+		render_perf_listing(arena, output.out, as_perf, &o->style);
+	} else {
+		render_listing(arena, output.out, items, &o->style);
+	}
+	if (!o->as_perf && !items.count && !o->style.json && !o->style.names_only)
 		program_say(program, "", "nothing matches");
 	return destination_flush(&output, error);
 }
@@ -113,13 +184,13 @@ int command_list(struct program *program, int argc, char **argv)
 	strings warnings = { 0 };
 	struct error error;
 	int status;
-	char **words = parse(program, argc, argv, &options, &status);
 	bool good;
 
-	if (!words)
+	options.words = parse(program, argc, argv, &options, &status);
+	if (!options.words)
 		return status;
-	select_words(program->arena, words, &options.request);
-	good = list(program, &options, &warnings, &error);
+	good = choose_layout(program, &options, &error) &&
+	       list(program, &options, &warnings, &error);
 	program_warn_all(program, &warnings);
 	return good ? 0 : program_fail(program, &error);
 }

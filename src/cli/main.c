@@ -58,5 +58,7 @@ static int dispatch(struct program *program, int argc, char **argv)
 
 int main(int argc, char **argv)
 {
+	if (argc && is_named_perf(argv[0]))
+		return program_main("hwmetric", command_perf, argc, argv);
 	return program_main("hwmetric", dispatch, argc, argv);
 }

@@ -22,6 +22,8 @@ bool profile_view_check(struct profile_view *view, struct display *display, stru
 	view->kind = view->by ? bucket_kind_of_samples(view->by) : bucket_kind_of(BY_FUNCTION);
 	if (!view->kind)
 		return FAIL(error, ERROR_USAGE, "--by takes " KIND_NAMES ", not '%s'", view->by);
+	if (display->has_perf_layout && same_name(display->format, "perf"))
+		return display_check(display, error);
 	if (display->format && !list_has_name("text;json;csv;folded", display->format))
 		return FAIL(error, ERROR_USAGE,
 			    "--format takes text, json, csv or folded, not '%s'", display->format);

@@ -13,6 +13,7 @@ struct report {
 	struct profile_view view;
 	const char *input, *html;
 	bool total;
+	bool follows_stat; /* it was called as `stat report` */
 	struct inputs inputs;
 };
 
@@ -24,7 +25,7 @@ static char **parse(struct program *program, int argc, char **argv, struct repor
 	};
 	const struct option_spec specs[] = {
 		{ "input", 'i', OPTION_TEXT, &o->input, "FILE",
-		  "the recording; " DEFAULT_RECORDING " unless given" },
+		  "the recording, or - for standard input; " DEFAULT_RECORDING " unless given" },
 		{ "metrics", 'M', OPTION_NAMES, &o->asked.request.selection.metrics, "LIST",
 		  "these metrics or 'NAME = FORMULA' instead, from the recorded events" },
 		EVENTS_PATH_OPTION(&o->asked.paths),
@@ -34,6 +35,7 @@ static char **parse(struct program *program, int argc, char **argv, struct repor
 
 	OPTIONS_ADD(program->arena, &line.options, specs);
 	request_options_add_buckets(&o->asked, &line.options);
+	PUSH(program->arena, line.options, PERCORE_OPTION(&o->display));
 	ranking_add_options(&o->display.ranking, program->arena, &line.options);
 	profile_view_add_options(&o->view, program->arena, &line.options);
 	display_add_options(&o->display, program, &line.options);
@@ -48,6 +50,7 @@ struct replay *start_replay(struct program *program, struct recording *recording
 						  events_path_of(program->arena, asked->paths),
 					  .result = asked->request.result,
 					  .as_perf = asked->as_perf,
+					  .perf_layout = asked->request.selection.perf_layout,
 					  .bucket_kind_given = asked->bucket_kind_given,
 					  .hybrid_merge = asked->request.selection.hybrid_merge };
 	struct replay *replay;
@@ -97,12 +100,13 @@ static bool print(struct report *o, struct replay *replay, struct error *error)
 {
 	const struct header *header = &replay->recording->header;
 	struct display *display = &o->display;
+	int fd = display->render.as_perf && o->follows_stat ? STDERR_FILENO : STDOUT_FILENO;
 	struct snapshot snapshot;
 	bool any = false;
 
 	display->render.has_intervals &= !o->total;
 	if (!ranking_start(&display->ranking, display->program->arena, replay->graph, error) ||
-	    !display_open(display, STDOUT_FILENO, &o->inputs, error))
+	    !display_open(display, fd, &o->inputs, error))
 		return false;
 	display_start(display, replay->graph);
 	while (replay_next(replay, &snapshot)) {
@@ -142,6 +146,9 @@ static bool show_profile(struct report *o, struct replay *replay, struct error *
 static bool show(struct program *program, struct report *o, struct replay *replay,
 		 struct error *error)
 {
+	if (o->display.render.as_perf && (replay_is_profile(replay) || o->html))
+		return FAIL(error, ERROR_INVALID,
+			    "perf's layout has no place for a profile or a page");
 	if (o->display.render.is_ranked && replay_is_profile(replay))
 		return FAIL(error, ERROR_INVALID,
 			    "a profile is ranked by its first event or its time; use --limit");
@@ -180,12 +187,17 @@ static bool report(struct program *program, struct report *o, char **words, stru
 	const struct header *header;
 	struct recording *recording;
 	struct replay *replay;
-	bool good;
+	bool good, is_piped;
 
+	o->display.has_perf_layout = !program->as_perf || !o->html;
 	if (!choose_input(program, o, words, error) ||
 	    !profile_view_check(&o->view, &o->display, error))
 		return false;
 	o->asked.as_perf = is_perf_format(render->format);
+	o->asked.request.selection.perf_layout.is_wanted = render->as_perf;
+	is_piped = same(o->input, "-");
+	if (is_piped)
+		o->input = "/dev/stdin";
 	recording = recording_open(program->arena, o->input, error);
 	if (!recording)
 		return false;
@@ -196,7 +208,9 @@ static bool report(struct program *program, struct report *o, char **words, stru
 	inputs_add_tables(&o->inputs, replay->catalog,
 			  events_path_of(program->arena, o->asked.paths));
 	header = &replay->recording->header;
-	render->title = header->title;
+	o->display.machine = header->catalog->machine;
+	render->title = is_piped && o->follows_stat ? "'pipe'" : header->title;
+	render->no_usage = o->follows_stat;
 	render->cpuid = header->catalog->machine->cpuid;
 	render->has_intervals = header->has_intervals;
 	render->has_repeats = header->has_repeats;
@@ -209,9 +223,11 @@ static bool report(struct program *program, struct report *o, char **words, stru
 	return good;
 }
 
-int command_report(struct program *program, int argc, char **argv)
+static int parse_and_report(struct program *program, int argc, char **argv, bool follows_stat)
 {
-	struct report options = { .asked.arena = program->arena, .inputs.arena = program->arena };
+	struct report options = { .asked.arena = program->arena,
+				  .follows_stat = follows_stat,
+				  .inputs.arena = program->arena };
 	struct error error;
 	int status;
 	char **words = parse(program, argc, argv, &options, &status);
@@ -219,4 +235,14 @@ int command_report(struct program *program, int argc, char **argv)
 	if (words && !report(program, &options, words, &error))
 		return program_fail(program, &error);
 	return status;
+}
+
+int command_report(struct program *program, int argc, char **argv)
+{
+	return parse_and_report(program, argc, argv, false);
+}
+
+int command_stat_report(struct program *program, int argc, char **argv)
+{
+	return parse_and_report(program, argc, argv, true);
 }

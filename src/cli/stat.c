@@ -13,6 +13,8 @@ struct session {
 	struct stat_options *options;
 	struct measurement *m;
 	struct destination recording;
+	struct out *saved;	/* the recording's, or under --drill one that gathers a level */
+	const char *last_level; /* the recording of the deepest level that has ended */
 	size_t notes_saved;
 	bool progressing, has_snapshots;
 	bool is_saving, display_failed, recording_failed;
@@ -54,8 +56,28 @@ static void save_header(struct session *s)
 				 .has_sections = measure_takes_slices(s->m),
 				 .notes.all = *setup.notes };
 
-	record_header(s->program->arena, s->recording.out, &header, setup.graph);
+	s->saved = s->options->drill ? out_gathering(s->program->arena) : s->recording.out;
+	record_header(s->program->arena, s->saved, &header, setup.graph);
 	s->notes_saved = setup.notes->count;
+}
+
+static void save_notes(struct session *s)
+{
+	struct setup setup = measure_setup(s->m);
+
+	while (s->notes_saved < setup.notes->count)
+		record_note(s->program->arena, s->saved, setup.notes->at[s->notes_saved++]);
+}
+
+/* Each level of a drill counts those above it too, so the last one holds the whole path. */
+static void end_level(struct session *s)
+{
+	if (s->is_saving && s->has_snapshots) {
+		save_notes(s);
+		record_end(s->saved);
+		s->last_level = out_gathered(s->saved);
+	}
+	s->has_snapshots = false;
 }
 
 /* Finding them takes system calls, which a run that writes no file is spared. */
@@ -84,14 +106,15 @@ static bool open_outputs(struct session *s, struct error *error)
 		return false;
 	if (!o->save)
 		return true;
-	if (!inputs_check(&inputs, o->save, error))
-		return false;
-	if (!destination_open(&s->recording, s->program->arena, o->save, false, error))
+	if (same(o->save, "-"))
+		s->recording = destination_of(output_to_fd(s->program->arena, STDOUT_FILENO, true),
+					      STDOUT_FILENO, "standard output");
+	else if (!inputs_check(&inputs, o->save, error) ||
+		 !destination_open(&s->recording, s->program->arena, o->save, false, error))
 		return false;
 	if (!o->display.quiet && destinations_collide(&s->recording, &o->display.output))
 		return FAIL(error, ERROR_INVALID, "--save and the output name the same file, %s",
 			    o->save);
-	save_header(s);
 	s->is_saving = true;
 	return true;
 }
@@ -103,15 +126,23 @@ static bool on_start(void *context, struct measurement *m, struct error *error)
 	struct stat_options *o = s->options;
 	struct setup setup = measure_setup(m);
 
+	end_level(s);
 	s->m = m;
 	program_warn_all(s->program, o->asked.request.warnings);
-	if (o->display.render.metric_only && !setup.graph->outputs.count)
+	if (o->display.render.metric_only && !o->display.render.as_perf &&
+	    !setup.graph->outputs.count)
 		return FAIL(error, ERROR_INVALID, "--metric-only has no metrics to show; add -M");
 	if (!ranking_start(&o->display.ranking, s->program->arena, setup.graph, error))
 		return false;
+	o->display.machine = setup.machine;
+	o->display.render.title = stat_title(s->program->arena, setup.request);
 	o->display.render.cpuid = setup.machine->cpuid;
+	if (o->display.render.format == FORMAT_PERF_TEXT && pmus_core(setup.machine).count)
+		o->display.render.watchdog_on = machine_watchdog_on(setup.machine);
 	if (!o->display.output.out && !open_outputs(s, error))
 		return false;
+	if (s->is_saving)
+		save_header(s);
 	display_start(&o->display, setup.graph);
 	return true;
 }
@@ -134,19 +165,12 @@ static void flush_recording(struct session *s)
 	program_say(s->program, "", error.message);
 }
 
-static void save_notes(struct session *s)
-{
-	struct setup setup = measure_setup(s->m);
-
-	while (s->notes_saved < setup.notes->count)
-		record_note(s->program->arena, s->recording.out, setup.notes->at[s->notes_saved++]);
-}
-
 static void save_snapshot(struct session *s, const struct snapshot *snapshot)
 {
 	save_notes(s);
-	record_snapshot(s->recording.out, measure_setup(s->m).plan, snapshot);
-	flush_recording(s);
+	record_snapshot(s->saved, measure_setup(s->m).plan, snapshot);
+	if (!s->options->drill)
+		flush_recording(s);
 }
 
 static void show(struct session *s, const struct results *results)
@@ -181,7 +205,7 @@ static void on_slice(void *context, const uint64_t *cells)
 	struct session *s = context;
 
 	if (s->is_saving)
-		record_slice(s->recording.out, measure_setup(s->m).plan, cells);
+		record_slice(s->saved, measure_setup(s->m).plan, cells);
 }
 
 static void on_nearing(void *context, unsigned runs, struct precision precision)
@@ -240,6 +264,15 @@ static bool print_plan(struct session *s, struct error *error)
 	return destination_flush(&display->output, error);
 }
 
+static int fail(const struct session *s, const struct error *error)
+{
+	if (s->options->display.render.as_perf && error->perf_says) {
+		out_raw(s->program->messages, "Error:\n");
+		out_lines(s->program->messages, error->perf_says);
+	}
+	return program_fail(s->program, error);
+}
+
 static int run(struct session *s, const struct run_hooks *hooks)
 {
 	struct stat_options *o = s->options;
@@ -255,16 +288,35 @@ static int run(struct session *s, const struct run_hooks *hooks)
 		show(s, measure_total(s->m));
 	if (good && s->has_snapshots && s->is_saving) {
 		save_notes(s);
-		record_end(s->recording.out);
+		record_end(s->saved);
 		flush_recording(s);
 	}
 	if (*s->unsaid.message)
 		program_say(s->program, "", s->unsaid.message);
 	if (!good)
-		return program_fail(s->program, &error);
+		return fail(s, &error);
 	if (s->display_failed || s->recording_failed)
 		return STATUS_FAILED;
 	return status_or_signal(measure_status(s->m));
+}
+
+static int drill(struct session *s, const struct run_hooks *hooks)
+{
+	int status = stat_drill(s->program, s->options, hooks);
+
+	end_level(s);
+	if (s->last_level) {
+		out_raw(s->recording.out, s->last_level);
+		flush_recording(s);
+	}
+	return s->recording_failed ? STATUS_FAILED : status;
+}
+
+/* Standard output carries the recording, which the workload must not write into. */
+static void restore_without_output(void)
+{
+	process_restore();
+	dup2(STDERR_FILENO, STDOUT_FILENO);
 }
 
 int command_stat(struct program *program, int argc, char **argv)
@@ -279,20 +331,22 @@ int command_stat(struct program *program, int argc, char **argv)
 	int status;
 
 	if (argc > 1 && same(argv[1], "report"))
-		return command_report(program, argc - 1, argv + 1);
+		return command_stat_report(program, argc - 1, argv + 1);
 	if (!stat_options_parse(program, argc, argv, &options, &status))
 		return status;
 	options.asked.request.warnings = &warnings;
 	if (!prepare_to_run(program, &hooks, &error))
 		return program_fail(program, &error);
-	if (options.drill)
-		return stat_drill(program, &options, &hooks);
+	if (same(options.save, "-"))
+		hooks.before_exec = restore_without_output;
 	hooks.slice = on_slice;
+	if (options.drill)
+		return drill(&s, &hooks);
 	hooks.nearing = on_nearing;
 	s.m = measure_new(program->arena, &options.asked.request, &error);
 	program_warn_all(program, &warnings);
 	if (!s.m)
-		return program_fail(program, &error);
+		return fail(&s, &error);
 	if (!options.dry_run)
 		return run(&s, &hooks);
 	if (!print_plan(&s, &error))

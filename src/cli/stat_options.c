@@ -56,7 +56,6 @@ static void add_tasks(struct stat_options *o, option_list *options)
 		  "share the counters with other runs, through BPF" },
 		{ "bpf-attr-map", 0, OPTION_UNSUPPORTED, NULL, "PATH",
 		  "runs find each other's counters without a pinned map" },
-		{ "percore-show-thread", 0, OPTION_UNSUPPORTED, NULL, NULL, "use --per-core" },
 		{ "affinity", 0, OPTION_IGNORED },
 	};
 
@@ -68,13 +67,14 @@ static void add_running(struct stat_options *o, option_list *options)
 	struct measure_request *request = &o->asked.request;
 	const struct option_spec specs[] = {
 		{ .kind = OPTION_HEADING, .help = "When to count" },
-		{ "interval-print", 'I', OPTION_NUMBER, &o->interval, "MS",
-		  "print every MS milliseconds" },
+		{ "interval-print", 'I', OPTION_MILLISECONDS, &o->interval, "MS",
+		  "print every MS milliseconds; times also take units, as in 1.5s" },
 		{ "interval-count", 0, OPTION_NUMBER, &request->timing.interval_count, "N",
 		  "stop after N intervals" },
 		{ "interval-clear", 0, OPTION_FLAG, &o->display.render.clear, NULL,
 		  "clear the screen before each" },
-		{ "timeout", 0, OPTION_NUMBER, &o->timeout, "MS", "stop after MS milliseconds" },
+		{ "timeout", 0, OPTION_MILLISECONDS, &o->timeout, "MS",
+		  "stop after MS milliseconds" },
 		{ "delay", 'D', OPTION_TEXT, &o->delay, "MS",
 		  "start after MS milliseconds; with -1, when --control says" },
 		{ "control", 0, OPTION_TEXT, &request->control, "CHANNEL",
@@ -103,7 +103,7 @@ static void add_running(struct stat_options *o, option_list *options)
 		{ "all-thresholds", 0, OPTION_FLAG, &request->plan.all_thresholds, NULL,
 		  "count for thresholds even if that multiplexes" },
 		{ "save", 0, OPTION_TEXT, &o->save, "FILE",
-		  "keep the readings, for 'hwmetric report'" },
+		  "keep the readings, for 'hwmetric report'; - is standard output" },
 	};
 
 	OPTIONS_ADD(o->asked.arena, options, specs);
@@ -151,14 +151,13 @@ static const char *conflict_of(const struct stat_options *o)
 		return "--table needs -r";
 	if (request->cpu_model && !o->dry_run)
 		return "--cpu-model needs --dry-run: a CPU that is not here cannot be counted";
-	if (o->drill &&
-	    (selection->metrics.count || selection->events.count || o->save || o->dry_run))
-		return "--drill chooses its own metrics, and cannot be used with -M, -e, --save or --dry-run";
+	if (o->drill && (selection->metrics.count || selection->events.count || o->dry_run))
+		return "--drill chooses its own metrics, and cannot be used with -M, -e or --dry-run";
 	if (o->drill && o->display.render.is_ranked)
 		return "--drill cannot be used with --sort, --reverse or --top";
 	if (selection->sample_latency && request->target.cgroups.count)
 		return "--record-tpebs cannot tell cgroups apart";
-	if (o->save && same(o->save, o->display.path))
+	if (o->save && !same(o->save, "-") && same(o->save, o->display.path))
 		return "--save and -o name the same file";
 	if (o->topdown_level > MAX_TOPDOWN_LEVEL)
 		return "--td-level is past the deepest level";
@@ -167,10 +166,12 @@ static const char *conflict_of(const struct stat_options *o)
 
 bool stat_read_delay(const char *text, uint64_t *delay, struct error *error)
 {
-	uint64_t ms = 0;
+	unsigned ms = 0;
 
-	if (text && !same(text, "-1") && (!parse_u64(text, &ms) || ms > INT32_MAX))
-		return FAIL(error, ERROR_USAGE, "--delay takes milliseconds or -1, not '%s'", text);
+	if (text && !same(text, "-1") && !parse_milliseconds(text, &ms))
+		return FAIL(error, ERROR_USAGE,
+			    "--delay takes milliseconds, a time such as 1.5s, or -1, not '%s'",
+			    text);
 	*delay = same(text, "-1") ? START_DISABLED : ms * MILLISECOND;
 	return true;
 }
@@ -233,12 +234,30 @@ static bool leads_with_time(const struct stat_options *o)
 	       !is_perf_format(o->display.render.format) && !o->display.render.metric_only;
 }
 
+/* perf has no rows for thresholds in these cases, and no -d beside other events. */
+static void choose_perf_rows(struct stat_options *o)
+{
+	struct measure_request *request = &o->asked.request;
+	struct selection *selection = &request->selection;
+	const struct render_options *render = &o->display.render;
+
+	selection->perf_layout = (struct perf_layout){ .is_wanted = true,
+						       .no_group = request->plan.no_group,
+						       .of_topdown_option = o->topdown };
+	selection->no_threshold |= selection->default_groups.count || o->topdown ||
+				   render->format == FORMAT_PERF_CSV ||
+				   (render->format == FORMAT_PERF_JSON && render->metric_only);
+	if (!selection->default_groups.count)
+		o->detail = 0;
+}
+
 static bool finish(struct stat_options *o, struct error *error)
 {
 	static const char *const details[MAX_DETAIL] = { "Default2", "Default3", "Default4" };
 	struct measure_request *request = &o->asked.request;
 	struct render_options *render = &o->display.render;
 
+	o->display.has_perf_layout = !o->drill; /* which perf lacks */
 	if (!display_check(&o->display, error) || !read_values(o, error))
 		return false;
 	add_named_sets(o);
@@ -248,11 +267,12 @@ static bool finish(struct stat_options *o, struct error *error)
 		PUSH(o->asked.arena, request->selection.metrics, "TopdownL1");
 	if (!request_options_finish(&o->asked, error))
 		return false;
+	if (render->as_perf)
+		choose_perf_rows(o);
 	if (leads_with_time(o))
 		PUSH(o->asked.arena, request->selection.default_groups, TIME_GROUP);
 	for (unsigned i = 0; i < MIN(o->detail, MAX_DETAIL); i++)
 		PUSH(o->asked.arena, request->selection.default_groups, details[i]);
-	render->title = stat_title(o->asked.arena, request);
 	render->has_intervals = o->interval;
 	render->has_repeats = request->timing.repeats != 1;
 	render->has_cgroups = request->target.cgroups.count;
@@ -261,6 +281,13 @@ static bool finish(struct stat_options *o, struct error *error)
 		!request->target.pids && !request->target.tids &&
 		(request->target.all_cpus || !request->command);
 	return true;
+}
+
+/* perf takes the options of the output before the word "report" too. */
+static int report_after_options(struct program *program, int argc, char **argv, char **word)
+{
+	memmove(word, word + 1, (size_t)(argv + argc - word) * sizeof(*word));
+	return command_stat_report(program, argc - 1, argv);
 }
 
 bool stat_options_parse(struct program *program, int argc, char **argv, struct stat_options *o,
@@ -277,12 +304,14 @@ bool stat_options_parse(struct program *program, int argc, char **argv, struct s
 	char **words;
 
 	*o = (struct stat_options){ .asked = { .arena = program->arena,
-					       .request.timing.repeats = 1 } };
+					       .request.timing.repeats = 1 },
+				    .display.has_perf_layout = true };
 	request_options_add_events(&o->asked, &line.options);
 	add_sets(o, &line.options);
 	request_options_add_targets(&o->asked, &line.options);
 	add_tasks(o, &line.options);
 	request_options_add_buckets(&o->asked, &line.options);
+	PUSH(program->arena, line.options, PERCORE_OPTION(&o->display));
 	ranking_add_options(&o->display.ranking, program->arena, &line.options);
 	add_running(o, &line.options);
 	display_add_options(&o->display, program, &line.options);
@@ -295,9 +324,14 @@ bool stat_options_parse(struct program *program, int argc, char **argv, struct s
 		words = options_parse(program, &line, (int)(argv + argc - words), words, status);
 		o->save = or_else(o->display.path, DEFAULT_RECORDING);
 		o->display.path = report_to;
+		o->display.quiet |= same(o->save, "-") && !report_to;
 	}
 	if (!words)
 		return false;
+	if (program->as_perf && same(*words, "report") && !same(words[-1], "--")) {
+		*status = report_after_options(program, argc, argv, words);
+		return false;
+	}
 	if (*words)
 		o->asked.request.command = words;
 	if (finish(o, &error))
@@ -316,7 +350,7 @@ const char *stat_title(struct arena *arena, const struct measure_request *reques
 	if (target->pids || target->tids)
 		return arena_printf(arena, "%s id '%s'", target->pids ? "process" : "thread",
 				    or_else(target->pids, target->tids));
-	if (target->cpus)
+	if (target->cpus && !(target->all_cpus && request->selection.perf_layout.is_wanted))
 		return arena_printf(arena, "'CPU(s) %s'", target->cpus);
 	if (target->all_cpus || target->cgroups.count || !request->command)
 		return "'system wide'";

@@ -72,7 +72,7 @@ static option_list options_of(struct program *program, struct top_options *o,
 	};
 	const struct option_spec timing[] = {
 		{ .kind = OPTION_HEADING, .help = "When" },
-		{ "interval-print", 'I', OPTION_NUMBER, &words->interval, "MS",
+		{ "interval-print", 'I', OPTION_MILLISECONDS, &words->interval, "MS",
 		  "refresh every MS milliseconds (1000)" },
 		{ "interval-count", 0, OPTION_NUMBER, &o->asked.request.timing.interval_count, "N",
 		  "stop after N intervals" },

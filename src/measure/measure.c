@@ -38,6 +38,32 @@ static bool resolve_request(struct measurement *m, enum selection_share share, s
 	return m->graph;
 }
 
+/* Whether all that a command is to be counted with belongs to the machine, as its energy does. */
+static bool needs_whole_machine(const struct measurement *m)
+{
+	bool has_uncore = false;
+
+	if (m->target.kind != TARGET_WORKLOAD || !m->request.command ||
+	    m->request.target.every_thread || m->request.selection.sampled)
+		return false;
+	EACH(tally, m->graph->tallies) {
+		if (!(*tally)->events.count || (*tally)->global)
+			continue;
+		if ((*tally)->events.at[0]->pmu->kind != PMU_UNCORE)
+			return false;
+		has_uncore = true;
+	}
+	return has_uncore;
+}
+
+static bool turn_to_machine(struct measurement *m, struct error *error)
+{
+	m->request.target.all_cpus = true;
+	NOTE(&m->notes, REASON_WHOLE_MACHINE);
+	return target_find(m->arena, m->machine, &m->request.target, &m->target, error) &&
+	       resolve_request(m, SHARE_ALL, error);
+}
+
 static bool resolve_what_opens(struct measurement *m, struct error *error)
 {
 	bool learned = true;
@@ -45,6 +71,8 @@ static bool resolve_what_opens(struct measurement *m, struct error *error)
 	while (learned) {
 		learned = false;
 		if (!resolve_request(m, SHARE_ALL, error))
+			return false;
+		if (needs_whole_machine(m) && !turn_to_machine(m, error))
 			return false;
 		if (!m->request.cpu_model && !refusal_vet(m, &learned, error))
 			return false;

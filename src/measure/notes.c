@@ -64,6 +64,18 @@ static bool fail_with(struct measurement *m, reason_list causes, struct error *e
 		    text_join(arena, lines, "\n  "));
 }
 
+static const char *what_perf_says(const struct measurement *m)
+{
+	const char *first = "first";
+
+	if (m->refusals.denied)
+		return "Access to performance monitoring and observability operations is limited.";
+	if (m->graph->perf_rows.count)
+		first = or_else(m->graph->perf_rows.at[0].name, first);
+	return arena_printf(m->arena, "No supported events found.\nThe %s event is not supported.",
+			    first);
+}
+
 bool check_measurable(struct measurement *m, struct error *error)
 {
 	const struct graph *graph = m->graph;
@@ -77,7 +89,10 @@ bool check_measurable(struct measurement *m, struct error *error)
 	EACH(shown, graph->shown) {
 		if (shown->tally == graph->time && graph->time_is_implied && !shown->tally->refusal)
 			continue;
-		if (!shown->tally->refusal)
+		/* Who counts the counters wants the rows, and status 0. */
+		if (!shown->tally->refusal ||
+		    (shown->tally->refusal->code == REASON_GROUP_NOT_WHOLE &&
+		     !m->request.selection.sampled))
 			return true;
 		causes_add(m->arena, &causes, shown->tally->name, shown->tally->refusal);
 	}
@@ -88,7 +103,9 @@ bool check_measurable(struct measurement *m, struct error *error)
 		causes_add(m->arena, &causes, (*group)->names.at[0], *group);
 	if (!causes.count && m->request.may_be_empty)
 		return true;
-	return fail_with(m, causes, error);
+	fail_with(m, causes, error);
+	error->perf_says = what_perf_says(m);
+	return false;
 }
 
 /* Every CPU lacks some of the generic events, which is worth a word only under -d. */

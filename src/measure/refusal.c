@@ -77,6 +77,25 @@ static bool opens_without_samples(struct measurement *m, const struct open_failu
 	return !event_try(&counting, &m->target, failure->site);
 }
 
+/* A written group is counted whole or not at all, which is how some tools count the counters. */
+static void refuse_group(struct measurement *m, const struct event *misfit)
+{
+	map_put(m->arena, &m->refusals.refused, misfit->identity,
+		reason_of(REASON_GROUP_TOO_LARGE));
+	if (!misfit->use.written)
+		return;
+	EACH(each, m->graph->events) {
+		const struct event *event = *each;
+
+		if (event->use.scope != misfit->use.scope || event->pmu != misfit->pmu ||
+		    event->use.refusal)
+			continue;
+		map_put(m->arena, &m->refusals.refused, event->identity,
+			reason_of(event->index < misfit->index ? REASON_GROUP_NOT_WHOLE
+							       : REASON_GROUP_TOO_LARGE));
+	}
+}
+
 bool refusal_learn(struct measurement *m, const struct open_failure *failure, struct error *error)
 {
 	const struct event *event = failure->event;
@@ -103,8 +122,7 @@ bool refusal_learn(struct measurement *m, const struct open_failure *failure, st
 		map_put(m->arena, &m->refusals.refused, event->key, reason_of(REASON_ONLY_COUNTS));
 	else if ((cause == EINVAL || cause == E2BIG) &&
 		 !event_try(event, &m->target, failure->site))
-		map_put(m->arena, &m->refusals.refused, event->identity,
-			reason_of(REASON_GROUP_TOO_LARGE));
+		refuse_group(m, event);
 	else
 		map_put(m->arena, &m->refusals.refused, event->key,
 			explain(m->arena, event, cause));

@@ -3,6 +3,7 @@
 #include <assert.h>
 #include <getopt.h>
 #include <limits.h>
+#include <math.h>
 
 #include "base/text.h"
 #include "expr/spelling.h"
@@ -61,6 +62,66 @@ static bool add_names(struct arena *arena, const struct option_spec *spec, struc
 	return true;
 }
 
+bool parse_time(const char *text, double usual, double *seconds)
+{
+	static const struct {
+		char names[sizeof("m;min")];
+		double seconds;
+	} units[] = {
+		{ "us", 1e-6 }, { "ms", 1e-3 }, { "s;sec", 1 }, { "m;min", 60 }, { "h", 3600 }
+	};
+	const char *unit;
+	uint64_t whole;
+
+	if (parse_u64(text, &whole)) {
+		*seconds = (double)whole * usual;
+		return true;
+	}
+	if (!is_digit(*text) && *text != '.')
+		return false;
+	unit = scan_double(text, seconds);
+	if (unit == text || !isfinite(*seconds))
+		return false;
+	if (!*unit) {
+		*seconds *= usual;
+		return true;
+	}
+	for (size_t i = 0; i < LENGTH(units); i++) {
+		if (list_has_name(units[i].names, unit)) {
+			*seconds *= units[i].seconds;
+			return true;
+		}
+	}
+	return false;
+}
+
+static bool parse_whole_time(const char *text, double unit, unsigned *count)
+{
+	double seconds;
+
+	if (!parse_time(text, unit, &seconds) || seconds / unit > INT_MAX + 0.5)
+		return false;
+	*count = (unsigned)(seconds / unit + 0.5);
+	return fabs(seconds / unit - *count) < 1e-6;
+}
+
+bool parse_milliseconds(const char *text, unsigned *milliseconds)
+{
+	return parse_whole_time(text, 1e-3, milliseconds);
+}
+
+static bool set_time(const struct option_spec *spec, struct error *error)
+{
+	bool in_seconds = spec->kind == OPTION_SECONDS;
+
+	if (parse_whole_time(optarg, in_seconds ? 1 : 1e-3, spec->value))
+		return true;
+	return FAIL(error, ERROR_USAGE,
+		    "--%s takes a whole number of %s from 0 to %d, or a time such as %s, not '%s'",
+		    spec->name, in_seconds ? "seconds" : "milliseconds", INT_MAX,
+		    in_seconds ? "30s or 2m" : "250ms, 1.5s or 2m", optarg);
+}
+
 static bool apply(struct arena *arena, const struct option_spec *spec, bool negated,
 		  struct error *error)
 {
@@ -80,6 +141,9 @@ static bool apply(struct arena *arena, const struct option_spec *spec, bool nega
 				    INT_MAX, optarg);
 		*(unsigned *)spec->value = (unsigned)number;
 		return true;
+	case OPTION_MILLISECONDS:
+	case OPTION_SECONDS:
+		return set_time(spec, error);
 	case OPTION_TEXT:
 		*(const char **)spec->value = optarg;
 		return true;

@@ -5,14 +5,16 @@
 
 /* What an option does, and so what its `value` points to. */
 enum option_kind {
-	OPTION_HEADING, /* only in the help */
-	OPTION_FLAG,	/* bool; --no-NAME clears it */
-	OPTION_COUNT,	/* unsigned, one more each time */
-	OPTION_NUMBER,	/* unsigned */
-	OPTION_TEXT,	/* const char * */
-	OPTION_LIST,	/* strings, one more each time */
-	OPTION_NAMES,	/* strings, split at commas */
-	OPTION_CALL,	/* given to `call` */
+	OPTION_HEADING,	     /* only in the help */
+	OPTION_FLAG,	     /* bool; --no-NAME clears it */
+	OPTION_COUNT,	     /* unsigned, one more each time */
+	OPTION_NUMBER,	     /* unsigned */
+	OPTION_MILLISECONDS, /* unsigned; the user may name another unit */
+	OPTION_SECONDS,	     /* the same */
+	OPTION_TEXT,	     /* const char * */
+	OPTION_LIST,	     /* strings, one more each time */
+	OPTION_NAMES,	     /* strings, split at commas */
+	OPTION_CALL,	     /* given to `call` */
 	OPTION_IGNORED,
 	OPTION_UNSUPPORTED, /* one of perf's; the help text says what to do instead */
 };
@@ -39,6 +41,11 @@ struct command_line {
 void options_add(struct arena *arena, option_list *list, const struct option_spec *specs,
 		 size_t count);
 #define OPTIONS_ADD(arena, list, specs) options_add(arena, list, specs, LENGTH(specs))
+
+/* Such as 250, 250ms, 1.5s, 2m or 1h, in seconds. A bare number is in `usual` seconds. */
+bool parse_time(const char *text, double usual, double *seconds);
+/* False unless it comes to whole milliseconds, and to no more than an int holds. */
+bool parse_milliseconds(const char *text, unsigned *milliseconds);
 
 /*
  * Returns the words that are no options, ending with NULL. If the command is over, because of an

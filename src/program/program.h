@@ -15,6 +15,7 @@ enum {
 
 struct program {
 	const char *name;
+	bool as_perf; /* it was started by that name */
 	struct arena *arena;
 	struct out *out, *messages; /* standard output and standard error */
 };

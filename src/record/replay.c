@@ -39,6 +39,14 @@ static struct map counted_keys(struct arena *arena, const struct plan *plan)
 	return keys;
 }
 
+/* An event that a written group has twice is told from the first by its identity alone. */
+static void add_copies(struct arena *arena, struct map *keys, const struct plan *plan)
+{
+	EACH(group, plan->groups)
+		EACH(event, group->members)
+			map_add(arena, keys, (*event)->identity);
+}
+
 static struct map *counted_by_likeness(struct arena *arena, const struct plan *plan)
 {
 	struct map *events = NEW(arena, struct map);
@@ -158,6 +166,7 @@ static bool apply_options(struct recording *recording, const struct replay_reque
 			    recording->path);
 	header->result.no_scale |= request->result.no_scale;
 	header->result.time_scaling |= request->result.time_scaling;
+	header->selection.perf_layout = request->perf_layout;
 	header->selection.hybrid_merge |= request->hybrid_merge;
 	header->selection.split_instances = bucket_kind_of(header->result.bucket_kind)->is_one_cpu;
 	return true;
@@ -214,6 +223,7 @@ struct replay *replay_new(struct arena *arena, struct recording *recording,
 	replay->recording = recording;
 	if (!apply_options(recording, request, error))
 		return NULL;
+	add_copies(arena, &recording->keys, header->plan);
 	header->refusals.recorded = &recording->keys;
 	if (request->as_perf || regroups_tasks)
 		leave_out_time(&header->selection.default_groups);

@@ -6,6 +6,7 @@
 struct replay_request {
 	strings metrics;	 /* in place of those recorded; may be empty */
 	const char *events_path; /* for those metrics; NULL for the environment's */
+	struct perf_layout perf_layout;
 	struct result_options result;
 	bool as_perf; /* the default set is to have only the rows that perf's has */
 	bool bucket_kind_given, hybrid_merge;

@@ -60,7 +60,8 @@ strings renderer_doubt_lines(struct renderer *r, const struct results *results)
 	strings lines = { 0 };
 	reason_list doubts;
 
-	if (format != FORMAT_PERF_CSV && !(format == FORMAT_PERF_JSON && r->options.metric_only))
+	if (!r->options.as_perf && format != FORMAT_PERF_CSV &&
+	    !(format == FORMAT_PERF_JSON && r->options.metric_only))
 		return lines;
 	if (results->is_interval)
 		when = arena_printf(r->scratch, " at %s",

@@ -93,17 +93,20 @@ static bool is_event(const struct item *item)
 static void write_object(struct arena *arena, struct json_writer *w, const struct item *item,
 			 const char *place)
 {
+	const char *alias = NULL;
 	const char *const *field = item->entry->field;
 
+	if (same(item->topic, "sysfs"))
+		alias = arena_printf(arena, "%s/%s/", place, field[FIELD_NAME]);
 	json_wrap(w, "\n");
 	json_open_object(w, NULL);
 	member(w, is_event(item) ? "Unit" : "MetricGroup", place);
 	if (is_event(item) && field[FIELD_FILE])
 		member(w, "Topic", item->topic);
 	if (item->section != SECTION_GROUP)
-		member(w, is_event(item) ? "EventName" : "MetricName", field[FIELD_NAME]);
-	if (same(item->topic, "sysfs"))
-		member(w, "EventAlias", arena_printf(arena, "%s/%s/", place, field[FIELD_NAME]));
+		member(w, is_event(item) ? "EventName" : "MetricName",
+		       alias && strchr(item->name, '/') ? alias : field[FIELD_NAME]);
+	member(w, "EventAlias", alias);
 	member(w, "MetricExpr", field[FIELD_EXPR]);
 	member(w, "MetricThreshold", field[FIELD_THRESHOLD]);
 	member(w, "ScaleUnit", field[FIELD_SCALE_UNIT]);

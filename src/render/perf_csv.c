@@ -18,6 +18,17 @@ static void text_field(struct renderer *r, const char *text)
 	next_field(r);
 }
 
+/* perf's parsers expect the commas between an event's terms as they are. */
+static void event_field(struct renderer *r, const struct result_row *row)
+{
+	if (!r->options.as_perf) {
+		text_field(r, row->tally->name);
+		return;
+	}
+	out_text(r->out, row->name);
+	next_field(r);
+}
+
 static bool counts_readings(const struct results *results)
 {
 	return results->kind->shows_readings;
@@ -64,7 +75,10 @@ static void write_count(struct renderer *r, const struct result_row *row)
 		out_fixed(r->out, count_number(row->tally, count), count_decimals(row->tally));
 	next_field(r);
 	text_field(r, count ? row->tally->unit : "");
-	text_field(r, count ? row->tally->name : "");
+	if (count)
+		event_field(r, row);
+	else
+		next_field(r);
 	if (r->options.has_cgroups)
 		text_field(r, or_else(row->bucket->cgroup, ""));
 	if (r->options.has_repeats) {
@@ -83,8 +97,7 @@ static void write_metric(struct renderer *r, const struct output *output,
 			 const struct metric_value *value)
 {
 	if (output && !value->reason)
-		out_fixed(r->out, value->value,
-			  output->metric->entry->field[FIELD_SCALE_UNIT] ? 1 : 2);
+		out_fixed(r->out, value->value, perf_decimals(output));
 	next_field(r);
 }
 
@@ -95,13 +108,35 @@ static void write_label(struct renderer *r, const struct output *output)
 	out_csv(r->out, label + strspn(label, " "), r->options.separator);
 }
 
+static void empty_fields(struct renderer *r, int count)
+{
+	while (count--)
+		next_field(r);
+}
+
+/* Under a heading, perf prints the times of a count, and not the count. */
+static void write_times_alone(struct renderer *r, const struct count *count)
+{
+	next_field(r);
+	if (r->options.has_repeats) {
+		write_spread(r, count->spread);
+		next_field(r);
+	}
+	write_times(r, count);
+	empty_fields(r, 2 + r->options.has_cgroups);
+}
+
 static void write_heading(struct renderer *r, const struct result_row *row)
 {
 	write_start(r, row->results, row->bucket, row->count->readings);
-	next_field(r);
-	write_times(r, row->count);
-	for (int i = 0; i < 3 + r->options.has_cgroups + r->options.has_repeats; i++)
+	if (r->options.as_perf) {
+		write_times_alone(r, row->count);
 		next_field(r);
+	} else {
+		next_field(r);
+		write_times(r, row->count);
+		empty_fields(r, 3 + r->options.has_cgroups + r->options.has_repeats);
+	}
 	out_csv(r->out, row->heading, r->options.separator);
 	out_char(r->out, '\n');
 }
@@ -111,10 +146,36 @@ static void write_row(struct renderer *r, const struct result_row *row)
 	if (row->heading && row->count)
 		write_heading(r, row);
 	write_start(r, row->results, row->bucket, row->count ? row->count->readings : 0);
-	write_count(r, row);
+	if (!r->options.as_perf || row->tally)
+		write_count(r, row);
+	else if (row->count && !row->is_further && !row->heading)
+		write_times_alone(r, row->count);
+	else
+		empty_fields(r, 5 + r->options.has_cgroups);
 	write_metric(r, row->output, row->value);
 	if (row->output)
 		write_label(r, row->output);
+	out_char(r->out, '\n');
+}
+
+/* Its event is "bottleneck", its metric the share of the last node, and its label the path. */
+void render_perf_csv_finding(struct renderer *r, const struct results *results,
+			     const struct finding *finding)
+{
+	const char *event = "bottleneck", *path = "none";
+
+	if (finding->pmu)
+		event = arena_printf(r->scratch, "%s/%s/", finding->pmu, event);
+	write_start(r, results, &results->buckets.at[0], 0);
+	empty_fields(r, 2);
+	text_field(r, event);
+	empty_fields(r, 2 + r->options.has_cgroups + r->options.has_repeats);
+	if (finding->path.count) {
+		out_fixed(r->out, finding->path.at[finding->path.count - 1]->value->value, 1);
+		path = text_join(r->scratch, path_names(r->scratch, finding->path), " > ");
+	}
+	next_field(r);
+	out_csv(r->out, path, r->options.separator);
 	out_char(r->out, '\n');
 }
 
@@ -127,6 +188,8 @@ static void write_column_name(struct renderer *r, const struct output *output)
 
 static void write_header(struct renderer *r, const struct results *results)
 {
+	column_list columns = columns_of(r, NULL, 0);
+
 	if (r->options.has_intervals)
 		text_field(r, "time");
 	if (results->kind->id != BY_MACHINE)
@@ -135,8 +198,8 @@ static void write_header(struct renderer *r, const struct results *results)
 		text_field(r, "ctrs");
 	if (r->options.has_cgroups)
 		text_field(r, "cgroup");
-	EACH(output, r->graph->outputs)
-		write_column_name(r, output);
+	EACH(column, columns)
+		write_column_name(r, column->output);
 	out_char(r->out, '\n');
 }
 
@@ -149,13 +212,15 @@ void render_perf_csv(struct renderer *r, const struct results *results)
 	if (r->blocks % HEADER_EVERY == 0)
 		write_header(r, results);
 	for (size_t b = 0; b < results->buckets.count; b++) {
+		column_list columns = columns_of(r, results, b);
+
 		if (!bucket_has_metrics(results, b))
 			continue;
 		write_start(r, results, &results->buckets.at[b], bucket_readings(results, b));
 		if (r->options.has_cgroups)
 			text_field(r, or_else(results->buckets.at[b].cgroup, ""));
-		EACH(output, r->graph->outputs)
-			write_metric(r, output, results_value(results, b, output));
+		EACH(column, columns)
+			write_metric(r, column->value ? column->output : NULL, column->value);
 		out_char(r->out, '\n');
 	}
 }

@@ -59,9 +59,9 @@ struct renderer *renderer_new(struct arena *arena, struct out *out,
 		const struct output *output = &graph->outputs.at[i];
 		const struct metric *metric = output->metric;
 
-		r->labels[i] = metric->name;
+		r->labels[i] = options->as_perf ? metric_title(arena, metric) : metric->name;
 		if (metric->entry->field[FIELD_SCALE_UNIT])
-			r->labels[i] = arena_printf(arena, "%s  %s", metric->unit, metric->name);
+			r->labels[i] = arena_printf(arena, "%s  %s", metric->unit, r->labels[i]);
 		r->pmus[i] = output_pmu(arena, output);
 	}
 	return r;
@@ -74,6 +74,8 @@ void render(struct renderer *r, const struct results *results)
 		out_raw(r->out, "\033[H\033[2J");
 	if (r->options.format == FORMAT_TEXT)
 		render_text(r, results);
+	else if (r->options.format == FORMAT_PERF_TEXT)
+		render_perf_text(r, results);
 	else if (r->options.format == FORMAT_PERF_CSV)
 		render_perf_csv(r, results);
 	else if (r->options.format == FORMAT_PERF_JSON)

@@ -10,12 +10,14 @@ enum output_format {
 	FORMAT_PERF_CSV,
 	FORMAT_PERF_JSON,
 	FORMAT_CSV,
-	FORMAT_JSON
+	FORMAT_JSON,
+	FORMAT_PERF_TEXT,
 };
 
 static inline bool is_perf_format(enum output_format format)
 {
-	return format == FORMAT_PERF_CSV || format == FORMAT_PERF_JSON;
+	return format == FORMAT_PERF_CSV || format == FORMAT_PERF_JSON ||
+	       format == FORMAT_PERF_TEXT;
 }
 
 /* The version of --format=csv and --format=json, and of the other JSON forms. */
@@ -31,10 +33,12 @@ struct render_options {
 	bool bare_summary; /* no "summary" in place of the time */
 	bool table;	   /* list the time of each run */
 	bool terminal, colour, grouped_digits, clear;
-	bool is_ranked;	   /* by --sort or --top */
-	size_t width;	   /* of the terminal; 0 if the output is none */
-	bool no_verdict;   /* the tree is one step of a drill-down */
-	bool inline_notes; /* the output shares its stream with warnings */
+	bool as_perf;		    /* perf's rows, fields and keys, and no others */
+	bool watchdog_on, no_usage; /* for the foot of perf's text */
+	bool is_ranked;		    /* by --sort or --top */
+	size_t width;		    /* of the terminal; 0 if the output is none */
+	bool no_verdict;	    /* the tree is one step of a drill-down */
+	bool inline_notes;	    /* the output shares its stream with warnings */
 };
 
 struct renderer {
@@ -68,5 +72,8 @@ void render_plan(struct arena *arena, struct out *out, const struct graph *graph
 /* A record of the kind "bottleneck": a row of --format=csv, and otherwise a line of JSON. */
 void render_finding(struct renderer *renderer, const struct results *results, size_t bucket,
 		    const struct finding *finding);
+/* The same as a row of -x. */
+void render_perf_csv_finding(struct renderer *renderer, const struct results *results,
+			     const struct finding *finding);
 /* The lines of one top-down tree's bottleneck: what it means, and what to try. */
 void render_advice(struct out *out, const struct entry *entry);

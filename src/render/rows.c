@@ -54,11 +54,18 @@ int count_decimals(const struct tally *tally)
 	return (double)(uint64_t)tally->scale == tally->scale ? 0 : 2;
 }
 
+int perf_decimals(const struct output *output)
+{
+	return output->metric->entry->field[FIELD_SCALE_UNIT] ? 1 : 2;
+}
+
 const char *count_absence(const struct count *count)
 {
 	if (count->state == COUNT_GOOD)
 		return NULL;
-	return count->state == COUNT_NOT_SUPPORTED ? "<not supported>" : "<not counted>";
+	if (count->state == COUNT_NOT_SUPPORTED && count->reason->code != REASON_GROUP_NOT_WHOLE)
+		return "<not supported>";
+	return "<not counted>";
 }
 
 const char *threshold_name(enum threshold threshold)
@@ -171,6 +178,10 @@ void rows_write(struct renderer *r, const struct results *results, row_writer wr
 	size_t counts = r->graph->shown.count, buckets = results->buckets.count;
 	bool by_event = results->kind->rows_by_event;
 
+	if (r->options.as_perf) {
+		perf_rows_write(r, results, write);
+		return;
+	}
 	if (by_event)
 		for (size_t shown = 0; shown < counts; shown++)
 			for (size_t bucket = 0; bucket < buckets; bucket++)
@@ -199,6 +210,11 @@ const char *column_name(struct renderer *r, size_t index)
 {
 	const char *modifiers = r->graph->outputs.at[index].metric->modifiers;
 
+	/* Only keys must differ. */
+	if (r->options.as_perf && r->options.format != FORMAT_PERF_JSON)
+		return r->labels[index];
+	if (r->options.as_perf)
+		modifiers = NULL; /* the label has them */
 	for (size_t i = 0; i < r->graph->outputs.count; i++)
 		if (i != index && same(r->labels[i], r->labels[index]))
 			return arena_printf(r->scratch, "%s%s%s [%s]", r->labels[index],

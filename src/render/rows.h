@@ -14,12 +14,30 @@ struct result_row {
 	const struct output *output;
 	const struct metric_value *value;
 	const char *heading; /* the row starts this part of the default set */
+
+	/* Only in perf's own rows. */
+	const char *name; /* of the count */
+	bool is_further;  /* it has one more metric for the count of the row before */
+	bool is_last;	  /* for that count */
 };
 
 typedef void (*row_writer)(struct renderer *renderer, const struct result_row *row);
 
 /* In perf's order: by event under -A and --per-thread, else by bucket. */
 void rows_write(struct renderer *renderer, const struct results *results, row_writer write);
+/* The same in exactly perf's rows. One that has a count and no tally does not print the count. */
+void perf_rows_write(struct renderer *renderer, const struct results *results, row_writer write);
+
+/* A metric under --metric-only. */
+struct metric_column {
+	const struct output *output;
+	const struct metric_value *value; /* NULL if perf leaves it out of this bucket's row */
+};
+
+typedef VEC(struct metric_column) column_list;
+
+/* Borrowed until the next render(). With no results, for the header, it has every column. */
+column_list columns_of(struct renderer *renderer, const struct results *results, size_t bucket);
 bool count_is_printed(const struct renderer *renderer, const struct count *count, size_t bucket);
 /* Whether it has no row to print. */
 bool bucket_is_empty(const struct renderer *renderer, const struct results *results, size_t bucket);
@@ -38,6 +56,7 @@ int count_decimals(const struct tally *tally);
 const char *margin_text(struct arena *arena, struct bounds bounds, double value, int decimals);
 const char *count_margin_text(struct arena *arena, const struct tally *tally,
 			      const struct count *count);
+int perf_decimals(const struct output *output);
 const char *count_absence(const struct count *count);
 const char *tally_pmu(struct arena *arena, const struct tally *tally);
 /* Whether an event's own entry defines it. */
@@ -66,6 +85,7 @@ void render_trees(struct renderer *renderer, const struct results *results, size
 		  bool of_time);
 /* Whether a node of the default set had too little of the time to be worth a row of text. */
 bool is_minor_default(const struct output *output, const struct metric_value *value);
+void render_perf_text(struct renderer *renderer, const struct results *results);
 void render_perf_csv(struct renderer *renderer, const struct results *results);
 void render_perf_json(struct renderer *renderer, const struct results *results);
 void render_schema(struct renderer *renderer, const struct results *results);

@@ -181,22 +181,30 @@ static bool means_own_event(const struct binding *b, const char *name)
 
 /* A metric of exactly that name comes first, then an event, then a metric in another letter case.
  */
-static bool bind_name(struct binding *b, struct expr *leaf)
+struct meaning binding_meaning(struct binding *b, const char *name)
 {
-	const struct entry *entry = referenced(b, leaf->text, true);
+	const struct entry *entry = referenced(b, name, true);
 	const struct tally *tally;
 
-	if (entry && !means_own_event(b, leaf->text))
-		return bind_metric(b, leaf, entry);
-	tally = tally_of_leaf(b, leaf->text);
-	if (tally->index != NO_INDEX)
-		return bind_tally(b, leaf, tally);
-	entry = referenced(b, leaf->text, false);
-	if (entry && !same_name(leaf->text, b->entry->field[FIELD_NAME]))
-		return bind_metric(b, leaf, entry);
-	if (!entry && metrics_in_formula(b, leaf->text).count)
+	if (entry && !means_own_event(b, name))
+		return (struct meaning){ .metric = entry };
+	tally = tally_of_leaf(b, name);
+	entry = tally->index == NO_INDEX ? referenced(b, name, false) : NULL;
+	if (entry && !same_name(name, b->entry->field[FIELD_NAME]))
+		return (struct meaning){ .metric = entry };
+	return (struct meaning){ .tally = tally };
+}
+
+static bool bind_name(struct binding *b, struct expr *leaf)
+{
+	struct meaning meaning = binding_meaning(b, leaf->text);
+
+	if (meaning.metric)
+		return bind_metric(b, leaf, meaning.metric);
+	if (meaning.tally->index == NO_INDEX && !referenced(b, leaf->text, false) &&
+	    metrics_in_formula(b, leaf->text).count)
 		return become_absent(b, leaf, leaf->text, reason_of(REASON_OTHER_CORE_TYPE));
-	return bind_tally(b, leaf, tally);
+	return bind_tally(b, leaf, meaning.tally);
 }
 
 static bool bind_literal(struct binding *b, struct expr *leaf)
@@ -295,6 +303,26 @@ const struct expr *binding_fold(struct binding *b)
 	if (folded && folded->op == OP_NUMBER && b->lacking)
 		b->note = NEW_REASON(r->arena, REASON_CONSTANT_FORMULA, .text = b->lacking);
 	return folded;
+}
+
+/* perf knows the kernel's generic events even where there is no PMU. */
+static bool bind_constant(void *binding, struct expr *leaf)
+{
+	struct binding *b = binding;
+
+	if (leaf->op == OP_HAS_EVENT &&
+	    entries_have_legacy(catalog_find(b->r->catalog, KIND_EVENT, leaf->text)))
+		return become_number(leaf, 1);
+	if (leaf->op == OP_NAME || leaf->op == OP_SOURCE_COUNT || leaf->op == OP_AGGR_NR)
+		return true;
+	return bind(b, leaf);
+}
+
+const struct expr *binding_prune(struct binding *b)
+{
+	const struct expr *tree = resolve_parse(b->r, b->formula, b->error);
+
+	return tree ? expr_fold(b->r->arena, tree, bind_constant, b) : NULL;
 }
 
 struct name_check {

@@ -20,6 +20,16 @@ struct binding {
 
 /* NULL on an error. */
 const struct expr *binding_fold(struct binding *binding);
+/* The formula without the branches that the machine rules out. Its names are not bound. */
+const struct expr *binding_prune(struct binding *binding);
+
+/* One of the two is set. */
+struct meaning {
+	const struct entry *metric;
+	const struct tally *tally;
+};
+
+struct meaning binding_meaning(struct binding *binding, const char *name);
 /* What tells a name in this context from the same name in another. `unit` may be NULL. */
 const char *context_key(struct resolver *r, const struct context *context, const char *name,
 			const char *unit);

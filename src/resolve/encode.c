@@ -108,6 +108,18 @@ static bool set_cpus(struct resolver *r, const char *value, struct event *event,
 	return true;
 }
 
+static bool set_per_core(const struct resolver *r, const char *value, struct event *event,
+			 struct error *error)
+{
+	if (value && !same(value, "0") && !same(value, "1"))
+		return FAIL(error, ERROR_USAGE, "the term 'percore' takes 0 or 1, not '%s'", value);
+	event->use.per_core = !same(value, "0");
+	if (event->use.per_core && r->chain.count && r->selection->split_instances)
+		return FAIL(error, ERROR_USAGE,
+			    "a formula cannot have the term 'percore' with -A; use --per-core");
+	return true;
+}
+
 static bool set_field(struct resolver *r, struct event *event, struct term term, uint64_t value,
 		      struct error *error)
 {
@@ -180,13 +192,12 @@ static bool apply(struct resolver *r, struct event *event, struct term term, str
 	}
 	if (same(term.name, "cpu") && term.value)
 		return set_cpus(r, term.value, event, error);
-	if (same(term.name, "percore") && r->selection->split_instances)
-		return FAIL(error, ERROR_USAGE,
-			    "the term 'percore' is not supported with -A; use --per-core");
+	if (same(term.name, "percore"))
+		return set_per_core(r, term.value, event, error);
 	if (r->selection->sampled && list_has_name("period;freq", term.name))
 		return FAIL(error, ERROR_USAGE, "a profile takes no '%s' term; use -c or -F",
 			    term.name);
-	if (same(term.name, "percore") || list_has_name(SAMPLING_TERMS, term.name))
+	if (list_has_name(SAMPLING_TERMS, term.name))
 		return true;
 	if (!term.value && raw_code(term.name, &event->encoding.config[0]))
 		return true;

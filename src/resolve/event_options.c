@@ -27,6 +27,7 @@ static bool show_event(struct resolver *r, struct context context, struct tally 
 {
 	tally_list parts = tally_parts(r, tally);
 
+	context.is_member = false;
 	if (*tally->modifiers)
 		context.modifiers = arena_printf(r->arena, "%s%s", or_else(context.modifiers, ""),
 						 tally->modifiers);
@@ -35,7 +36,8 @@ static bool show_event(struct resolver *r, struct context context, struct tally 
 
 		need_tally(*part, NEED_VALUE);
 		map_add(r->arena, &r->shown, arena_printf(r->arena, "%zu", (*part)->index));
-		PUSH(r->arena, r->graph->shown, { .tally = *part, .asked = true });
+		PUSH(r->arena, r->graph->shown,
+		     { .tally = *part, .asked = true, .item = r->items });
 		context.core = pmu && pmu->kind == PMU_CORE ? pmu : NULL;
 		if (!defines_ratio(tally->entry) || (parts.count > 1 && !context.core))
 			continue;
@@ -75,10 +77,12 @@ static bool add_group(struct resolver *r, const struct event_option *option,
 	if (!modifiers_parse(group->modifiers, &ignored))
 		return FAIL(error, ERROR_USAGE, "'%s' are not modifiers, such as u or k",
 			    group->modifiers);
+	r->items++;
 	EACH(spec, group->events) {
 		tally_list tallies = { 0 };
 
 		context.cgroup = *cgroups++;
+		context.is_member = true;
 		if (!tallies_of_spec(r, &context, *spec, &tallies, error)) {
 			if (error->code == REASON_UNKNOWN_EVENT)
 				error_set(error, ERROR_USAGE, "unknown event '%s'%s%s", spec->text,
@@ -88,9 +92,11 @@ static bool add_group(struct resolver *r, const struct event_option *option,
 				error_prefix(error, "%s", spec->text);
 			return false;
 		}
-		EACH(tally, tallies)
+		EACH(tally, tallies) {
+			r->items += !group->braces;
 			if (!show_event(r, context, *tally, error))
 				return false;
+		}
 	}
 	return true;
 }

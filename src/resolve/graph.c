@@ -30,6 +30,8 @@ void event_identify(struct arena *arena, struct event *event)
 	if (event->use.scope || event->use.cgroup != EACH_CGROUP)
 		event->identity = arena_printf(arena, "%s#%u#%d", event->key, event->use.scope,
 					       event->use.cgroup);
+	if (event->use.copy)
+		event->identity = arena_printf(arena, "%s#%u", event->identity, event->use.copy);
 }
 
 /* A recording has an event's key, and not its encoding. */

@@ -62,9 +62,10 @@ struct constraints {
 struct use {
 	cpuset cpus; /* from a cpu= term; empty for any */
 	int cgroup;
-	bool per_pkg;
+	bool per_pkg, per_core;
 
 	unsigned scope;	    /* events of different scopes are counted apart; 0 is the common one */
+	unsigned copy;	    /* of one event that a written group names more than once */
 	bool written, weak; /* the scope is a group that the user wrote; it may be split */
 
 	bool is_level;	    /* its latest value counts, not what it grew by */
@@ -105,7 +106,8 @@ struct tally {
 	const char
 		*base_unit; /* what the scaled count is in, if `unit` does not say; may be NULL */
 	double formula_scale;
-	bool global; /* one value, which holds in every bucket */
+	bool global;   /* one value, which holds in every bucket */
+	bool per_core; /* by CPU, it is shown as the sum of a core's threads */
 	const struct reason *refusal;
 	const struct reason
 		*doubt; /* why it may mislead here, though it can be counted; may be NULL */
@@ -152,11 +154,23 @@ struct output {
 	bool of_time;	       /* its tree divides the elapsed time, and not the pipeline's slots */
 	bool lacks_siblings;   /* it is of level 1, and not all of that level was asked for */
 	int level;	       /* in that tree; 0 if it is no node of it */
+	const struct context *context; /* the resolver's own; may be NULL */
 };
 
 struct shown {
 	struct tally *tally;
-	bool asked; /* by name or by the default set, rather than as a metric's input */
+	bool asked;    /* by name or by the default set, rather than as a metric's input */
+	unsigned item; /* the same for the rows of one event or group of -e; 0 for others */
+};
+
+/* A count as perf prints it, with the metrics that stand beside it. */
+struct perf_row {
+	struct tally *tally; /* NULL for a metric that has no event */
+	const char *name;
+	indexes outputs;
+	const char
+		*heading; /* of its part of the default set, where no count is printed; or NULL */
+	bool is_optional; /* it is left out if it is not supported */
 };
 
 struct graph {
@@ -165,8 +179,9 @@ struct graph {
 	VEC(struct metric *) metrics;
 	VEC(struct output) outputs;
 	VEC(struct shown) shown;
-	VEC(struct metric *) dropped; /* members of a default set that cannot be measured */
-	const struct tally *duration; /* for how long counting was on; only a share has it */
+	VEC(struct perf_row) perf_rows; /* in place of those, if the selection asks for them */
+	VEC(struct metric *) dropped;	/* members of a default set that cannot be measured */
+	const struct tally *duration;	/* for how long counting was on; only a share has it */
 	reason_list undefined; /* groups that were asked for, and that only other CPUs have */
 
 	/* Of a profile; else NULL. */

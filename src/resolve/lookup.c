@@ -8,6 +8,14 @@ static bool is_legacy(const struct entry *entry)
 	return starts_with(or_else(entry->field[FIELD_TERMS], ""), "legacy-");
 }
 
+bool entries_have_legacy(entries all)
+{
+	EACH(entry, all)
+		if (is_legacy(*entry))
+			return true;
+	return false;
+}
+
 static entries entries_named(struct resolver *r, const char *name)
 {
 	entries found = catalog_find(r->catalog, KIND_EVENT, name);

@@ -115,6 +115,7 @@ static bool add_output(struct resolver *r, const struct context *context, struct
 	const struct entry *entry = metric->entry;
 	struct output output = { .metric = metric,
 				 .core = context->core,
+				 .context = CLONE(r->arena, context),
 				 .by_default = by_default,
 				 .of_time = resolve_is_of_time(entry),
 				 .level = resolve_level(r->catalog, entry) };
@@ -122,9 +123,10 @@ static bool add_output(struct resolver *r, const struct context *context, struct
 	output.inputs = mark_needed(r, metric->expr, NEED_VALUE);
 	if (by_default && !output.inputs.count) {
 		PUSH(r->arena, r->graph->dropped, metric);
-		return true;
+		if (!r->selection->perf_layout.is_wanted || !entry->field[FIELD_SHOW_EVENTS])
+			return true;
 	}
-	if (entry->field[FIELD_THRESHOLD] && !metric_refusal(metric)) {
+	if (has_threshold(r, entry) && !metric_refusal(metric)) {
 		output.threshold = metric_threshold(r, context, metric, error);
 		if (!output.threshold)
 			return false;
@@ -208,10 +210,30 @@ static bool needs_core_types_apart(struct resolver *r, const struct entry *entry
 	return false;
 }
 
+/* perf gives the kernel's generic metrics once for each core type. */
+static bool is_generic_ratio(struct resolver *r, const struct entry *entry, struct context context)
+{
+	struct error ignored; /* adding the metric will meet it again */
+	const struct metric *metric;
+	tally_list inputs;
+
+	if (!r->selection->perf_layout.is_wanted || r->selection->hybrid_merge ||
+	    r->cores.count < 2 || !entry->field[FIELD_SHOW_EVENTS] || entry->field[FIELD_PMU])
+		return false;
+	metric = metric_resolve(r, &context, entry, &ignored);
+	if (!metric || metric_refusal(metric))
+		return metric;
+	inputs = mark_needed(r, metric->expr, NEED_VALUE);
+	EACH(input, inputs)
+		if ((*input)->events.at[0]->pmu->kind == PMU_CORE)
+			return true;
+	return false;
+}
+
 static bool add_on_cores(struct resolver *r, const struct entry *entry, struct context context,
 			 bool by_default, struct error *error)
 {
-	if (!needs_core_types_apart(r, entry, context))
+	if (!needs_core_types_apart(r, entry, context) && !is_generic_ratio(r, entry, context))
 		return add_instances(r, entry, context, by_default, error);
 	EACH(core, r->cores) {
 		context.core = *core;
@@ -221,13 +243,17 @@ static bool add_on_cores(struct resolver *r, const struct entry *entry, struct c
 	return true;
 }
 
-static bool add_entry(struct resolver *r, const struct entry *entry, const char *modifiers,
+static struct context asking(const char *name, const char *modifiers)
+{
+	return (struct context){ .asked_as = name, .modifiers = modifiers, .cgroup = EACH_CGROUP };
+}
+
+static bool add_entry(struct resolver *r, const struct entry *entry, struct context context,
 		      bool by_default, struct error *error)
 {
-	struct context context = { .modifiers = modifiers, .cgroup = EACH_CGROUP };
 	const char *key = arena_printf(r->arena, "%s %s %s %d", entry->field[FIELD_NAME],
-				       or_else(entry->field[FIELD_PMU], ""), or_else(modifiers, ""),
-				       !!entry->common);
+				       or_else(entry->field[FIELD_PMU], ""),
+				       or_else(context.modifiers, ""), !!entry->common);
 
 	if (!choose_core(r, entry, &context) || !map_add(r->arena, &r->outputs, key))
 		return true;
@@ -236,7 +262,7 @@ static bool add_entry(struct resolver *r, const struct entry *entry, const char 
 
 bool resolve_metric(struct resolver *r, const struct entry *entry, struct error *error)
 {
-	return add_entry(r, entry, NULL, false, error);
+	return add_entry(r, entry, asking(NULL, NULL), false, error);
 }
 
 const struct reason *resolve_why_unmeasurable(struct resolver *r, const struct entry *entry)
@@ -456,7 +482,7 @@ static bool add_metrics(struct resolver *r, const char *text, struct error *erro
 			    modifiers);
 	EACH(entry, found) {
 		measured |= choose_core(r, *entry, &(struct context){ 0 });
-		if (!add_entry(r, *entry, modifiers, false, error))
+		if (!add_entry(r, *entry, asking(text, modifiers), false, error))
 			return false;
 	}
 	if (measured)
@@ -504,7 +530,7 @@ static bool add_default_group(struct resolver *r, const char *group, struct erro
 
 	EACH(entry, members)
 		if ((resolve_is_of_time(*entry) || resolve_level(r->catalog, *entry) <= deepest) &&
-		    !add_entry(r, *entry, NULL, true, error))
+		    !add_entry(r, *entry, asking(group, NULL), true, error))
 			return false;
 	if (graph->shown.count > shown)
 		arena_sort(r->arena, graph->shown.at + shown, graph->shown.count - shown,
@@ -512,6 +538,21 @@ static bool add_default_group(struct resolver *r, const char *group, struct erro
 	if (graph->outputs.count > outputs)
 		arena_sort(r->arena, graph->outputs.at + outputs, graph->outputs.count - outputs,
 			   sizeof(struct output), software_metrics_first);
+	return true;
+}
+
+static bool add_perf_default_group(struct resolver *r, const char *group, struct error *error)
+{
+	entries members = group_members(r, group), second = { 0 };
+
+	if (same(group, "Default"))
+		second = group_members(r, "TopdownL2");
+	EACH(entry, second)
+		PUSH(r->arena, members, *entry);
+	EACH(entry, members)
+		if (is_in_perf_default(r, *entry) &&
+		    !add_entry(r, *entry, asking(group, NULL), true, error))
+			return false;
 	return true;
 }
 
@@ -528,9 +569,12 @@ static bool add_selection(struct resolver *r, struct error *error)
 		return false;
 	if (selection->sampled && !add_time(r, error))
 		return false;
-	EACH(group, selection->default_groups)
-		if (!add_default_group(r, *group, error))
+	EACH(group, selection->default_groups) {
+		bool as_perf = selection->perf_layout.is_wanted;
+
+		if (!(as_perf ? add_perf_default_group : add_default_group)(r, *group, error))
 			return false;
+	}
 	EACH(name, selection->metrics) {
 		const struct entry *defined = definition_of(r, *name);
 
@@ -552,6 +596,8 @@ struct graph *resolve(struct arena *arena, const struct resolve_request *request
 	if (request->share != SHARE_ALL && !keep_share(r, request->share, error))
 		return NULL;
 	resolve_mark_lacking_siblings(r->catalog, r->graph);
+	if (r->selection->perf_layout.is_wanted)
+		add_perf_rows(r);
 	if (r->selection->sampled)
 		mark_pipeline_events(arena, r->graph);
 	return r->graph;

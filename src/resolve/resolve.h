@@ -21,6 +21,12 @@ enum topdown_way {
 	TOPDOWN_GENERAL,
 };
 
+/* The options that decide which rows perf prints. */
+struct perf_layout {
+	bool is_wanted;
+	bool no_group, of_topdown_option;
+};
+
 struct selection {
 	VEC(struct event_option) events;
 	strings metrics; /* metrics and groups, each perhaps with ":modifiers"; NAME = FORMULA */
@@ -30,6 +36,7 @@ struct selection {
 	const char *modifiers;	  /* for events that name no levels; may be NULL */
 	enum latency_mode latency_mode;
 	enum topdown_way topdown;
+	struct perf_layout perf_layout;
 	bool sample_latency, share_counters;
 	bool no_threshold, no_merge, hybrid_merge, split_instances;
 	bool sampled;	      /* for a profile */
@@ -102,6 +109,8 @@ bool resolve_is_of_time(const struct entry *entry);
 entries resolve_in_tree_order(struct arena *arena, struct catalog *catalog, entries all);
 /* In its own tree, from 1; 0 if it is in none. */
 int resolve_level(struct catalog *catalog, const struct entry *entry);
+/* Whether perf's default set has this member of ours, or this node of the second level. */
+bool is_in_perf_default(struct resolver *resolver, const struct entry *entry);
 /* The canonical name of a legacy cache event, such as LLC-load-misses for l2-read-miss; or NULL. */
 const char *cache_event_name(struct arena *arena, const char *name);
 /* The metrics that say more about a node than the tree does: its NextSteps, with groups unfolded.

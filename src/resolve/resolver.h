@@ -14,10 +14,10 @@ struct resolver {
 	const struct refusals *refusals;
 	struct graph *graph;
 	pmu_list cores; /* those that --cputype and -C leave */
-	struct map events, tallies, leaves, metrics, outputs, shown;
+	struct map events, tallies, leaves, metrics, outputs, shown, claimed;
 	VEC(const struct entry *) chain; /* the metrics being resolved, outermost first */
 	entries definitions;
-	unsigned chain_nesting, scopes;
+	unsigned chain_nesting, scopes, items;
 	bool in_threshold;
 	VEC(unsigned) visits; /* by metric */
 	unsigned visit;
@@ -28,9 +28,11 @@ struct context {
 	struct pmu *core;      /* the one core PMU to look on; NULL for all */
 	const char *modifiers; /* of the group or the metric; may be NULL */
 	const char *filter;
+	const char *asked_as; /* the metric or group that was named; may be NULL */
 	unsigned scope;
 	int cgroup, parameter;
 	bool written;
+	bool is_member; /* the user wrote it there, and it is no input of a member's ratio */
 };
 
 /* An event's modifiers, decoded. */
@@ -57,6 +59,8 @@ const char *lookup_suggestions(struct resolver *r, const char *name);
 /* A line to follow the message on an unknown name, if fuller tables may have it; else "". */
 const char *lookup_catalog_hint(struct resolver *r, const char *name);
 bool is_core_unit(const char *unit);
+/* Whether one of them is a generic hardware or cache event of the kernel's. */
+bool entries_have_legacy(entries all);
 
 /* resolve.c */
 void need_tally(const struct tally *tally, enum need need);
@@ -86,6 +90,12 @@ unsigned sampled_precision(const struct resolver *r, const struct event *event,
 			   const struct entry *entry, const char *modifiers);
 /* Call after the -e options. */
 bool add_time(struct resolver *r, struct error *error);
+
+/* perf_rows.c */
+/* False too for a threshold that perf lacks, if the rows are perf's. */
+bool has_threshold(const struct resolver *r, const struct entry *entry);
+/* Call once the outputs are settled. */
+void add_perf_rows(struct resolver *r);
 
 /* pipeline.c */
 /* Set `of_pipeline` in the events of a finished graph. */

@@ -135,6 +135,24 @@ static void take_recorded_code(struct resolver *r, struct event *event)
 	event_identify(r->arena, event);
 }
 
+static bool was_counted(const struct refusals *refusals, const struct event *event)
+{
+	return map_get(refusals->recorded, event->identity) ||
+	       map_get(&refusals->refused, event->identity);
+}
+
+/* A group stays as it was written, with a counter for each time that it names an event. */
+static void claim_counter(struct resolver *r, struct event *event)
+{
+	event_identify(r->arena, event);
+	while (!map_add(r->arena, &r->claimed, event->identity)) {
+		event->use.copy++;
+		event_identify(r->arena, event);
+	}
+	if (r->refusals->recorded && !was_counted(r->refusals, event))
+		event->use.copy = 0; /* an early release used one counter for all */
+}
+
 /* The graph has each event once. */
 static struct event *intern_event(struct resolver *r, struct event *event,
 				  const struct entry *entry, const char *modifiers)
@@ -175,6 +193,7 @@ static void add_event(struct naming *n, struct event *event, const struct defini
 	tally->modifiers = or_else(n->spec.modifiers, "");
 	if (*gained)
 		tally->modifiers = arena_printf(r->arena, "%s%s", tally->modifiers, gained);
+	tally->per_core = event->use.per_core;
 	tally->scale = definition->scale;
 	tally->unit = definition->unit;
 	tally->entry = definition->entry;
@@ -182,6 +201,8 @@ static void add_event(struct naming *n, struct event *event, const struct defini
 		describe_tool(tally, event);
 	if (event->encoding.flags & EVENT_LATENCY)
 		describe_latency(tally, event);
+	if (n->context->is_member && event->use.written)
+		claim_counter(r, event);
 	PUSH(r->arena, tally->events, intern_event(r, event, definition->entry, tally->modifiers));
 }
 

@@ -144,7 +144,7 @@ static const struct bucket_kind kinds[] = {
 	{ .id = BY_CPU, .name = "cpu", .of_site = of_cpu, .basis = BUCKETS_OF_CPUS, .fineness = 70,
 	  .option = "no-aggr", .letter = 'A', .help = "by CPU, and by uncore PMU",
 	  .is_one_cpu = true, .is_numbered = true, .label_prefix = "CPU", .rows_by_event = true },
-	{ .id = 6, .name = "core", .of_site = of_core, .basis = BUCKETS_OF_CPUS, .fineness = 60,
+	{ .id = BY_CORE, .name = "core", .of_site = of_core, .basis = BUCKETS_OF_CPUS, .fineness = 60,
 	  .option = "per-core", .help = "by core", .shows_readings = true },
 	{ .id = 5, .name = "cluster", .of_site = of_cluster, .basis = BUCKETS_OF_CPUS, .fineness = 50,
 	  .option = "per-cluster", .help = "by cluster", .shows_readings = true },

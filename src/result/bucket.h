@@ -7,6 +7,7 @@ struct bucket {
 	const char *label;  /* such as "S0-D0-C1", "CPU3" or "ls-412"; NULL for the whole machine */
 	const char *cgroup; /* may be NULL */
 	int id[4];	    /* these tell buckets apart, and give their order */
+	const struct bucket_kind *kind; /* NULL unless it is of another kind than the rest */
 };
 
 typedef VEC(struct bucket) bucket_list;
@@ -67,6 +68,7 @@ struct bucket_kind {
 enum {
 	BY_MACHINE,
 	BY_SOCKET = 2,
+	BY_CORE = 6,
 	BY_CPU = 7,
 	BY_THREAD,
 	BY_PROCESS,

@@ -5,6 +5,7 @@ A busy machine changes the truth, so shares are held against the accounts that t
 
 import csv
 import os
+import re
 import signal
 import subprocess
 import tempfile
@@ -265,7 +266,7 @@ def test_a_drill_ends_at_a_wait_and_its_verdict_is_data(hw):
     assert path_of(json_lines(drilled(hw, "--format=json"))) == ["blocked", "sleeping"]
     assert json_lines(drilled(hw, "-j"))[-1]["path"] == ["blocked", "sleeping"]
     assert path_of(csv.DictReader(drilled(hw, "--format=csv").splitlines())) == "blocked > sleeping"
-    assert drilled(hw, "-x,").endswith("\n# bottleneck: blocked > sleeping\n")
+    assert re.search(r"\n,,bottleneck,,,[\d.]+,blocked > sleeping\n\Z", drilled(hw, "-x,"))
 
 
 def node(name, percent, group="TopdownL0", threshold=0.1):
