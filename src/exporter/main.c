@@ -216,10 +216,10 @@ static bool follow(struct exporter *e, struct error *error)
 	return watch_resume(&e->tools, e->scratch, good ? error : &of_tools) && good;
 }
 
-static void say_notes(struct exporter *e, const struct results *results)
+static void say_notes(struct exporter *e, const struct watch *watch)
 {
-	if (results)
-		EACH(note, *results->notes)
+	if (watch->m)
+		EACH(note, *measure_setup(watch->m).notes)
 			say_once(e, "note: ", reason_text(e->scratch, *note));
 }
 
@@ -228,13 +228,14 @@ static void take_results(struct exporter *e)
 	struct window *window = &e->last;
 
 	window->of_rest = watch_take(&e->rest, pauses(e));
-	if (window->of_rest && pauses(e))
-		window->of_rest = results_for_whole(e->scratch, window->of_rest, window->seconds);
+	if (window->of_rest)
+		window->of_rest =
+			results_for_whole(e->scratch, window->of_rest, window->seconds, pauses(e));
 	/* A cgroup's files go with it, and would seem to say that it did nothing. */
 	watch_drop_gone(&e->tools, e->scratch);
 	window->of_tools = watch_take(&e->tools, false);
-	say_notes(e, window->of_rest);
-	say_notes(e, window->of_tools);
+	say_notes(e, &e->rest);
+	say_notes(e, &e->tools);
 }
 
 static bool count_window(struct exporter *e, struct error *error)
@@ -290,6 +291,19 @@ static struct watch watch_of_share(const struct exporter *e, enum selection_shar
 	return watch;
 }
 
+/* A mistake in the request should not wait for a cgroup to come, so the root stands in. */
+static bool check_without_cgroups(struct exporter *e, struct error *error)
+{
+	struct measure_request request = e->asked.request;
+
+	request.target.cgroups = (strings){ 0 };
+	PUSH(e->scratch, request.target.cgroups, "/");
+	if (!measure_new(e->scratch, &request, error))
+		return false;
+	program_say(e->program, "note: ", "no cgroup matches yet");
+	return true;
+}
+
 static bool start(struct exporter *e, struct error *error)
 {
 	struct arena *arena = e->program->arena;
@@ -307,10 +321,11 @@ static bool start(struct exporter *e, struct error *error)
 	if (e->stop_fd < 0 || !follow(e, error))
 		return false;
 	program_warn_all(e->program, &e->rest.warnings);
-	if (!e->rest.m)
-		program_say(e->program, "note: ", "no cgroup matches yet");
-	say_notes(e, watch_take(&e->rest, pauses(e)));
-	say_notes(e, watch_take(&e->tools, false));
+	e->accounted = system_now();
+	if (!e->rest.m && !check_without_cgroups(e, error))
+		return false;
+	say_notes(e, &e->rest);
+	say_notes(e, &e->tools);
 	if (serves(e)) {
 		e->server =
 			server_start(arena, or_else(e->address, DEFAULT_ADDRESS), e->limits, error);
@@ -347,7 +362,7 @@ static int run(struct program *program, int argc, char **argv)
 	if (!check_options(&e, words, &error) || !start(&e, &error))
 		return program_fail(program, &error);
 	/* Once it is up, a failure costs one window. */
-	e.accounted = system_now();
+	arena_reset(e.scratch);
 	while (!process_signal()) {
 		if (!count_window(&e, &error))
 			say_once(&e, "warning: ", error.message);

@@ -20,6 +20,8 @@ static void scale_count(const struct tally *tally, struct count *count, double s
 {
 	double coverage = MIN(count_coverage(count) * share, 1);
 
+	if (count->state == COUNT_IDLE)
+		count->state = COUNT_GOOD;
 	count->enabled = (uint64_t)(seconds * 1e9);
 	count->running = (uint64_t)(coverage * (double)count->enabled);
 	if (!tally->events.count || tally->events.at[0]->use.is_level)
@@ -46,8 +48,20 @@ static void scale_value(struct metric_value *value, const struct metric_value *w
 		value->threshold = whole->threshold;
 }
 
+/* A rate that was left out of the idle windows would have too high a mean over time. */
+static bool is_idle_rate(const struct output *output, const struct metric_value *value,
+			 const struct metric_value *whole)
+{
+	if (!value->reason || whole->reason || whole->value != 0)
+		return false;
+	EACH(input, output->inputs)
+		if ((*input)->global && !(*input)->events.at[0]->use.is_level)
+			return true;
+	return false;
+}
+
 const struct results *results_for_whole(struct arena *arena, const struct results *part,
-					double seconds)
+					double seconds, bool had_pauses)
 {
 	const struct graph *graph = part->graph;
 	size_t buckets = part->buckets.count;
@@ -63,13 +77,18 @@ const struct results *results_for_whole(struct arena *arena, const struct result
 	for (size_t bucket = 0; bucket < buckets; bucket++) {
 		struct count *counts = whole->counts + bucket * graph->tallies.count;
 		struct metric_value *values = whole->values + bucket * graph->outputs.count;
-		double share = MAX(counts[graph->duration->index].value, 1) * 1e-9 / seconds;
+		double on = MAX(counts[graph->duration->index].value, 1) * 1e-9;
+		double share = had_pauses ? on / seconds : 1;
 
 		EACH(tally, graph->tallies)
 			scale_count(*tally, &counts[(*tally)->index], share, seconds);
 		evaluate_outputs(graph, counts, nodes, again);
-		for (size_t i = 0; i < graph->outputs.count; i++)
-			scale_value(&values[i], &again[i]);
+		for (size_t i = 0; i < graph->outputs.count; i++) {
+			if (is_idle_rate(&graph->outputs.at[i], &values[i], &again[i]))
+				values[i] = again[i];
+			else
+				scale_value(&values[i], &again[i]);
+		}
 	}
 	return whole;
 }

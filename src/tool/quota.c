@@ -16,12 +16,13 @@ void quota_follow(struct quota *quota, struct proc proc, struct controller cpu)
 {
 	while (cpu.folder) {
 		struct limit limit = { .cpu = cpu };
+		bool is_top = strlen(cpu.folder) <= cpu.mount_length;
 
-		if (has_quota(proc, cpu)) {
+		if ((quota->expects_changes && !is_top) || has_quota(proc, cpu)) {
 			limit.cpu.folder = text_copy(quota->arena, cpu.folder);
 			PUSH(quota->arena, quota->limits, limit);
 		}
-		if (strlen(cpu.folder) <= cpu.mount_length)
+		if (is_top)
 			break;
 		cpu.folder = file_folder(proc.arena, cpu.folder);
 	}

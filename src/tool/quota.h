@@ -12,6 +12,7 @@ struct limit {
 /* The cgroups over a process that have a CPU quota. All zeros but the arena follows none. */
 struct quota {
 	struct arena *arena;	/* its own, which is reset when the process moves */
+	bool expects_changes;	/* a cgroup that has no quota yet may be given one */
 	const char *membership; /* the text of /proc/PID/cgroup that they were found by */
 	VEC(struct limit) limits;
 };

@@ -38,6 +38,7 @@ static void *open_totals(struct tool_group *group)
 			continue;
 		site->cgroup = controller_of_site(group, group->sites.at[i], NULL);
 		site->quota.arena = group->arena;
+		site->quota.expects_changes = group->target->is_watched;
 		quota_follow(&site->quota, group->proc,
 			     controller_of_site(group, group->sites.at[i], "cpu"));
 	}

@@ -92,6 +92,20 @@ def test_control_characters_and_bad_utf8_are_spelled_out(watch, cgroups):
         == {f"{cgroups.name}/{name}" for name in (r"bad\xfe", r"bad\xff", r"tab\x09")}
 
 
+@pytest.mark.parametrize("mode", [(), ("--continuous",)])
+def test_an_idle_cgroup_has_rates_of_0_and_no_ratios(watch, cgroups, mode):
+    cgroups.make("idle")
+    page = watch("-M", "CPUs_utilized,cs_per_second", "-M", "share = d_ratio(cs, faults)",
+                 *mode).page_after(0)
+    assert page.value("metric_value", metric="CPUs_utilized") == 0
+    assert page.labels("absent", "metric") == {"cs_per_second", "share"}
+
+
+def test_a_mistake_is_told_before_any_cgroup_matches(watch, refusal, cgroups):
+    assert "no cgroup matches yet" in watch().said()
+    assert "no_such_metric" in refusal("-G", f"{cgroups.name}/.*", "-M", "no_such_metric")
+
+
 def cpu_stat(cgroups, name):
     words = (cgroups.path / name / "cpu.stat").read_text().split()
     return {key: int(value) * 1e-6 for key, value in zip(words[::2], words[1::2])}

@@ -1,6 +1,7 @@
 """Counting for a part of each window, on described machines whose truth is known."""
 
 import json
+import os
 
 import pytest
 from pytest import approx
@@ -89,6 +90,30 @@ def test_a_job_in_step_with_the_windows_is_not_missed(start_on):
     exporter = start_on(machine, *TIMED, "--window", "20", "--duty", "50")
     first = exporter.page_after(0)
     assert rate([first, exporter.page_after(first.window + 2000)]) == approx(INSTRUCTIONS, rel=0.25)
+
+
+def test_a_quota_that_is_set_later_is_seen(start_on):
+    def stat(throttled):
+        return f"user_usec 0\nsystem_usec 0\nnr_throttled 0\nthrottled_usec {throttled}"
+
+    files = {"cgroups/web/cpu.max": "max 100000", "cgroups/web/cpu.stat": stat(0)}
+    exporter = start_on(ZEN_4.but(files=files), "-e", "wall_throttled_time", "-G", "web",
+                        "--window", "100", "--continuous")
+    (exporter.folder / "cgroups/web/cpu.max").write_text("50000 100000")
+    (exporter.folder / "cgroups/web/cpu.stat").write_text(stat(50000))
+    os.truncate(exporter.folder / "clock", 100)
+    assert exporter.page_after(0).value("event_seconds_total") == approx(0.05)
+
+
+def test_a_cpu_that_goes_offline_does_not_reset_the_counters(start_on):
+    exporter = start_on(ZEN_4.but(waits_pass=True), *TIMED, "--window", "100")
+    first = exporter.page_after(0)
+    (exporter.folder / "online").write_text("0\n")
+    (exporter.folder / "online").replace(exporter.folder / "sys/devices/system/cpu/online")
+    pages = [exporter.page_after(exporter.scrape().window + 1)]
+    pages.append(exporter.page_after(pages[0].window))
+    assert rate([first, pages[0]]) > INSTRUCTIONS * 0.99
+    assert rate(pages) == approx(INSTRUCTIONS)
 
 
 def test_cgroups_past_the_descriptor_limit_do_not_stop_the_others(start_on):

@@ -187,6 +187,11 @@ def test_a_common_name_is_a_series_of_its_own(start, tables, monkeypatch):
     assert page.select("common") == [({"metric": "busy", "common_name": "retiring"}, approx(0.25))]
 
 
+def test_the_start_is_no_window_of_its_own(start):
+    """A reading at the start would leave a note on its few ticks for good."""
+    assert not start("-e", "user_time", window=300).page_after(0).select("note")
+
+
 def test_the_default_set_has_where_the_time_went_for_whole_windows(start):
     if not os.path.exists("/proc/pressure/cpu"):
         pytest.skip("needs pressure stall information")
