@@ -4,11 +4,11 @@
 #include <time.h>
 #include <unistd.h>
 
+/* In milliseconds. */
 enum {
-	/* In milliseconds. A client keeps its place for so long, so a crowd of good ones queues. */
-	GRACE = 1000,
-	/* While all places are held, nothing wakes us for a client in line. */
-	FULL_PERIOD = 100
+	GRACE = 1000, /* a client keeps its place for so long, so a crowd of good ones queues */
+	TICK = 250,   /* between turns while there are clients; nothing wakes us for one in line */
+	LONGEST_TICK = 2 * TICK
 };
 
 static uint64_t milliseconds(void)
@@ -40,7 +40,7 @@ void clients_add(struct clients *clients, const void *connection, int fd)
 		return;
 	}
 	clients->all.at[clients->all.count++] =
-		(struct client){ .connection = connection, .fd = fd, .since = milliseconds() };
+		(struct client){ .connection = connection, .fd = fd, .since = clients->now };
 }
 
 static struct client *find(const struct clients *clients, const void *connection)
@@ -66,19 +66,20 @@ void clients_advance(struct clients *clients, const void *connection, enum clien
 	if (!client || client->phase == CLIENT_DROPPED)
 		return;
 	client->phase = phase;
-	client->since = milliseconds();
+	client->since = clients->now;
+}
+
+void clients_tick(struct clients *clients)
+{
+	uint64_t now = milliseconds();
+
+	clients->now += MIN(now - clients->ticked_at, LONGEST_TICK);
+	clients->ticked_at = now;
 }
 
 int clients_timeout(const struct clients *clients, int timeout)
 {
-	uint64_t now = milliseconds(), soonest = now + (uint64_t)timeout;
-
-	if (is_full(clients))
-		soonest = MIN(soonest, now + FULL_PERIOD);
-	EACH(client, clients->all)
-		if (client->phase != CLIENT_DROPPED)
-			soonest = MIN(soonest, client->since + clients->patience);
-	return (int)(MAX(soonest, now) - now);
+	return clients->all.count ? MIN(timeout, TICK) : timeout;
 }
 
 static void drop(struct client *client)
@@ -89,10 +90,9 @@ static void drop(struct client *client)
 
 void clients_drop_late(struct clients *clients)
 {
-	uint64_t now = milliseconds();
-
 	EACH(client, clients->all)
-		if (client->phase != CLIENT_DROPPED && now - client->since >= clients->patience)
+		if (client->phase != CLIENT_DROPPED &&
+		    clients->now - client->since >= clients->patience)
 			drop(client);
 }
 
@@ -106,7 +106,6 @@ static bool goes_before(const struct client *a, const struct client *b)
 
 void clients_make_room(struct clients *clients)
 {
-	uint64_t now = milliseconds();
 	struct client *first = NULL;
 
 	if (!is_full(clients))
@@ -114,7 +113,7 @@ void clients_make_room(struct clients *clients)
 	EACH(client, clients->all) {
 		if (client->phase == CLIENT_DROPPED) /* its place is about to be free */
 			return;
-		if (now - client->since >= GRACE && (!first || goes_before(client, first)))
+		if (clients->now - client->since >= GRACE && (!first || goes_before(client, first)))
 			first = client;
 	}
 	if (first)

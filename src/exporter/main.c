@@ -135,22 +135,27 @@ static const char *publish(struct exporter *e)
 	return out_gathered(out);
 }
 
+static void serve_once(struct exporter *e, uint64_t deadline)
+{
+	uint64_t now = system_now(), left = MAX(deadline, now) - now;
+	int timeout = (int)MIN((left + MILLISECOND - 1) / MILLISECOND, LONGEST_SLEEP_MS);
+	int server_fd = e->server ? server_wait_fd(e->server, &timeout) : -1;
+	struct pollfd fds[] = { { .fd = e->stop_fd, .events = POLLIN },
+				{ .fd = server_fd, .events = POLLIN } };
+	struct error error;
+
+	if (!measure_wait(e->rest.m, MIN(deadline, now + (uint64_t)timeout * MILLISECOND), fds,
+			  LENGTH(fds), &error))
+		say_once(e, "warning: ", error.message);
+	if (e->server)
+		server_work(e->server);
+}
+
 static void serve_until(struct exporter *e, uint64_t deadline)
 {
-	for (uint64_t now = system_now(); now < deadline && !process_signal(); now = system_now()) {
-		int timeout = (int)MIN((deadline - now + MILLISECOND - 1) / MILLISECOND,
-				       LONGEST_SLEEP_MS);
-		int server_fd = e->server ? server_wait_fd(e->server, &timeout) : -1;
-		struct pollfd fds[] = { { .fd = e->stop_fd, .events = POLLIN },
-					{ .fd = server_fd, .events = POLLIN } };
-		struct error error;
-
-		if (!measure_wait(e->rest.m, MIN(deadline, now + (uint64_t)timeout * MILLISECOND),
-				  fds, LENGTH(fds), &error))
-			say_once(e, "warning: ", error.message);
-		if (e->server)
-			server_work(e->server);
-	}
+	do
+		serve_once(e, deadline);
+	while (system_now() < deadline && !process_signal());
 }
 
 static uint64_t random_below(uint64_t limit)
@@ -246,7 +251,8 @@ static bool count_window(struct exporter *e, struct error *error)
 	if (pauses(e)) {
 		e->accounted = count_a_part(e, start, length);
 	} else {
-		serve_until(e, start + length);
+		/* Clients get some time even if the last page took longer than a window. */
+		serve_until(e, MAX(start + length, system_now() + length / 2));
 		e->accounted = system_now();
 	}
 	if (process_signal())

@@ -146,8 +146,7 @@ struct server *server_start(struct arena *arena, const char *address, struct ser
 	server->clients = clients_new(arena, limits.connections, limits.idle_seconds);
 	server->daemon = MHD_start_daemon(
 		MHD_USE_EPOLL, 0, NULL, NULL, answer, server, MHD_OPTION_LISTEN_SOCKET, fd,
-		MHD_OPTION_CONNECTION_LIMIT, limits.connections, MHD_OPTION_CONNECTION_TIMEOUT,
-		limits.idle_seconds, MHD_OPTION_CONNECTION_MEMORY_LIMIT,
+		MHD_OPTION_CONNECTION_LIMIT, limits.connections, MHD_OPTION_CONNECTION_MEMORY_LIMIT,
 		(size_t)MEMORY_PER_CONNECTION, MHD_OPTION_NOTIFY_CONNECTION, opened_or_closed,
 		server, MHD_OPTION_NOTIFY_COMPLETED, answered, server, MHD_OPTION_END);
 	if (server->daemon)
@@ -185,6 +184,7 @@ static bool has_client_in_line(const struct server *server)
 void server_work(struct server *server)
 {
 	server->has_closed = false;
+	clients_tick(&server->clients);
 	MHD_run(server->daemon);
 	clients_drop_late(&server->clients);
 	if (has_client_in_line(server))

@@ -22,11 +22,13 @@ static bool is_by_cgroup(const struct watch *w)
 	return w->request.target.cgroups.count;
 }
 
+/* Empty if it is gone. */
 static const char *key_of(struct arena *arena, const struct cgroup *cgroup)
 {
-	struct stat status = { 0 };
+	struct stat status;
 
-	stat(cgroup->path, &status);
+	if (stat(cgroup->path, &status))
+		return "";
 	return arena_printf(arena, "%llu %s", (unsigned long long)status.st_ino, cgroup->name);
 }
 
@@ -80,7 +82,8 @@ static struct map remove_gone(struct watch *w, struct arena *scratch, strings pr
 	size_t kept = 0;
 
 	EACH(key, present)
-		map_add(scratch, &wanted, *key);
+		if (**key)
+			map_add(scratch, &wanted, *key);
 	EACH(cgroup, w->cgroups) {
 		if (map_get(&wanted, cgroup->key)) {
 			map_add(scratch, &staying, cgroup->key);
@@ -139,15 +142,17 @@ static bool follow_cgroups(struct watch *w, struct arena *scratch, const struct 
 	EACH(cgroup, now->cgroups)
 		PUSH(scratch, keys, key_of(scratch, cgroup));
 	staying = remove_gone(w, scratch, keys);
-	for (size_t i = 0; good && i < keys.count; i++) {
-		if (map_get(&staying, keys.at[i]))
+	w->left_out = 0;
+	for (size_t i = 0; i < keys.count; i++) {
+		if (!*keys.at[i] || map_get(&staying, keys.at[i]))
 			continue;
 		if (!holder)
 			holder = hold_descriptors(w, scratch);
-		good = add_cgroup(w, now, i, keys.at[i], error);
+		if (good) /* after one failure, the rest would fail alike */
+			good = add_cgroup(w, now, i, keys.at[i], error);
+		w->left_out += !good;
 	}
 	arena_free(holder);
-	w->left_out = keys.count - w->cgroups.count;
 	return good || FAIL_IN(error, "not every cgroup can be counted");
 }
 

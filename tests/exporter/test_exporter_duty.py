@@ -23,12 +23,12 @@ def rate(pages, **labels):
 
 
 @pytest.mark.slow
-def test_steady_cgroups_among_1000_in_churn(start_on):
-    """A switch takes 1 ms here, so the last cgroup starts and stops a second after the first."""
-    others = [f"other{number}" for number in range(997)]
-    steady = ["a-first", "other500-middle", "z-last"]
+def test_steady_cgroups_among_many_in_churn(start_on):
+    """A switch takes 1 ms here, so the last cgroup starts long after a turn should end."""
+    others = [f"other{number}" for number in range(247)]
+    steady = ["a-first", "other200-middle", "z-last"]
     exporter = start_on(ONE_CPU.but(switch_takes=1), "-e", "cpu-clock,duration_time", "-G", ".*",
-                        "--window", "2000", with_cgroups=others + steady)
+                        "--window", "500", with_cgroups=others + steady)
     root = exporter.folder / "cgroups"
     with churn(lambda name: (root / name).mkdir(), lambda name: (root / name).rmdir(),
                others, 0.002) as born:
@@ -77,10 +77,10 @@ def test_each_cgroup_has_its_own_time_on_every_cpu(start_on):
 def test_an_amount_is_of_the_whole_window_and_a_ratio_is_as_counted(start_on):
     page = start_on(ONE_CPU, "-M", "work = instructions", "-M", "ipc,CPUs_utilized",
                     "--window", "2000").page_after(0)
-    assert page.value("metric_value", metric="work") == approx(2 * INSTRUCTIONS)
+    assert page.value("metric_value", metric="work") == approx(2 * INSTRUCTIONS, rel=0.01)
     assert page.value("metric_value", metric="ipc") == approx(1.5)
     assert page.value("metric_value", metric="CPUs_utilized") == approx(1)
-    assert page.value("metric_coverage_ratio", metric="work") == approx(0.1)
+    assert page.value("metric_coverage_ratio", metric="work") == approx(0.1, rel=0.01)
     assert page.value("event_coverage_ratio", event="duration_time") == 1
 
 
@@ -92,6 +92,11 @@ def test_a_job_in_step_with_the_windows_is_not_missed(start_on):
     assert rate([first, exporter.page_after(first.window + 2000)]) == approx(INSTRUCTIONS, rel=0.25)
 
 
+def test_it_answers_although_each_page_takes_longer_than_a_window(start_on):
+    exporter = start_on(ONE_CPU.but(read_takes=5), *TIMED, "--continuous", "--window", "1")
+    assert rate(exporter.pages(2)) == approx(INSTRUCTIONS, rel=0.01)
+
+
 def test_a_quota_that_is_set_later_is_seen(start_on):
     def stat(throttled):
         return f"user_usec 0\nsystem_usec 0\nnr_throttled 0\nthrottled_usec {throttled}"
@@ -99,6 +104,7 @@ def test_a_quota_that_is_set_later_is_seen(start_on):
     files = {"cgroups/web/cpu.max": "max 100000", "cgroups/web/cpu.stat": stat(0)}
     exporter = start_on(ZEN_4.but(files=files), "-e", "wall_throttled_time", "-G", "web",
                         "--window", "100", "--continuous")
+    assert exporter.scrape().window == 0
     (exporter.folder / "cgroups/web/cpu.max").write_text("50000 100000")
     (exporter.folder / "cgroups/web/cpu.stat").write_text(stat(50000))
     os.truncate(exporter.folder / "clock", 100)

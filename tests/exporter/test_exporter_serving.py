@@ -152,6 +152,21 @@ def test_a_request_has_a_limit_on_its_whole_time(start):
         wait_for(lambda: not drip([first, second]), "the slow clients to be dropped")
 
 
+@pytest.mark.slow
+def test_a_client_is_not_dropped_for_the_time_that_we_were_held_up(start):
+    exporter = start(*CLOCK, "--idle-timeout", "2", window=600000)
+    before = len(exporter.sockets())
+    with exporter.connect() as connection:
+        wait_for(lambda: len(exporter.sockets()) > before, "the connection")
+        exporter.process.send_signal(signal.SIGSTOP)
+        try:
+            connection.sendall(REQUEST)
+            time.sleep(2.1)
+        finally:
+            exporter.process.send_signal(signal.SIGCONT)
+        assert connection.recv(4096).startswith(b"HTTP/1.1 200")
+
+
 def test_silent_clients_are_dropped(start):
     exporter = start(*CLOCK, "--max-connections", "2", "--idle-timeout", "1", window=600000)
     with exporter.connect() as silent, exporter.connect() as halfway:
