@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 /* Under AddressSanitizer each object is a block of its own, so that overruns are seen. */
@@ -15,6 +16,9 @@
 #else
 #define OWN_BLOCK_FROM 4096
 #endif
+
+#define HUGE_PAGE ((size_t)2 << 20)
+#define HUGE_PAGES 4
 
 enum {
 	LEAST_BLOCK = 16384,
@@ -118,12 +122,26 @@ static char *add_block(struct arena *arena, size_t size, bool zeroed)
 	return block->data;
 }
 
+void arena_expect_much(struct arena *arena)
+{
+	char *block = arena_reserve(arena, (HUGE_PAGES + 1) * HUGE_PAGE);
+
+	arena->free = block + -(uintptr_t)block % HUGE_PAGE;
+	arena->end = arena->free + HUGE_PAGES * HUGE_PAGE;
+	madvise(arena->free, HUGE_PAGES * HUGE_PAGE, MADV_HUGEPAGE);
+}
+
+static bool has_room_to_spare(const struct arena *arena, size_t size)
+{
+	return OWN_BLOCK_FROM > 1 && (size_t)(arena->end - arena->free) > size + LARGEST_BLOCK;
+}
+
 static void *try_alloc(struct arena *arena, size_t size)
 {
 	size_t padded = (size + ALIGNMENT - 1) & ~(size_t)(ALIGNMENT - 1);
 	char *memory = arena->free;
 
-	if (size >= OWN_BLOCK_FROM)
+	if (size >= OWN_BLOCK_FROM && !has_room_to_spare(arena, size))
 		return add_block(arena, size, true);
 	if (padded > (size_t)(arena->end - memory)) {
 		size_t room = MIN(MAX(arena->held / 4, LEAST_BLOCK), LARGEST_BLOCK);

@@ -28,6 +28,8 @@ struct arena *arena_child(struct arena *parent);
 void arena_free(struct arena *arena);
 /* Release all that the arena holds, but keep a block for reuse. */
 void arena_reset(struct arena *arena);
+/* It will hold megabytes. One huge page costs less to fault in than a hundred small ones. */
+void arena_expect_much(struct arena *arena);
 _Noreturn void arena_fail(struct arena *arena);
 
 /* Zeroed memory for `count` objects. */

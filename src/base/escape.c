@@ -49,8 +49,15 @@ static size_t printable(const char *text)
 
 static size_t plain_ascii(const char *text, size_t length)
 {
+	const uint64_t ones = UINT64_MAX / 0xff;
 	size_t i = 0;
 
+	/* Eight at once: a byte under ' ' borrows into its top bit, and 0x7f carries into it. */
+	for (uint64_t word; i + sizeof(word) <= length; i += sizeof(word)) {
+		memcpy(&word, text + i, sizeof(word));
+		if ((word | (word - ' ' * ones) | (word + ones)) & 0x80 * ones)
+			break;
+	}
 	while (i < length && is_plain(text[i]))
 		i++;
 	return i;

@@ -6,6 +6,7 @@
 struct map_slot {
 	const char *key;
 	void *value;
+	uint64_t hash; /* spares a look at other keys, which are seldom in the cache */
 };
 
 struct map {

@@ -1,5 +1,6 @@
 #include "base/text.h"
 
+#include <float.h>
 #include <locale.h>
 #include <stdlib.h>
 
@@ -196,15 +197,37 @@ bool parse_u64(const char *text, uint64_t *value)
 	return end && !*end;
 }
 
-const char *scan_double(const char *text, double *value)
+static const char *scan_any_double(const char *text, double *value)
 {
 	/* The C locale is a constant in libc: this allocates nothing and cannot fail. */
 	locale_t plain = newlocale(LC_ALL_MASK, "C", NULL);
-	bool numeric = is_digit(*text) || *text == '.' || *text == '-';
-	char *end = (char *)text;
+	char *end;
 
-	*value = numeric ? strtod_l(text, &end, plain) : 0;
+	*value = strtod_l(text, &end, plain);
 	freelocale(plain);
+	return end;
+}
+
+/* Most numbers are short. Their digits and their power of ten are exact, so one division is too. */
+const char *scan_double(const char *text, double *value)
+{
+	const char *end = text, *point = NULL;
+	double digits = 0, divisor = 1;
+
+	*value = 0;
+	if (!is_digit(*text))
+		return *text == '.' || *text == '-' ? scan_any_double(text, value) : text;
+	for (; is_digit(*end) || (*end == '.' && !point); end++) {
+		if (*end == '.') {
+			point = end;
+			continue;
+		}
+		digits = 10 * digits + (*end - '0');
+		divisor *= point ? 10 : 1;
+	}
+	if (FLT_EVAL_METHOD || end - text > DBL_DIG || lower(*end) == 'e' || lower(*end) == 'x')
+		return scan_any_double(text, value);
+	*value = digits / divisor;
 	return end;
 }
 

@@ -343,6 +343,7 @@ int command_stat(struct program *program, int argc, char **argv)
 	if (options.drill)
 		return drill(&s, &hooks);
 	hooks.nearing = on_nearing;
+	options.asked.request.opens_next = !options.dry_run;
 	s.m = measure_new(program->arena, &options.asked.request, &error);
 	program_warn_all(program, &warnings);
 	if (!s.m)

@@ -220,7 +220,7 @@ struct judge trial_judge(struct arena *arena, const struct target *target, const
 {
 	struct trial trial = { .target = target, .cpus = cpus, .arena = arena };
 
-	return (struct judge){ runs, CLONE(arena, &trial) };
+	return (struct judge){ .runs = runs, .context = CLONE(arena, &trial) };
 }
 
 static int errno_of_open(const struct perf_event_attr *attr, pid_t pid, int cpu, int leader)

@@ -14,12 +14,21 @@ static size_t number_length(const char *text)
 	return is_digit(*text) || *text == '.' ? (size_t)(scan_double(text, &number) - text) : 0;
 }
 
+/* One of NAME_CHARACTERS. For so many, strspn() would make a table at each call. */
+static bool is_name_character(char c)
+{
+	if (is_digit(c) || (lower(c) >= 'a' && lower(c) <= 'z'))
+		return true;
+	return c == '_' || c == '.' || c == ':' || c == '?';
+}
+
 size_t spelling_name_length(const char *text)
 {
 	const char *at = text + (*text == '#');
 
 	for (;;) {
-		at += strspn(at, NAME_CHARACTERS);
+		while (is_name_character(*at))
+			at++;
 		if (*at == '\\' && at[1])
 			at += 2;
 		else if (*at == '@' && at > text && strchr(at + 1, '@'))

@@ -11,7 +11,8 @@ struct lister {
 	struct arena *arena;
 	struct machine *machine;
 	const struct listing_request *request;
-	struct map topics;
+	struct map topics;   /* by file */
+	struct map absences; /* why there is no such PMU, by its name */
 	item_list items;
 };
 
@@ -89,6 +90,17 @@ static const char *topic_of(struct lister *l, const struct entry *entry)
 	return topic;
 }
 
+static const char *why_no_pmu(struct lister *l, const char *unit)
+{
+	const char *why = map_get(&l->absences, or_else(unit, ""));
+
+	if (!why) {
+		why = reason_text(l->arena, resolve_why_no_pmu(l->inspector->resolver, unit));
+		map_put(l->arena, &l->absences, or_else(unit, ""), why);
+	}
+	return why;
+}
+
 static void add_table_event(struct lister *l, const struct entry *entry)
 {
 	const char *unit = entry->field[FIELD_PMU], *compat = entry->field[FIELD_COMPAT];
@@ -104,8 +116,7 @@ static void add_table_event(struct lister *l, const struct entry *entry)
 	    l->machine->arch != &arch_arm64)
 		return;
 	if (!item.pmus.count)
-		item.unavailable =
-			reason_text(l->arena, resolve_why_no_pmu(l->inspector->resolver, unit));
+		item.unavailable = why_no_pmu(l, unit);
 	add(l, item);
 }
 
@@ -309,6 +320,7 @@ item_list listing_make(struct inspector *inspector, const struct listing_request
 			    .machine = inspector->catalog->machine,
 			    .request = request };
 
+	arena_expect_much(l.arena);
 	if (wants(&l,
 		  SECTION_HARDWARE | SECTION_CACHE | SECTION_SOFTWARE | SECTION_TOOL | SECTION_PMU))
 		add_table_events(&l);

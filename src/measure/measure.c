@@ -115,6 +115,7 @@ static bool plan_request(struct measurement *m, struct error *error)
 	request.graph = m->graph;
 	if (!m->request.cpu_model)
 		request.judge = trial_judge(m->scratch, &m->target, &m->trial_cpus);
+	request.judge.tries_later = m->is_hopeful;
 	for (;;) {
 		int cpu;
 
@@ -143,6 +144,16 @@ static bool guests_own_counters(struct machine *machine)
 			return true;
 	}
 	return false;
+}
+
+/* Whether counters_verify() will try every core group. */
+static bool is_verified_once_open(const struct measurement *m)
+{
+	const struct measure_request *request = &m->request;
+
+	if (m->target.kind != TARGET_CPUS || m->target.cgroups.count)
+		return false;
+	return !request->plan.passes && !request->selection.sampled;
 }
 
 static struct measure_request completed(struct measure_request request)
@@ -179,6 +190,7 @@ struct measurement *measure_new(struct arena *arena, const struct measure_reques
 	if (m->target.kind == TARGET_WORKLOAD && request->command && m->target.threads.count)
 		m->target.threads.at[0].name = file_name(request->command[0]);
 	m->refusals.exclude_guest = !request->cpu_model && guests_own_counters(m->machine);
+	m->is_hopeful = request->opens_next && is_verified_once_open(m);
 	if (!plan_request(m, error))
 		return NULL;
 	if (request->selection.sampled && !sampling_prepare(m, error))
@@ -273,8 +285,9 @@ static struct counters *open_first(struct measurement *m, struct arena *arena, b
 		arena_reset(arena);
 		if (counters)
 			add_trial_cpu(m, cpu);
-		else if (!learn_from(m, &failure, error))
+		else if (!m->is_hopeful && !learn_from(m, &failure, error))
 			return NULL;
+		m->is_hopeful = false;
 		if (!plan_request(m, error))
 			return NULL;
 	}

@@ -44,6 +44,8 @@ struct measure_request {
 	bool first_cgroup_only;
 	/* Whether the caller has an event's counts by other means, so that none are planned. */
 	bool (*is_supplied)(const struct event *event, const struct target *target); /* or NULL */
+	/* Nothing depends on the plan until it is open, so opening it can stand for some trials. */
+	bool opens_next;
 	bool sync, may_be_empty;
 };
 

@@ -40,6 +40,7 @@ struct measurement {
 	struct map vetted;
 	struct arena *holder; /* of the event that is kept open during the trials; may be NULL */
 	cpuset trial_cpus;    /* where trials are made, besides the first CPU */
+	bool is_hopeful;      /* core events and groups are left untried, until one fails */
 	struct graph *graph;
 	struct plan *plan;
 

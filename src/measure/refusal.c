@@ -129,11 +129,22 @@ bool refusal_learn(struct measurement *m, const struct open_failure *failure, st
 	return true;
 }
 
+/* The first core event is tried all the same, as its refusal would be that of them all. */
+static bool is_vetted_by_opening(const struct measurement *m, const struct event *event)
+{
+	if (!m->is_hopeful || !m->holder || event->pmu->kind != PMU_CORE)
+		return false;
+	return event->use.need == NEED_VALUE && !event->use.written &&
+	       source_of(event, &m->target) == SOURCE_PERF;
+}
+
 /* Opening a software event can be slow, and planning does not depend on it. Sampling does. */
 static bool needs_vetting(const struct measurement *m, const struct event *event)
 {
 	if (!event->use.need || event->pmu->kind == PMU_TOOL ||
 	    event->encoding.flags & EVENT_LATENCY)
+		return false;
+	if (is_vetted_by_opening(m, event))
 		return false;
 	return event->pmu->kind != PMU_SOFTWARE || event->use.written || event->use.sampled ||
 	       source_of(event, &m->target) != SOURCE_PERF;
@@ -172,6 +183,7 @@ bool refusal_vet(struct measurement *m, bool *learned, struct error *error)
 		if (!failure.cause || failure.cause == ESRCH)
 			continue;
 		*learned = true;
+		m->is_hopeful = false;
 		if (!refusal_learn(m, &failure, error))
 			return false;
 		/* These change every event, so the rest would be tried in vain. */

@@ -1,5 +1,7 @@
 #include "plan/pack.h"
 
+#include "plan/sites.h"
+
 bool pack_runs(const struct packer *p, members events)
 {
 	const struct judge *judge = &p->request->judge;
@@ -176,6 +178,12 @@ static void refill(struct packer *p, members *bin, member_lists *evicted)
 			keep_or_evict(p, bin, *unit, evicted);
 }
 
+static bool is_tried_later(const struct packer *p, const struct event *event)
+{
+	return p->request->judge.tries_later && event->pmu->kind == PMU_CORE &&
+	       source_of(event, p->request->target) == SOURCE_PERF;
+}
+
 static void fill_bins(struct packer *p, members events)
 {
 	member_lists units = units_of(p, events), evicted = { 0 };
@@ -183,6 +191,8 @@ static void fill_bins(struct packer *p, members events)
 	place_required(p, units, BY_TABLES);
 	gather_inputs(p);
 	place_optional(p, units, BY_TABLES);
+	if (is_tried_later(p, events.at[0]))
+		return;
 	EACH(bin, p->bins)
 		if (!bin_runs(p, *bin, NO_MEMBERS))
 			refill(p, bin, &evicted);

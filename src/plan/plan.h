@@ -58,6 +58,7 @@ struct judge {
 	 */
 	bool (*runs)(void *context, const struct event *const *events, size_t count);
 	void *context;
+	bool tries_later; /* a core's groups are tried once open, and planned again if one fails */
 };
 
 struct plan_options {

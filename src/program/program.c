@@ -1,6 +1,7 @@
 #include "program/program.h"
 
 #include <errno.h>
+#include <malloc.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -9,6 +10,8 @@
 #include "base/text.h"
 #include "catalog/compiled.h"
 #include "config.h"
+
+#define HEAP_PAD (1 << 20)
 
 void program_say(struct program *program, const char *label, const char *text)
 {
@@ -83,12 +86,23 @@ void program_version(struct program *program)
 	out_printf(program->out, "BPF: %s\n", HWMETRIC_HAS_BPF ? "yes" : "no");
 }
 
+/* A short run would otherwise move the heap's end a dozen times, both ways. */
+static void pad_heap(void)
+{
+#ifdef M_TOP_PAD
+	mallopt(M_TOP_PAD, HEAP_PAD);
+	mallopt(M_TRIM_THRESHOLD, 2 * HEAP_PAD);
+	mallopt(M_MMAP_THRESHOLD, HEAP_PAD);
+#endif
+}
+
 static int run_body(struct program *program, int (*body)(struct program *, int, char **), int argc,
 		    char **argv)
 {
 	struct error error;
 	int status;
 
+	pad_heap();
 	program->out = output_to_fd(program->arena, STDOUT_FILENO, false);
 	program->messages = output_to_fd(program->arena, STDERR_FILENO, true);
 	json_allocate_from_arenas();

@@ -139,11 +139,22 @@ static size_t written_length(struct resolver *r, const char *formula, const char
 	return length > plain ? length : 0;
 }
 
+/* Such an event has a - or a / right after a word. Few of the tables' formulas do. */
+static bool may_have_written_event(const char *formula)
+{
+	for (const char *at = strpbrk(formula, "-/"); at; at = strpbrk(at + 1, "-/"))
+		if (at > formula && at[-1] != ' ' && at[-1] != '\\')
+			return true;
+	return false;
+}
+
 const char *resolve_table_spelling(struct resolver *r, const char *formula)
 {
 	const char *at = formula, *copied = formula;
 	struct out *out = NULL;
 
+	if (!may_have_written_event(formula))
+		return formula;
 	while (*at) {
 		size_t length = written_length(r, formula, at);
 		const char *name;

@@ -1,5 +1,8 @@
 """Groups: what the kernel allows, what the user asks for, and how far to trust the result."""
 
+import errno
+from collections import Counter
+
 import pytest
 from fake_machine import lasting
 from fake_models import ALDER_LAKE, NEOVERSE_N2, NO_PMU, SAPPHIRE_RAPIDS, SKYLAKE_X, ZEN_4
@@ -41,6 +44,22 @@ def test_counters_that_others_hold_are_planned_around(lab, target, held, cpus):
 def test_a_different_number_of_counters_held_on_each_of_many_cpus(lab):
     machine = ZEN_4.but(cores=8).with_pmu("cpu", held={2: 1, 3: 1, 4: 2, 5: 3, 6: 4, 7: 5})
     assert list(lab.stat(machine, f"-a -e {raw(6)}").counts().values()) == approx([8e6] * 6)
+
+
+def test_for_cpus_most_events_are_opened_only_to_be_counted(lab):
+    run = lab.stat(SKYLAKE_X, f"-C 0 -e {raw(80)}")
+    opens = Counter(event["code"] for event in run.opened)
+    assert sum(opens[0x51 + i] == 1 for i in range(80)) >= 75
+
+
+@pytest.mark.parametrize("refused", [0, 1, 7, 11])
+def test_for_cpus_an_event_that_is_refused_late_costs_the_others_nothing(lab, refused):
+    names = raw(12).split(",")
+    machine = SKYLAKE_X.with_pmu("cpu", refused={0x51 + refused: errno.ENOENT})
+    run = lab.stat(machine, f"-C 0 -e {raw(12)}", lasting(1200))
+    assert run.row(names.pop(refused))["reason_code"] == "not_supported"
+    assert [(run.row(name)["value"], run.row(name)["coverage"]) for name in names] == \
+        [approx((1.2e6, 1 / 3), rel=0.01)] * 11
 
 
 def test_the_watchdog_is_planned_around_and_left_on(lab):

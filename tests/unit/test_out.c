@@ -1,9 +1,11 @@
 /* Escapes, numbers and buffering. */
 #include <errno.h>
 #include <math.h>
+#include <stdlib.h>
 
 #include "base/json_writer.h"
 #include "base/out.h"
+#include "base/text.h"
 #include "unit.h"
 
 static void out_commas(struct out *out, const char *text)
@@ -43,6 +45,36 @@ TEST(text_stays_text)
 
 		c->write(out, c->text);
 		assert_string_equal(out_gathered(out), c->want);
+	}
+}
+
+TEST(every_byte_is_judged_wherever_it_stands)
+{
+	for (int byte = 1; byte < 256; byte++) {
+		for (size_t at = 0; at < 20; at++) {
+			char text[] = "a text of 20 letters";
+			struct out *out = out_gathering(test_arena);
+
+			text[at] = (char)byte;
+			out_text(out, text);
+			assert_int_equal(same(out_gathered(out), text), byte >= ' ' && byte < 0x7f);
+		}
+	}
+}
+
+TEST(numbers_are_read_as_strtod_reads_them)
+{
+	static const char letters[] = "0123456789012345678901234567890123456789..ex-% ";
+
+	for (int trial = 0; trial < 100000; trial++) {
+		char text[24] = { (char)('0' + random_below(10)) }, *end;
+		double got, want;
+
+		for (size_t i = 1, length = random_below(sizeof(text)); i < length; i++)
+			text[i] = letters[random_below(sizeof(letters) - 1)];
+		want = strtod(text, &end);
+		REQUIRE(scan_double(text, &got) == end && got == want, "%s is not %.17g", text,
+			got);
 	}
 }
 
@@ -179,6 +211,8 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		UNIT(text_stays_text),
+		UNIT(every_byte_is_judged_wherever_it_stands),
+		UNIT(numbers_are_read_as_strtod_reads_them),
 		UNIT(fixed_point),
 		UNIT(other_numbers),
 		UNIT(columns_count_characters),
