@@ -7,16 +7,17 @@ from installing import QUICK, install, run
 
 @pytest.fixture(scope="session")
 def repository(root, tmp_path_factory):
-    """A git repository of the source as it is now, committed or not."""
-    if not shutil.which("git") or not (root / ".git").exists():
-        pytest.skip("the source is not a git checkout")
+    """A git repository of the source as it is now, be that a checkout or an unpacked tarball."""
+    if not shutil.which("git"):
+        pytest.skip("git is not installed")
     copy = tmp_path_factory.mktemp("repository")
-    names = run("git", "ls-files", "-z", "--cached", "--others", "--exclude-standard", cwd=root)
+    run("git", "init", cwd=copy)
+    names = run("git", f"--git-dir={copy}/.git", f"--work-tree={root}", "ls-files", "-z",
+                "--others", "--exclude-standard", cwd=root)
     for name in names.split("\0"):
         if (root / name).is_file():
             (copy / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy(root / name, copy / name)
-    run("git", "init", cwd=copy)
     run("git", "add", ".", cwd=copy)
     run("git", "-c", "user.name=test", "-c", "user.email=test@example.org",
         "-c", "commit.gpgsign=false", "commit", "-m", "Source", cwd=copy)
@@ -48,4 +49,4 @@ def tarball_prefix(checkout, tmp_path_factory):
     run("tar", "-xf", tarball, "--strip-components=1", "-C", unpacked)
     shutil.rmtree(source)
     return install(unpacked, tmp_path_factory.mktemp("prefix"),
-                   "-Dbpf=disabled", "-Dexporter=disabled", "-Dman=disabled")
+                   "-Dauto_features=disabled")

@@ -1,7 +1,10 @@
 """Each way to install, with the source and the build gone."""
 
+import json
 import os
+import pty
 import shutil
+import subprocess
 
 import pytest
 
@@ -17,6 +20,58 @@ def installed(request):
 
 def test_stat_works(installed):
     assert_stat_works(installed / "bin/hwmetric")
+
+
+def test_profile_works(installed):
+    text = run(installed / "bin/hwmetric", "profile", "--format=json", "--by=module", "--all-user",
+               "-e", "page-faults", "-c", "1", "true", cwd="/")
+    rows = [json.loads(line) for line in text.splitlines()]
+    assert sum(row["value"] or 0 for row in rows
+               if row["kind"] == "event" and row["name"].startswith("page-faults")) > 10
+
+
+def test_top_works(installed):
+    text = run(installed / "bin/hwmetric", "top", "--format=json", "-p", str(os.getpid()),
+               "-I", "100", "--interval-count", "1", cwd="/")
+    buckets = {json.loads(line).get("bucket") or "" for line in text.splitlines() if line[0] == "{"}
+    assert [bucket for bucket in buckets if str(os.getpid()) in bucket], text
+
+
+def test_the_self_test_works(installed):
+    done = subprocess.run([installed / "bin/hwmetric", "test", "--hardware", "--format=json"],
+                          capture_output=True, text=True, cwd="/")
+    header, *checks = map(json.loads, done.stdout.splitlines())
+    # A busy machine may fail a check, which is not the installation's fault.
+    assert done.returncode in (0, 1) and header["schema"] == "hwmetric-test"
+    assert [check for check in checks if "pass" in check.values()]
+
+
+def test_get_catalog_installs_an_archive_where_hwmetric_finds_it(installed, tmp_path):
+    tree = tmp_path / "linux/tools/perf/pmu-events/arch/x86"
+    (tree / "own").mkdir(parents=True)
+    (tree / "mapfile.csv").write_text("Family-model,Version,Filename,EventType\n"
+                                      "GenuineIntel-6-01,v1,own,core\n")
+    (tree / "own/metrics.json").write_text(json.dumps(
+        [{"MetricName": "own_metric", "MetricExpr": "duration_time", "BriefDescription": "Own"}]))
+    run("tar", "-czf", "linux.tar.gz", "linux", cwd=tmp_path)
+    shutil.rmtree(tmp_path / "linux")
+    settings = {"HOME": str(tmp_path), "PATH": os.defpath, "PERF_CPUID": "GenuineIntel-6-01-0"}
+    run(installed / "bin/get-catalog", tmp_path / "linux.tar.gz", cwd="/", env=settings)
+    assert "own_metric" in run(installed / "bin/hwmetric", "list", "--raw-dump", "metric",
+                               cwd="/", env=settings).split()
+
+
+def test_what_a_build_lacks_says_what_it_needs(tarball_prefix):
+    hwmetric = tarball_prefix / "bin/hwmetric"
+    assert "built without elfutils" in " ".join(run(hwmetric, "profile", "--all-user", "-e",
+                                                    "page-faults", "-c", "1", "true").split())
+    for option in (["-b", "1"], ["--bpf-counters"]):
+        assert "libbpf" in run(hwmetric, "stat", *option, "-e", "cpu-clock", "true", status=1)
+    ours, theirs = pty.openpty()
+    with open(ours), open(theirs) as terminal:
+        done = subprocess.run([hwmetric, "top"], stdin=terminal, stdout=terminal, timeout=60,
+                              stderr=subprocess.PIPE, text=True)
+    assert done.returncode and "ncurses" in done.stderr and "--batch" in done.stderr
 
 
 @pytest.mark.parametrize("static", [False, True], ids=["shared", "static"])
@@ -40,7 +95,8 @@ def test_nothing_else_is_installed(tarball_prefix):
         "share/bash-completion/completions/hwmetric", "share/zsh/site-functions/_hwmetric"}
 
 
-@pytest.mark.parametrize("page", ["hwmetric.1", "libhwmetric.3", "hwmetric-exporter.1"])
+@pytest.mark.parametrize("page", ["hwmetric.1", "get-catalog.1", "libhwmetric.3",
+                                  "hwmetric-exporter.1"])
 def test_manual_pages(prefix, page):
     name, section = page.split(".")
     if not shutil.which("scdoc") or "exporter" in name and not (prefix / "bin" / name).exists():

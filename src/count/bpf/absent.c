@@ -5,7 +5,7 @@ static void *refuse(struct counters *counters, group_refs groups, struct open_fa
 {
 	(void)counters, (void)groups;
 	error_set(&failure->error, ERROR_FAILED,
-		  "this hwmetric was built without BPF; build it with -Dbpf=enabled");
+		  "this hwmetric was built without BPF; build it with libbpf and clang");
 	return NULL;
 }
 
