@@ -172,11 +172,31 @@ void display_start(struct display *d, const struct graph *graph)
 	d->renderer = renderer_new(d->program->arena, d->output.out, &d->render, graph);
 }
 
+static void comment_to(struct out *out, const char *text)
+{
+	out_raw(out, "# ");
+	out_text(out, text);
+	out_char(out, '\n');
+}
+
 static void comment(struct display *d, const char *text)
 {
-	out_raw(d->program->messages, "# ");
-	out_text(d->program->messages, text);
-	out_char(d->program->messages, '\n');
+	comment_to(d->program->messages, text);
+}
+
+/* Such a file starts with a comment, so its readers pass over them, and it is read on its own. */
+static bool file_takes_doubts(const struct display *d)
+{
+	return d->render.format == FORMAT_PERF_CSV && !d->render.as_perf && d->path &&
+	       !same(d->path, "-");
+}
+
+static void write_doubts(struct display *d, const struct results *results, struct out *out)
+{
+	strings lines = renderer_doubt_lines(d->renderer, results);
+
+	EACH(line, lines)
+		comment_to(out, *line);
 }
 
 /* perf's CSV has no field for a reason. */
@@ -200,13 +220,10 @@ static void comment_on_absences(struct display *d, const struct results *results
 /* JSON that shares the stream of the messages has them on a row, as it has the notes. */
 static void comment_on_doubts(struct display *d, const struct results *results)
 {
-	strings lines;
-
 	if (d->render.format == FORMAT_PERF_JSON && d->render.inline_notes && !d->render.as_perf)
 		return;
-	lines = renderer_doubt_lines(d->renderer, results);
-	EACH(line, lines)
-		comment(d, *line);
+	if (!file_takes_doubts(d))
+		write_doubts(d, results, d->program->messages);
 }
 
 /* What parses perf's layout must find nothing else in its stream, unless -v asks for more. */
@@ -239,6 +256,8 @@ bool display_show(struct display *d, const struct results *results, struct error
 		return destination_flush(&d->output, error);
 	results = ranking_apply(&d->ranking, d->renderer, with_core_sums(d, results));
 	render(d->renderer, results);
+	if (file_takes_doubts(d))
+		write_doubts(d, results, d->output.out);
 	if (!destination_flush(&d->output, error))
 		return false;
 	if (!has_room_for_notes(d))
@@ -252,6 +271,18 @@ bool display_show(struct display *d, const struct results *results, struct error
 		comment_on_absences(d, results);
 	out_flush(d->program->messages);
 	return true;
+}
+
+void display_announce(struct display *d, const struct measure_request *request)
+{
+	const struct timing *timing = &request->timing;
+
+	if (request->command || timing->timeout || timing->interval || timing->precision > 0)
+		return;
+	if (d->is_announced || d->quiet || d->render.as_perf || !isatty(STDERR_FILENO))
+		return;
+	d->is_announced = true;
+	program_say(d->program, "", "measuring; Ctrl-C stops and gives the result");
 }
 
 void display_progress(struct program *program, const char *what, unsigned done, unsigned total)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/ranking.h"
+#include "measure/measure.h"
 #include "program/destination.h"
 #include "program/inputs.h"
 #include "program/options.h"
@@ -24,6 +25,7 @@ struct display {
 	struct renderer *renderer;
 	struct machine *machine; /* the one that was measured */
 	struct arena *scratch;	 /* for the block in hand; NULL until one is by CPU */
+	bool is_announced;
 };
 
 #define PERCORE_OPTION(display)                                                               \
@@ -39,6 +41,8 @@ bool display_check(struct display *display, struct error *error);
 bool display_open(struct display *display, int fd, const struct inputs *inputs,
 		  struct error *error);
 void display_start(struct display *display, const struct graph *graph);
+/* A run that prints nothing until it is stopped says so on a terminal, or it would seem to hang. */
+void display_announce(struct display *display, const struct measure_request *request);
 bool display_show(struct display *display, const struct results *results, struct error *error);
 /* On a terminal, a line that the next output overwrites. `total` may be 0 for unknown. */
 void display_progress(struct program *program, const char *what, unsigned done, unsigned total);

@@ -174,7 +174,8 @@ static bool list(struct program *program, struct list_options *o, strings *warni
 		render_listing(arena, output.out, items, &o->style);
 	}
 	if (!o->as_perf && !items.count && !o->style.json && !o->style.names_only)
-		program_say(program, "", "nothing matches");
+		program_say(program, "",
+			    arena_printf(arena, "nothing matches; %s", catalog_advice(catalog)));
 	return destination_flush(&output, error);
 }
 

@@ -34,6 +34,7 @@ static int dispatch(struct program *program, int argc, char **argv)
 	const char *word = argc > 1 ? argv[1] : "";
 	char *asking[] = { argc > 2 ? argv[2] : "", "--help", NULL };
 	strings names = { 0 };
+	const char *suggestion;
 	struct error error;
 
 	for (size_t i = 0; i < LENGTH(commands); i++) {
@@ -51,8 +52,9 @@ static int dispatch(struct program *program, int argc, char **argv)
 		print_help(argc < 2 ? program->messages : program->out);
 		return argc < 2 ? STATUS_USAGE : 0;
 	}
+	suggestion = suggest_names(program->arena, word, names);
 	error_set(&error, ERROR_USAGE, "unknown command '%s'%s", word,
-		  suggest_names(program->arena, word, names));
+		  *suggestion ? suggestion : "; --help lists the commands");
 	return program_fail(program, &error);
 }
 

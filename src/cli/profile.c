@@ -168,6 +168,7 @@ static bool open_outputs(void *context, struct measurement *m, struct error *err
 		return false;
 	if (!display_open(&c->display, STDERR_FILENO, &inputs, error))
 		return false;
+	display_announce(&c->display, setup.request);
 	if (c->html && !open_page(c, &inputs, error))
 		return false;
 	if (!c->save)

@@ -144,6 +144,7 @@ static bool on_start(void *context, struct measurement *m, struct error *error)
 	if (s->is_saving)
 		save_header(s);
 	display_start(&o->display, setup.graph);
+	display_announce(&o->display, setup.request);
 	return true;
 }
 

@@ -25,7 +25,7 @@ def test_selectors(tool, selector, present, absent):
 def test_globs_and_words(tool):
     assert names(tool, "m??or-*") == ["major-faults", "minor-faults"]
     assert "net_tx_bytes" in names(tool, "tx_bytes")
-    assert tool("list no-such-thing").stderr == "hwmetric: nothing matches\n"
+    assert tool("list no-such-thing").stderr.startswith("hwmetric: nothing matches; ")
 
 
 @pytest.fixture

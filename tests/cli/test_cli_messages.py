@@ -1,10 +1,13 @@
 """Messages and statuses on the real kernel."""
 
+import os
+import pty
 import re
+import select
 from pathlib import Path
 
 import pytest
-from cli_harness import on_terminal
+from cli_harness import PATIENCE, on_terminal
 
 
 def test_an_error_is_wrapped_only_on_a_terminal(hw):
@@ -29,3 +32,14 @@ def test_a_page_names_the_cpu(hw, tmp_path, monkeypatch):
     monkeypatch.delenv("PERF_CPUID", raising=False)
     hw("stat -e page-faults --save", tmp_path / "run.hwm", "true")
     assert name[1].strip() in hw("report --html /dev/stdout", tmp_path / "run.hwm").stdout
+
+
+@pytest.mark.parametrize("command", ["stat", "profile"])
+def test_a_run_with_no_end_tells_a_terminal_how_to_end_it(hw, command):
+    ours, theirs = pty.openpty()
+    with open(ours, "rb", 0) as terminal, hw.start(command, "-e page-faults -p", os.getpid(),
+                                                   stderr=theirs):
+        os.close(theirs)
+        assert select.select([terminal], [], [], PATIENCE)[0]
+        assert b"Ctrl-C" in terminal.read(4096)
+    assert "Ctrl-C" not in on_terminal(hw, command, "-e page-faults true")

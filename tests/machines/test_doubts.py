@@ -116,12 +116,13 @@ def test_perfs_json_has_the_code(lab):
 def test_a_format_with_no_field_for_it_keeps_its_layout(lab, form):
     def layout(run):
         return [re.sub(r"-?[\d.]+", "0", line) for line in run.output.splitlines()
-                if not line.startswith("# started")]
+                if not line.startswith(("# started", "# in doubt"))]
 
     run = lab.text(IMPOSSIBLE, f"{LEVELS} {form}")
     assert layout(run) == layout(lab.text(ZEN_4, f"{LEVELS} {form}"))
     [comment] = re.findall(r"^# in doubt.*", run.raw, re.M)
     assert set(re.findall(r"backend\w+", comment)) == ODD
+    assert (comment in run.output) == form.startswith("-x")
 
 
 def test_json_on_standard_error_stays_json(lab):

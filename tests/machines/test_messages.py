@@ -36,7 +36,8 @@ def test_doctor_says_how_deep_the_tables_go(lab):
 
 @pytest.mark.parametrize("arguments, status", [
     ("stat -M tma_dram_bound true", 2), ("stat -e l2_rqsts.miss true", 129),
-    ("explain tma_dram_bound", 2), ("profile -M tma_dram_bound true", 2)])
+    ("explain tma_dram_bound", 2), ("list tma_dram_bound", 0),
+    ("profile -M tma_dram_bound true", 2)])
 def test_an_unknown_vendors_name_points_to_the_catalog(lab, arguments, status):
     assert "get-catalog" in lab.run(ZEN_4, arguments, status).said
 
