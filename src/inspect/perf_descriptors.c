@@ -35,7 +35,7 @@ static strings format_names(struct arena *arena, const struct pmu *pmu)
 
 	if (root)
 		folder = opendir(arena_printf(holder, "%s/%s/%s/format", root,
-					      PMU_FOLDER + strlen("sys/"), pmu->name));
+					      &PMU_FOLDER[strlen("sys/")], pmu->name));
 	if (!folder)
 		return pmu_format_names(pmu);
 	arena_defer(holder, close_folder, folder);

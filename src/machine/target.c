@@ -26,11 +26,14 @@ static bool find_cpus(struct arena *arena, struct machine *machine, const char *
 		return FAIL(error, ERROR_USAGE,
 			    "'%s' is not a list of CPUs; the online CPUs are %s", list,
 			    cpuset_format(arena, online));
-	EACH(cpu, target->cpus)
-		if (!cpuset_has(online, *cpu))
-			return FAIL(error, ERROR_USAGE,
-				    "CPU %d is not online; the online CPUs are %s", *cpu,
-				    cpuset_format(arena, online));
+	EACH(cpu, target->cpus) {
+		if (cpuset_has(online, *cpu))
+			continue;
+		error_set(error, ERROR_USAGE, "CPU %d is not online; the online CPUs are %s", *cpu,
+			  cpuset_format(arena, online));
+		error->perf_says = "No supported events found.";
+		return false;
+	}
 	return true;
 }
 

@@ -34,8 +34,7 @@ static bool counts_readings(const struct results *results)
 	return results->kind->shows_readings;
 }
 
-static void write_start(struct renderer *r, const struct results *results,
-			const struct bucket *bucket, unsigned readings)
+static void write_time(struct renderer *r, const struct results *results)
 {
 	if (results->is_interval) {
 		out_fixed(r->out, (double)results->time * 1e-9, 9);
@@ -43,12 +42,24 @@ static void write_start(struct renderer *r, const struct results *results,
 	} else if (r->options.has_intervals && !r->options.bare_summary) {
 		text_field(r, "summary");
 	}
+}
+
+static void write_bucket(struct renderer *r, const struct results *results,
+			 const struct bucket *bucket, unsigned readings)
+{
 	if (bucket->label)
 		text_field(r, bucket->label);
 	if (counts_readings(results)) {
 		out_u64(r->out, readings);
 		next_field(r);
 	}
+}
+
+static void write_start(struct renderer *r, const struct results *results,
+			const struct bucket *bucket, unsigned readings)
+{
+	write_time(r, results);
+	write_bucket(r, results, bucket, readings);
 }
 
 static void write_spread(struct renderer *r, double spread)
@@ -145,7 +156,10 @@ static void write_row(struct renderer *r, const struct result_row *row)
 {
 	if (row->heading && row->count)
 		write_heading(r, row);
-	write_start(r, row->results, row->bucket, row->count ? row->count->readings : 0);
+	/* perf says "summary" once for each count. */
+	if (row->results->is_interval || !row->is_further)
+		write_time(r, row->results);
+	write_bucket(r, row->results, row->bucket, row->count ? row->count->readings : 0);
 	if (!r->options.as_perf || row->tally)
 		write_count(r, row);
 	else if (row->count && !row->is_further && !row->heading)

@@ -296,7 +296,7 @@ static void write_block(struct renderer *r, const struct results *results)
 	if (!r->options.metric_only)
 		rows_write(r, results, write_row);
 	for (size_t bucket = 0; r->options.metric_only && bucket < results->buckets.count; bucket++)
-		if (bucket_has_metrics(results, bucket))
+		if (bucket_has_metrics(results, bucket) || !r->graph->outputs.count)
 			write_columns(r, results, bucket);
 	if (results->is_interval)
 		return;

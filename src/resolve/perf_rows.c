@@ -414,6 +414,13 @@ static void qualify_names(struct sheet *s)
 	}
 }
 
+/* An event that is on no PMU has not been given the :u that the others have. */
+static void mark_user_mode(struct resolver *r, struct perf_row *row)
+{
+	if (r->refusals->user_only && !row->tally->events.count && !strpbrk(row->name, ":/"))
+		row->name = arena_printf(r->arena, "%s:u", row->name);
+}
+
 void add_perf_rows(struct resolver *r)
 {
 	struct sheet s = { .r = r };
@@ -423,8 +430,10 @@ void add_perf_rows(struct resolver *r)
 	if (r->selection->split_instances && !r->selection->default_groups.count)
 		qualify_names(&s);
 	EACH(draft, s.rows) {
-		if (draft->row.tally)
+		if (draft->row.tally) {
 			need_tally(draft->row.tally, NEED_VALUE);
+			mark_user_mode(r, &draft->row);
+		}
 		PUSH(r->arena, r->graph->perf_rows, draft->row);
 	}
 }

@@ -116,6 +116,7 @@ def test_each_group_of_perfs_has_its_rows(lab):
         "cpu_core/instructions/"]),
     (SAPPHIRE_RAPIDS, "-a -A -C0 -e cycles,INST_RETIRED.ANY,duration_time",
      ["CPU0 cycles", "CPU0 cpu/INST_RETIRED.ANY/", "CPU0 tool/duration_time/"]),
+    (NO_PMU.but(privileged=False), "-e faults,cycles", ["faults:u", "<not supported> cycles:u"]),
     (SAPPHIRE_RAPIDS, "-d -e cycles", ["cycles"]),
     (SAPPHIRE_RAPIDS, "-M insn_per_cycle:u",
      ["cpu-cycles:u # instructions insn_per_cycle:u", "instructions:u"]),
@@ -202,6 +203,7 @@ def test_notes_go_to_standard_error_only_beside_a_file_or_under_v(lab):
 def test_a_failure_starts_with_perfs_words(lab):
     assert lab.run(NO_PMU, "stat --format=perf -e cycles true", 1).output.startswith(
         "Error:\nNo supported events found.\nThe cycles event is not supported.\nhwmetric: ")
+    assert "No supported events" in lab.run(NO_PMU, "stat --format=perf -C 9 true", 129).output
     assert lab.run(NO_PMU, "stat -e cycles true", 1).output.startswith("hwmetric: ")
 
 
