@@ -220,7 +220,7 @@ REASON(TIME_FROM_PRESSURE, "from_pressure",
        "when none waited, blocked_on_disk when all waited for I/O, and blocked_unknown is idle "
        "time or another wait")
 REASON(SEEN_LATE, "seen_late",
-       "hwmetric itself waited for a CPU before the command began or after it ended; that is in the "
+       "hwmetric itself waited for a CPU as the command began or ended; that is in the "
        "elapsed time, but not in the shares of where the time went")
 REASON(ENDED_EARLY, "ended_early",
        "the target ended before the counting did; where the time went is of the time until then")

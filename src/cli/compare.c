@@ -23,6 +23,7 @@ enum {
 struct source_of_runs {
 	struct recording *recording;
 	struct measurement *m;
+	struct series_input *input;
 
 	struct destination saved; /* its `out` is NULL without --save */
 	size_t notes_saved;
@@ -239,6 +240,8 @@ static bool plan_command(struct compare *c, size_t side, struct error *error)
 	request.pre_option = "--prepare";
 	request.post = spec->given[PER_COMMAND_POST];
 	m = measure_new(arena, &request, error);
+	if (!m && c->options.conditions.count && error->kind == ERROR_FAILED)
+		error->kind = ERROR_INVALID; /* which a gate must be able to tell from a failure */
 	if (!m)
 		return false;
 	setup = measure_setup(m);
@@ -255,6 +258,7 @@ static bool plan_command(struct compare *c, size_t side, struct error *error)
 	PUSH(arena, c->rounds.contenders,
 	     { .m = m,
 	       .side = side,
+	       .input = c->sources[side].input,
 	       .setup = spec->given[PER_COMMAND_SETUP],
 	       .cleanup = spec->given[PER_COMMAND_CLEANUP] });
 	return check_conditions(c, side, setup.graph, error);
@@ -381,11 +385,36 @@ static struct looks planned_looks(const struct compare *c)
 	return looks;
 }
 
+/* Sides that name the same input share it, as a pipe can be read only once. */
+static bool find_inputs(struct compare *c, struct error *error)
+{
+	struct arena *arena = c->program->arena;
+	struct series_input *own = NEW(arena, struct series_input);
+	struct map by_path = { 0 };
+
+	series_input_examine(own);
+	for (size_t side = 0; side < c->specs.count; side++) {
+		const char *const *given = c->specs.at[side].given;
+		const char *path = given[PER_COMMAND_INPUT];
+		struct series_input *input = path ? map_get(&by_path, path) : own;
+		bool has_hook = given[PER_COMMAND_SETUP] || given[PER_COMMAND_PREPARE];
+
+		if (!input) {
+			input = NEW(arena, struct series_input);
+			if (!series_input_name(input, arena, path, has_hook, error))
+				return false;
+			inputs_add(&c->inputs, "the input", path);
+			map_put(arena, &by_path, path, input);
+		}
+		c->sources[side].input = input;
+	}
+	return true;
+}
+
 /* Everything that can be refused is, before the first run. */
 static bool plan_commands(struct compare *c, struct error *error)
 {
 	const struct compare_options *o = &c->options;
-	struct series_input input = { 0 };
 	bool has_commands = false;
 
 	EACH(spec, c->specs)
@@ -402,11 +431,10 @@ static bool plan_commands(struct compare *c, struct error *error)
 				     .keep = save_run,
 				     .progress = show_progress };
 	/* Before signals are caught, so that Ctrl-C ends a wait for a pipe. */
-	if (o->input && !series_input_redirect(&input, c->program->arena, o->input, error))
+	if (!find_inputs(c, error))
 		return false;
 	if (!prepare_to_run(c->program, &c->rounds.run, error))
 		return false;
-	*c->rounds.run.input = input;
 	if (!o->show_output)
 		c->rounds.run.before_exec = restore_and_silence;
 	for (size_t side = 0; side < c->specs.count; side++)

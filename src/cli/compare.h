@@ -17,6 +17,7 @@ enum per_command {
 	PER_COMMAND_POST,
 	PER_COMMAND_CLEANUP,
 	PER_COMMAND_SAVE,
+	PER_COMMAND_INPUT,
 	PER_COMMAND_KINDS
 };
 
@@ -34,7 +35,7 @@ struct compare_options {
 	bool names_what_to_count;
 	strings words, names, per_command[PER_COMMAND_KINDS];
 	VEC(struct parameter) parameters;
-	const char *input, *path;
+	const char *path;
 	struct looks looks;
 	bool limits_runs; /* the user gave the last look */
 	unsigned warmups;

@@ -193,7 +193,7 @@ static bool give_to_commands(const struct compare_options *o, enum per_command k
 	static const char options[][sizeof("prepare")] = {
 		[PER_COMMAND_SETUP] = "setup", [PER_COMMAND_PREPARE] = "prepare",
 		[PER_COMMAND_POST] = "post",   [PER_COMMAND_CLEANUP] = "cleanup",
-		[PER_COMMAND_SAVE] = "save",
+		[PER_COMMAND_SAVE] = "save",   [PER_COMMAND_INPUT] = "input",
 	};
 	strings given = o->per_command[kind];
 	size_t commands = 0;

@@ -39,6 +39,7 @@ static bool run_once(struct progress *p, const struct contender *contender, bool
 	if (p->stopped)
 		return true;
 	rounds->progress(rounds->context, is_warmup, p->made++, p->planned);
+	p->hooks.input = contender->input;
 	if (!measure_run(contender->m, &p->hooks, p->error))
 		return false;
 	p->stopped = contender->m->stopped;

@@ -9,6 +9,7 @@ struct contender {
 	struct measurement *m;
 	size_t side;		     /* of the comparison */
 	const char *setup, *cleanup; /* shell commands; may be NULL */
+	struct series_input *input;  /* which others may share */
 };
 
 struct rounds {
@@ -20,7 +21,7 @@ struct rounds {
 	bool ignore_failure;
 	uint64_t seed; /* of the order */
 
-	/* For input, signals and the child. Its other hooks are not used. */
+	/* For signals and the child. Its other hooks are not used. */
 	struct run_hooks run;
 	void *context;
 	/* After each run that counts. False ends the rounds, with the error filled. */

@@ -273,8 +273,8 @@ static bool open_pass(struct run *run)
 	bool first = !m->aggregator, counts_workload = m->target.kind == TARGET_WORKLOAD;
 
 	if (m->request.command) {
-		series_input_prepare(run->hooks->input, &m->notes);
-		if (!fork_command(run, m->request.command))
+		if (!series_input_prepare(run->hooks->input, &m->notes, run->error) ||
+		    !fork_command(run, m->request.command))
 			return false;
 		if (counts_workload)
 			m->target.threads.at[0].tid = m->target.threads.at[0].pid =

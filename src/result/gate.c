@@ -13,9 +13,11 @@ bool condition_parse(struct arena *arena, const char *text, struct condition *co
 
 	if (!sign || sign == text)
 		return false;
-	number = sign + 1 + strspn(sign + 1, " +-");
+	/* "<-2%" is a fall by 2% too, but ">-2%" is no rise. */
+	number = sign + 1 + strspn(sign + 1, *sign == '>' ? " +" : " -");
 	end = scan_double(number, &percent);
-	if (end == number || !isfinite(percent) || !same(text_trim(arena, end, strlen(end)), "%"))
+	if (end == number || *number == '-' || *number == '+' || !isfinite(percent) ||
+	    !same(text_trim(arena, end, strlen(end)), "%"))
 		return false;
 	*condition = (struct condition){ .text = text,
 					 .name = text_trim(arena, text, (size_t)(sign - text)),

@@ -17,10 +17,13 @@ static void consider(struct precision *worst, struct shown_value shown, double t
 	double margin = t * shown.spread * fabs(shown.value);
 	double size = shown.is_percentage ? 100 : fabs(shown.value);
 
+	worst->values++;
 	if (shown.bounds.known)
 		margin = bounds_margin(shown.bounds, shown.value);
-	if (size > 0 && margin / size > worst->margin)
-		*worst = (struct precision){ .margin = margin / size, .name = shown.name };
+	if (size > 0 && margin / size > worst->margin) {
+		worst->margin = margin / size;
+		worst->name = shown.name;
+	}
 }
 
 static bool awaits_turn(const struct count *count)
@@ -49,7 +52,8 @@ static void consider_bucket(struct precision *worst, const struct results *resul
 
 		if (awaits_turn(count))
 			*worst = (struct precision){ .margin = INFINITY,
-						     .name = shown->tally->name };
+						     .name = shown->tally->name,
+						     .values = 1 };
 		if (shown->asked && count->state == COUNT_GOOD)
 			consider(worst,
 				 (struct shown_value){ .name = shown->tally->name,
@@ -67,5 +71,14 @@ struct precision precision_of(const struct results *results)
 
 	for (size_t bucket = 0; bucket < results->buckets.count; bucket++)
 		consider_bucket(&worst, results, bucket, t);
+	if (!worst.values && results->runs > 1 && results->times.elapsed > 0)
+		consider(&worst,
+			 (struct shown_value){ .name = "elapsed",
+					       .value = results->times.elapsed,
+					       .spread = results->elapsed_error /
+							 results->times.elapsed },
+			 t);
+	if (!worst.values)
+		worst.margin = INFINITY;
 	return worst;
 }

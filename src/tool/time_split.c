@@ -287,18 +287,29 @@ static uint64_t elapsed_for_program(const struct time_split *split, struct stret
 	return facts.elapsed - MIN((uint64_t)MAX(unexplained, 0), facts.own_delay);
 }
 
+/* But the program may have been blocked meanwhile, with no look to see it. */
+static double variance_of_delay(struct stretch_facts facts, uint64_t elapsed)
+{
+	uint64_t left_out = facts.elapsed - elapsed;
+
+	return left_out > MAX(3 * MILLISECOND, facts.elapsed / 4) ? square((double)left_out / 2)
+								  : 0;
+}
+
 void split_end_stretch(struct time_split *split, struct stretch_facts facts)
 {
 	uint64_t *parts = split->parts;
 	struct guess seen = sum_take(&split->runnable_share);
 	double by_totals = runnable_by_totals(split, seen.value);
 	uint64_t elapsed = elapsed_for_program(split, facts, by_totals);
+	double of_delay = variance_of_delay(facts, elapsed);
 	struct runnable_time time = weigh_evidence(split, by_totals, seen, (double)elapsed);
 	uint64_t runnable = MIN((uint64_t)time.all.value, elapsed);
 	uint64_t on_cpu = MIN((uint64_t)time.on_cpu.value, runnable), queued = runnable - on_cpu;
 	uint64_t stolen = MIN((uint64_t)((double)on_cpu * facts.stolen_share), on_cpu);
 
 	parts[TIME_ELAPSED] += elapsed;
+	split->variances[TIME_ELAPSED] += of_delay;
 	parts[TIME_ON_CPUS] += (uint64_t)split->stretch.on_cpus;
 	parts[TIME_RUNNABLE] +=
 		(uint64_t)MAX(split->stretch.runnable.value, split->stretch.on_cpus);
@@ -309,6 +320,7 @@ void split_end_stretch(struct time_split *split, struct stretch_facts facts)
 	add_waiting(split, queued, time.waiting_variance,
 		    throttled_part(split, queued, facts.throttled));
 	add_blocked(split, elapsed - runnable, time.all.variance);
+	split->variances[TIME_BLOCKED] += of_delay;
 	memset(&split->stretch, 0, sizeof(split->stretch));
 	assert(parts[TIME_RUNNING] + parts[TIME_WAITING] + parts[TIME_BLOCKED] ==
 	       parts[TIME_ELAPSED]);

@@ -97,6 +97,7 @@ def test_fail_if(hw, workload, condition, order, status):
     ("true ./absent", 1, "cannot run ./absent"),
     ("absent.hwm true", 1, "cannot read absent.hwm: No such file"),
     ("--input absent true true", 1, "cannot read absent: No such file"),
+    ("--fail-if 'elapsed>-5%' true true", 129, "takes NAME>N%"),
     ("--input . true true", 1, "it is a folder"),
     ("--prepare false true true", 1, "the --prepare command ended with status 1"),
     ("--setup false true true", 1, "the --setup command ended with status 1"),
@@ -159,6 +160,25 @@ def test_every_run_gets_the_whole_input(hw):
     with hw.start(line, "/dev/stdin", stdin=subprocess.PIPE) as run:
         assert run.communicate("piped\n", timeout=PATIENCE)[0] == "piped\n" * 6
     hw("compare -r 2 --input input -o input cat cat", status=22)
+
+
+@pytest.mark.parametrize("options, want", [
+    ("-s 'cat >/dev/null'", ["given"]),
+    ("-p 'cat >/dev/null'", ["given"]),
+    ("--input /dev/stdin -p 'cat >/dev/null'", ["given"]),
+    ("--input a --input b", ["a", "b"]),
+    ("--input made -s 'echo made >made'", ["made"]),
+    ("--input a -p 'echo 1 >t; mv t a' -p 'echo 2 >t; mv t a'", ["1", "2"])])
+def test_each_command_gets_its_input_whatever_the_hooks_do(hw, options, want):
+    for name in "given", "a", "b":
+        Path(name).write_text(f"{name}\n")
+    with open("given") as file:
+        text = hw("compare -r 2 -w 0 -o out --show-output", options, "cat cat", stdin=file).stdout
+    assert sorted(text.split()) == sorted(want * (4 // len(want)))
+
+
+def test_a_gate_that_cannot_be_counted_is_no_failure(hw, without_pmu):
+    hw("compare -e instructions --fail-if 'instructions>2%' true true", status=22)
 
 
 @pytest.mark.parametrize("arguments, want", [

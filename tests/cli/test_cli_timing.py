@@ -5,6 +5,7 @@ import re
 import signal
 import statistics
 import time
+from pathlib import Path
 
 import pytest
 from cli_harness import (PATIENCE, Rows, count_lines, csv_lines, json_lines, metric, wait_until,
@@ -173,3 +174,12 @@ def test_ctrl_c_leaves_valid_json_with_the_last_interval(hw, workload, tmp_path)
     (row,) = json_lines((tmp_path / "out").read_text())
     assert float(row["counter-value"]) == approx(1000, abs=10)
     assert row["reason"] == "division by zero" and row["interval"] > 0
+
+
+def test_a_precision_is_not_reached_by_having_no_value(hw, workload):
+    with workload.paused("wait 0") as w:
+        wait_until(lambda: ") S " in Path(f"/proc/{w.pid}/stat").read_text())
+        rows = hw.stat(f"--precision 1% -e page-faults -p {w.pid} -I 20 --timeout 300")
+    assert max(row["time"] for row in rows.named("page-faults")) >= 0.3
+    uneven = "test -e seen && rm seen || { touch seen; sleep 0.05; }"
+    assert hw.stat("--precision 1% -r 7 -n -- sh -c", [uneven]).one("elapsed")["runs"] == 7

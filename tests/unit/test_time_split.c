@@ -210,6 +210,8 @@ TEST(our_own_lateness_is_not_the_program_s)
 							  .own_delay = 9 * MILLISECOND });
 	assert_int_equal(split.parts[TIME_ELAPSED], MILLISECOND);
 	assert_int_equal(split.parts[TIME_RUNNING], MILLISECOND);
+	/* But it may have slept through the 4 ms. */
+	assert_true(split.variances[TIME_BLOCKED] >= square(2 * MILLISECOND));
 }
 
 TEST(the_host_and_a_quota_get_their_parts_of_the_waiting)
