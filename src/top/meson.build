@@ -1,6 +1,6 @@
 cli_sources += files(
   'board.c', 'cgroup_name.c', 'cgroup_rows.c', 'choice.c', 'ledger.c', 'merge.c', 'processes.c',
-  'seats.c', 'task_rows.c',
+  'seats.c', 'task_rows.c', 'threads.c',
   '../render/screen.c', '../render/top_columns.c', '../render/top_cells.c',
   '../render/top_lines.c', '../render/top_order.c',
   '../cli/top.c', '../cli/top_batch.c', '../cli/top_detail.c', '../cli/top_draw.c',
