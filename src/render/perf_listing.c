@@ -26,7 +26,8 @@ static void write_wrapped(struct page *p, const char *text)
 		bool has_comma = text[length] == ',';
 		const char *word = arena_text(p->scratch, text, length + has_comma);
 
-		if (column > INDENT && (after_line || column + length >= p->style->width)) {
+		if (column > INDENT &&
+		    (after_line || column + !after_comma + length > p->style->width)) {
 			out_char(p->out, '\n');
 			out_spaces(p->out, INDENT);
 			column = INDENT;

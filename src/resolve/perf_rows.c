@@ -39,14 +39,34 @@ static int built_in_default_levels(const struct entry *entry)
 	       !list_has_name("skylake;skylakex;cascadelakex;sierraforest;pantherlake", model);
 }
 
+/* The built-in entry that says this field, which a later layer may only have kept; or NULL. */
+static const struct entry *built_in_source(const struct resolver *r, const struct entry *entry,
+					   enum field field)
+{
+	entries all;
+
+	if (!entry->table)
+		return NULL;
+	if (entry->table->origin == ORIGIN_BUILTIN)
+		return entry;
+	all = catalog_find(r->catalog, KIND_METRIC, entry->field[FIELD_NAME]);
+	EACH(other, all)
+		if ((*other)->table->origin == ORIGIN_BUILTIN && entry->field[field] &&
+		    (*other)->field[field] == entry->field[field])
+			return *other;
+	return NULL;
+}
+
 bool is_in_perf_default(struct resolver *r, const struct entry *entry)
 {
+	const struct entry *built_in = built_in_source(r, entry, FIELD_DEFAULT_GROUP);
 	int level = resolve_level(r->catalog, entry);
 
-	if (entry->table->origin != ORIGIN_BUILTIN)
-		return entry->field[FIELD_DEFAULT_GROUP] || entry->field[FIELD_SHOW_EVENTS] ||
-		       !level;
-	return level <= built_in_default_levels(entry) || !level;
+	if (!level || entry->field[FIELD_SHOW_EVENTS])
+		return true;
+	if (built_in)
+		return level <= built_in_default_levels(built_in);
+	return entry->field[FIELD_DEFAULT_GROUP];
 }
 
 /* The kernel's tables have thresholds for Intel's CPUs and the generic metrics alone. */
@@ -56,8 +76,7 @@ bool has_threshold(const struct resolver *r, const struct entry *entry)
 
 	if (!entry->field[FIELD_THRESHOLD])
 		return false;
-	if (!r->selection->perf_layout.is_wanted || !entry->table ||
-	    entry->table->origin != ORIGIN_BUILTIN)
+	if (!r->selection->perf_layout.is_wanted || !built_in_source(r, entry, FIELD_THRESHOLD))
 		return true;
 	return entry->field[FIELD_SHOW_EVENTS] || starts_with(name, "tma_") ||
 	       starts_with(name, "smi_");

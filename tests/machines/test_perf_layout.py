@@ -99,6 +99,14 @@ def test_the_default_set_is_perfs(lab, machine, expected):
     assert rows(lab, machine, "-a") == expected
 
 
+def test_a_vendors_entry_gains_no_row_or_key_from_the_built_in_one(lab):
+    table = lab.table({"MetricName": "retiring", "MetricGroup": "PipelineL1", "ScaleUnit": "100%",
+                       "MetricExpr": "ex_ret_ops / (6 * ls_not_halted_cyc)"})
+    assert rows(lab, ZEN_4, f"-a {table}") == SOFTWARE + generic()
+    line = printed(lab, ZEN_4, f"-a -j {table} -M retiring")
+    assert "%  retiring" in line and "metric-threshold" not in line
+
+
 def test_each_group_of_perfs_has_its_rows(lab):
     assert rows(lab, ZEN_4.but(threads=2), "-a -e cs -M PipelineL1") == [
         "cs", "de_src_op_disp.all # % bad_speculation", "ls_not_halted_cyc",
