@@ -298,15 +298,20 @@ static struct watch watch_of_share(const struct exporter *e, enum selection_shar
 }
 
 /* A mistake in the request should not wait for a cgroup to come, so the root stands in. */
-static bool check_without_cgroups(struct exporter *e, struct error *error)
+static bool check_request(struct exporter *e, struct error *error)
 {
 	struct measure_request request = e->asked.request;
+	struct measurement *m = e->rest.m;
 
-	request.target.cgroups = (strings){ 0 };
-	PUSH(e->scratch, request.target.cgroups, "/");
-	if (!measure_new(e->scratch, &request, error))
+	if (!m) {
+		request.target.cgroups = (strings){ 0 };
+		PUSH(e->scratch, request.target.cgroups, "/");
+		m = measure_new(e->scratch, &request, error);
+	}
+	if (!m || !page_check_names(measure_setup(m).graph, error))
 		return false;
-	program_say(e->program, "note: ", "no cgroup matches yet");
+	if (!e->rest.m)
+		program_say(e->program, "note: ", "no cgroup matches yet");
 	return true;
 }
 
@@ -328,7 +333,7 @@ static bool start(struct exporter *e, struct error *error)
 		return false;
 	program_warn_all(e->program, &e->rest.warnings);
 	e->accounted = system_now();
-	if (!e->rest.m && !check_without_cgroups(e, error))
+	if (!check_request(e, error))
 		return false;
 	say_notes(e, &e->rest);
 	say_notes(e, &e->tools);

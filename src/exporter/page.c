@@ -215,15 +215,34 @@ static void add_metric(struct page *p, const char *place, const struct output *o
 		add(p, METRIC_THRESHOLD, labels, value->threshold == THRESHOLD_BAD);
 }
 
+struct total {
+	double value;
+	unsigned missed; /* windows since the last in which the event had a turn */
+};
+
+/* A window that has a count stands in for those before it that had no turn, or rates would sag. */
+static struct total total_after(const struct total *before, const struct count *count, double value)
+{
+	struct total total = before ? *before : (struct total){ 0 };
+
+	if (count->state == COUNT_NOT_COUNTED && count->enabled) {
+		total.missed++;
+		return total;
+	}
+	return (struct total){ .value = total.value + MAX(value, 0) * (1 + total.missed) };
+}
+
 static void add_event(struct page *p, struct totals *totals, const char *place,
 		      const struct tally *tally, const struct count *count)
 {
 	const char *labels = with_label(p, place, "event", tally->name);
 	struct base_unit unit = base_unit_of(or_else(tally->base_unit, tally->unit));
-	const double *before = map_get(&totals->by_series, labels);
 	double value = count->state == COUNT_GOOD ? count->value * tally->scale * unit.factor : 0;
-	double total = (before ? *before : 0) + MAX(value, 0);
+	struct total total;
 
+	if (map_get(&p->totals, labels)) /* a copy of the same event */
+		return;
+	total = total_after(map_get(&totals->by_series, labels), count, value);
 	map_put(totals->arena[1], &p->totals, text_copy(totals->arena[1], labels),
 		CLONE(totals->arena[1], &total));
 	if (count->state != COUNT_GOOD && count->state != COUNT_IDLE) {
@@ -234,7 +253,7 @@ static void add_event(struct page *p, struct totals *totals, const char *place,
 	if (tally->events.at[0]->use.is_level)
 		add(p, unit.event == EVENT_BYTES ? EVENT_LEVEL_BYTES : EVENT_LEVEL, labels, value);
 	else
-		add(p, unit.event, labels, total);
+		add(p, unit.event, labels, total.value);
 	add(p, EVENT_COVERAGE, labels, MIN(count_coverage(count), 1));
 	if (count->bounds.known && count->value > 0) {
 		add(p, EVENT_LOW, labels, count->bounds.low / count->value);
@@ -290,6 +309,25 @@ static void write_family(struct out *out, const char *name, const char *help,
 static void write_number(struct out *out, const char *name, const char *help, double value)
 {
 	write_family(out, name, help, &(struct line){ .labels = "", .value = value }, 1);
+}
+
+static bool are_namesakes(const struct shown *a, const struct shown *b)
+{
+	return a->asked && b->asked && same(a->tally->name, b->tally->name) &&
+	       a->tally->events.count && b->tally->events.count &&
+	       !same(a->tally->events.at[0]->key, b->tally->events.at[0]->key);
+}
+
+bool page_check_names(const struct graph *graph, struct error *error)
+{
+	EACH(a, graph->shown)
+		for (const struct shown *b = graph->shown.at; b < a; b++)
+			if (are_namesakes(a, b))
+				return FAIL(error, ERROR_INVALID,
+					    "two different events are called %s, and would share a "
+					    "series; tell them apart with /name=NAME/",
+					    a->tally->name);
+	return true;
 }
 
 struct totals totals_new(struct arena *arena)

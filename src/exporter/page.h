@@ -1,6 +1,7 @@
 /* A window's results in Prometheus's text format. */
 #pragma once
 
+#include "base/error.h"
 #include "base/out.h"
 #include "result/results.h"
 
@@ -20,6 +21,8 @@ struct window {
 	size_t cgroups, cgroups_left_out;
 };
 
+/* Whether each event of the graph would have a series of its own. */
+bool page_check_names(const struct graph *graph, struct error *error);
 struct totals totals_new(struct arena *arena);
 void page_write(struct arena *scratch, struct out *out, const struct window *window,
 		struct totals *totals);

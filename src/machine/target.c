@@ -214,12 +214,17 @@ struct cgroup_search {
 	const char *root;
 	struct target *target;
 	struct map seen;
+	bool are_patterns;
 	strings all; /* listed when a pattern first needs it */
 };
 
 static void add_cgroup(struct cgroup_search *search, const char *name)
 {
-	if (*name && map_add(search->arena, &search->seen, name))
+	const char *key = name;
+
+	if (search->are_patterns) /* else events refer to each spelling */
+		key = text_join(search->arena, text_split(search->arena, name, "/"), "/");
+	if (*name && map_add(search->arena, &search->seen, key))
 		PUSH(search->arena, search->target->cgroups,
 		     { .name = name, .path = file_join(search->arena, search->root, name) });
 }
@@ -258,7 +263,10 @@ static bool find_cgroups(struct arena *arena, struct machine *machine,
 			 struct error *error)
 {
 	const char *root = cgroup_root(arena, machine);
-	struct cgroup_search search = { .arena = arena, .root = root, .target = target };
+	struct cgroup_search search = { .arena = arena,
+					.root = root,
+					.target = target,
+					.are_patterns = request->cgroups_are_patterns };
 
 	if (!root)
 		return FAIL(error, ERROR_FAILED, "no cgroup file system is mounted");

@@ -186,3 +186,14 @@ def test_the_rate_of_a_steady_cgroup_among_1000(crowd, cgroups, mode):
     rate = (calls[-1] - calls[0]) / (elapsed[-1] - elapsed[0])
     print(f"{rate:.1f} calls a second, while {len(crowd.born)} cgroups came and went")
     assert rate == approx(1000, rel=0.01)
+
+
+def test_a_cgroup_is_exported_once_however_it_is_spelt(start, cgroups):
+    cgroups.make("one")
+    name = f"{cgroups.name}/one"
+    page = start("-e", "cpu-clock", "-G", f"{name},/{name},{name}/").page_after(0)
+    assert page.labels(FAMILY, "cgroup") == {name}
+
+
+def test_two_events_cannot_share_a_series(start, refusal):
+    assert "would share a series" in refusal("-e", "page-faults/name=n/,minor-faults/name=n/")

@@ -160,3 +160,12 @@ def test_the_default_set_beside_others(start_on):
     assert not start_on(ONE_CPU, "-e", "r96").page_after(0).select("common")
     page = start_on(ONE_CPU, "-e", "r96", "--with-defaults").page_after(0)
     assert page.select("common", common_name="ipc") and page.select("events_total", event="r96")
+
+
+def test_windows_with_no_turn_are_not_lost_to_a_counter(start_on):
+    machine = ONE_CPU.but(others=(1,) * 300 + (0,) * 100)
+    page = start_on(machine, *TIMED, "--continuous", "--window", "50").page_where(
+        lambda page: page.select("events_total") and page.value("windows_total") > 16, "a count")
+    seconds = page.value("event_seconds_total", event="duration_time")
+    assert page.value("events_total", event="instructions") == approx(seconds * INSTRUCTIONS,
+                                                                      rel=0.02)
