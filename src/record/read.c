@@ -334,6 +334,9 @@ static bool read_header(struct recording *recording, struct error *error)
 		return FAIL(
 			error, ERROR_FAILED,
 			"the recording is cut off or damaged in its header, before any reading");
+	if (recording->line && starts_with(recording->line, "PERFILE2"))
+		return FAIL(error, ERROR_FAILED,
+			    "this is in perf's own format, which only the real perf reads");
 	if (!same(text_of(root, "format"), RECORDING_FORMAT))
 		return FAIL(error, ERROR_FAILED,
 			    "this is not a recording; 'hwmetric stat --save FILE' makes one");

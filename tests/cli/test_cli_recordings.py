@@ -171,3 +171,8 @@ def test_a_long_recording_is_reported_in_constant_memory(tool, build):
                                "report long -x, -o out").value("memory_peak_rss"))
         assert count_lines(Path("out")) > intervals
     assert peaks[1] - peaks[0] < 1 << 20
+
+
+def test_a_file_of_perfs_is_named(tool):
+    Path("perf.data").write_bytes(b"PERFILE2h" + bytes(95))
+    assert "perf's own format" in tool("report perf.data", status=1).stderr
