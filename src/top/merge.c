@@ -152,6 +152,8 @@ static struct count allow_for_unseated(const struct top_row *row, const struct t
 			reason_of(row->unseen ? REASON_THREADS_UNSEEN : REASON_PARTLY_COUNTED);
 		return count;
 	}
+	if (has_brief_threads(row)) /* of which some may have had counters, and others not */
+		count.doubt = reason_of(REASON_THREADS_UNSEEN);
 	if (share < NEGLIGIBLE)
 		return count;
 	missed = count.value * share / (1 - share);
@@ -178,7 +180,7 @@ static struct count count_of(const struct merger *m, const struct top_row *row,
 		return absent(REASON_IDLE);
 	if (!counted)
 		return absent(why_uncounted(row));
-	if (row->unseated && counted->state != COUNT_ELSEWHERE)
+	if ((row->unseated || row->unseen) && counted->state != COUNT_ELSEWHERE)
 		return allow_for_unseated(row, tally, *counted);
 	return *counted;
 }
