@@ -18,6 +18,7 @@ struct drilling {
 	struct run_hooks stat;
 	struct finding of_time; /* what the latest run says, if no pipeline takes the path on */
 	finding_list trails;	/* the heaviest branch so far, for each core type */
+	struct map shares;	/* by core type: its share of the run that gave its trail */
 	VEC(struct step) steps;
 	struct catalog *catalog;
 	const struct results *latest;
@@ -65,6 +66,23 @@ static bool is_off_cpu(const struct topdown *time)
 	return time_rules_out_pipeline(time);
 }
 
+/* A run that was on a core type far less than an earlier one saw other work there, such as a start.
+ */
+static bool saw_enough(struct drilling *d, const struct topdown *tree)
+{
+	const double *before = tree->pmu ? map_get(&d->shares, tree->pmu) : NULL;
+	double share = 0;
+
+	EACH(tally, tree->bottleneck->output->inputs)
+		if ((*tally)->events.count && (*tally)->events.at[0]->pmu->kind == PMU_CORE)
+			share = MAX(share, results_count(d->latest, 0, *tally)->time_share);
+	if (before && share < *before / 4)
+		return false;
+	if (tree->pmu)
+		map_put(d->program->arena, &d->shares, tree->pmu, CLONE(d->program->arena, &share));
+	return true;
+}
+
 /* A run that names no bottleneck on a core type, as when it ran elsewhere, keeps an earlier path.
  */
 static void follow(struct drilling *d, const struct topdown *tree)
@@ -77,8 +95,10 @@ static void follow(struct drilling *d, const struct topdown *tree)
 					       .reason = tree->verdict ? tree->verdict
 								       : tree->open_below };
 		d->is_off_cpu = is_off_cpu(tree);
-		if (time_rules_out_pipeline(tree))
+		if (time_rules_out_pipeline(tree)) {
 			d->trails.count = 0;
+			d->shares = (struct map){ 0 };
+		}
 		return;
 	}
 	if (tree->is_under_time && !tree->above)
@@ -88,6 +108,8 @@ static void follow(struct drilling *d, const struct topdown *tree)
 		trail->reason = trail->path.count ? NULL : tree->verdict;
 		return;
 	}
+	if (!saw_enough(d, tree))
+		return;
 	*trail = (struct finding){ .pmu = tree->pmu };
 	if (tree->above)
 		PUSH(arena, trail->path, tree->above);

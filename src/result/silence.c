@@ -64,11 +64,31 @@ static struct evidence evidence_of(const struct result_request *request, row_lis
 	return evidence;
 }
 
+/* A profile may have no sample at all from a core type on which the work hardly ran. */
+static bool is_sampled_elsewhere(const struct result_request *request, row_list rows)
+{
+	const struct pmu *first = NULL;
+	bool is_hybrid = false, counts = false;
+
+	if (bucket_kind_of(request->options.bucket_kind)->basis != BUCKETS_OF_SAMPLES)
+		return false;
+	EACH(event, request->graph->events) {
+		if ((*event)->pmu->kind != PMU_CORE)
+			continue;
+		first = first ? first : (*event)->pmu;
+		is_hybrid |= (*event)->pmu != first;
+		counts |= total_of(rows, *event).value > 0;
+	}
+	return is_hybrid && counts;
+}
+
 void silence_find(const struct result_request *request, row_list rows, bool *silent)
 {
 	const struct pmu *pmu = NULL;
 	struct evidence evidence = { 0 };
 
+	if (is_sampled_elsewhere(request, rows))
+		return;
 	EACH(each, request->graph->events) {
 		const struct event *event = *each;
 		struct total total;

@@ -59,7 +59,11 @@ def screen(program):
         return tmux
 
     yield start
-    tmux("kill-server")
+    try:  # LeakSanitizer spins for ever if a hangup comes while it looks
+        if tmux("list-sessions"):
+            tmux.press("q", then="ended with 0")
+    finally:
+        tmux("kill-server")
 
 
 def test_keys_choose_the_rows_their_order_and_their_columns(screen, workload):

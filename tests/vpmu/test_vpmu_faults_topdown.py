@@ -130,6 +130,8 @@ def hybrid(emulator):
         **passes,
         "passes flip": f"{L2} --passes {FLIP.format('memory:20 latency:20')}",
         "drill": f"hwmetric stat --drill {FLIP.format('memory:50')}",
+        "brief visit": "hwmetric profile --format=json taskset 1 sh -c "
+                       "'exec taskset 4 kinds memory:50'",
         "halves": f"hwmetric stat -e instructions {HALVES}",
         "halves turns": f"hwmetric stat -e instructions,{NINE} {HALVES}",
         "one type": f"hwmetric stat --cputype core -e instructions {HALVES}",
@@ -151,6 +153,11 @@ def test_passes_on_different_core_types_are_not_mixed(hybrid):
 def test_a_drill_keeps_its_path_from_one_core_type_to_the_other(hybrid):
     output = " ".join(hybrid["drill"].output.split())
     assert "%) > tma_memory_bound" in output or "%) > tma_resource_bound" in output, output
+
+
+def test_a_core_type_with_no_samples_is_not_taken_for_one_that_does_not_count(hybrid):
+    assert not hybrid["brief visit"].rows(reason_code="pmu_silent")
+    assert hybrid["brief visit"].rows(bucket="memory", name="insn_per_cycle")
 
 
 @pytest.mark.parametrize("name, types", [("halves", 2), ("halves turns", 2), ("one type", 1)])
