@@ -109,7 +109,10 @@ def skylake(emulator):
 
 @pytest.mark.parametrize("idle", [7, 19, 27])
 def test_idle_gaps_do_not_tear_a_group_apart(skylake, idle):
-    assert skylake[f"gaps {idle}"].value("tma_backend_bound") == approx(68, abs=4)
+    """The groups take turns, so this is an estimate, with an interval of up to 5 points."""
+    row = skylake[f"gaps {idle}"].row("tma_backend_bound")
+    assert row["value"] == approx(68, abs=7)
+    assert (row["low"] or row["value"]) - 3 < 68 < (row["high"] or row["value"]) + 3
 
 
 def test_a_busy_thread_beside_an_idle_sibling(skylake):
