@@ -249,6 +249,7 @@ REASON(WHOLE_MACHINE, "whole_machine",
 REASON(TOOL_EVENTS_ONLY, "tool_events_only", "only tool events are counted: {cause}")
 REASON(USER_MODE_ONLY, "user_mode_only",
        "counting user mode only, as kernel.perf_event_paranoid is {number}")
+REASON(USER_MODE_AS_RECORDED, "user_mode_only", "counting user mode only, as the recording did")
 REASON(GUESTS_LEFT_OUT, "guests_left_out",
        "what virtual machines do on this host is left out, as they have the counters to themselves")
 REASON(NO_HARDWARE_METRICS, "no_counters", "no hardware metrics: {cause}")

@@ -131,6 +131,7 @@ static void follow_recording(struct compare *c, const struct header *header)
 		request->plan.passes |= header->plan->passes > 1;
 		request->may_be_empty = true;
 	}
+	request->user_only = header->refusals.user_only && !selection->modifiers;
 	selection->modifiers = or_else(selection->modifiers, header->selection.modifiers);
 	selection->core_type = or_else(selection->core_type, header->selection.core_type);
 	if (target->all_cpus || target->cpus || target->cgroups.count)
@@ -239,6 +240,7 @@ static bool plan_command(struct compare *c, size_t side, struct error *error)
 	request.pre = spec->given[PER_COMMAND_PREPARE];
 	request.pre_option = "--prepare";
 	request.post = spec->given[PER_COMMAND_POST];
+	request.vets_all = c->options.conditions.count > 0;
 	m = measure_new(arena, &request, error);
 	if (!m && c->options.conditions.count && error->kind == ERROR_FAILED)
 		error->kind = ERROR_INVALID; /* which a gate must be able to tell from a failure */

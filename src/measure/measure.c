@@ -189,6 +189,7 @@ struct measurement *measure_new(struct arena *arena, const struct measure_reques
 		m->target.cgroups.count = MIN(m->target.cgroups.count, 1);
 	if (m->target.kind == TARGET_WORKLOAD && request->command && m->target.threads.count)
 		m->target.threads.at[0].name = file_name(request->command[0]);
+	m->refusals.user_only = request->user_only;
 	m->refusals.exclude_guest = !request->cpu_model && guests_own_counters(m->machine);
 	m->is_hopeful = request->opens_next && is_verified_once_open(m);
 	if (!plan_request(m, error))

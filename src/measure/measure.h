@@ -46,6 +46,9 @@ struct measure_request {
 	bool (*is_supplied)(const struct event *event, const struct target *target); /* or NULL */
 	/* Nothing depends on the plan until it is open, so opening it can stand for some trials. */
 	bool opens_next;
+	bool vets_all;	/* the caller must know of every refusal before it opens, even a slow one */
+	bool user_only; /* count as a user does who may not count the kernel, to match a recording
+			 */
 	bool sync, may_be_empty;
 };
 

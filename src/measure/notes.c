@@ -205,7 +205,9 @@ void measure_explain_plan(struct measurement *m)
 		     .text = machine_smt_on(machine) ? "on" : "off");
 	if (m->refusals.denied && !shows_denial(m))
 		NOTE(notes, REASON_TOOL_EVENTS_ONLY, .cause = m->refusals.denied);
-	if (m->refusals.user_only)
+	if (m->request.user_only)
+		NOTE(notes, REASON_USER_MODE_AS_RECORDED);
+	else if (m->refusals.user_only)
 		NOTE(notes, REASON_USER_MODE_ONLY, .number = (double)machine_paranoia(machine));
 	if (m->target.every_task && m->target.inherit && m->request.target.by_process)
 		NOTE(notes, REASON_ROWS_OF_START);

@@ -144,6 +144,8 @@ static bool needs_vetting(const struct measurement *m, const struct event *event
 	if (!event->use.need || event->pmu->kind == PMU_TOOL ||
 	    event->encoding.flags & EVENT_LATENCY)
 		return false;
+	if (m->request.vets_all)
+		return true;
 	if (is_vetted_by_opening(m, event))
 		return false;
 	return event->pmu->kind != PMU_SOFTWARE || event->use.written || event->use.sampled ||

@@ -56,6 +56,19 @@ static const char *hint_for(struct arena *arena, const char *wanted, strings kno
 	return suggest_names(arena, wanted, known);
 }
 
+/* Why a default set left out the name; NULL if it did not. */
+static const struct reason *why_left_out(const struct condition *condition,
+					 const struct graph *graph)
+{
+	EACH(metric, graph->dropped)
+		if (names(condition, (*metric)->name))
+			return metric_refusal(*metric);
+	EACH(tally, graph->tallies)
+		if (names(condition, (*tally)->name))
+			return (*tally)->refusal;
+	return NULL;
+}
+
 bool condition_check(struct arena *arena, const struct condition *condition,
 		     const struct graph *graph, struct error *error)
 {
@@ -85,6 +98,11 @@ bool condition_check(struct arena *arena, const struct condition *condition,
 	if (refusal)
 		return FAIL(error, ERROR_INVALID, "--fail-if '%s' cannot be judged: %s",
 			    condition->text, reason_text(arena, refusal));
+	refusal = why_left_out(condition, graph);
+	if (refusal)
+		return FAIL(error, ERROR_UNKNOWN_METRIC,
+			    "--fail-if names %s, which is not measured: %s", condition->name,
+			    reason_text(arena, refusal));
 	return FAIL(error, ERROR_UNKNOWN_METRIC, "--fail-if names %s, which is not measured%s",
 		    condition->name, hint_for(arena, condition->name, known));
 }

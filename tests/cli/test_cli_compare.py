@@ -337,3 +337,20 @@ def test_stat_takes_a_warm_up(hw, workload):
     assert Path("runs").read_text() == "\n" * 5 and rows.value("faults") < 3000
     assert document(hw("compare -j saved saved"))["a"]["runs"] == 3
     hw("stat --warmup 1 -I 100 true", status=22)
+
+
+@pytest.mark.parametrize("options, status", [("", 2), ("-e context-switches,page-faults", 22)])
+def test_a_gate_that_needs_the_kernel_is_refused_before_any_run(unprivileged, options, status):
+    done = unprivileged(f"compare {options} --fail-if", ["context-switches>5%", "false", "false"],
+                        status=status)
+    assert "needs counting in kernel mode" in done.stderr and not done.stdout
+
+
+def test_root_counts_as_the_user_who_made_the_recording(as_root, hw, unprivileged, public_folder):
+    recording = public_folder / "of_a_user.hwm"
+    recording.touch()
+    recording.chmod(0o666)
+    unprivileged("stat -r 5 -e page-faults --save", recording, "true")
+    done = hw("compare -j -r 5 --fail-if", ["page-faults>50%"], recording, "true")
+    assert faults_of(done)["name"] == "page-faults:u" and faults_of(done)["ratio"] is not None
+    assert "as the recording did" in done.stdout
