@@ -18,7 +18,7 @@
 
 /* Slices that each end in a pause, once they have looked alike; and otherwise one in so many. */
 #define PAUSES_ON_SUSPICION 24
-#define SLICES_FOR_A_PAUSE 16
+#define SLICES_FOR_A_PAUSE 32
 
 struct rotation {
 	uint64_t turn, length; /* the longest of each; both 0 if no group needs counters */

@@ -20,6 +20,8 @@
 
 /* Rates that differ by less than this share, on average over a group, are alike. */
 #define ALIKE 0.12
+/* Rare events read 0 in most turns, so some slices look alike by chance. One is not enough. */
+#define STEADY_LIKENESS 0.6
 
 /* A reading's slices since its last rate. */
 struct piece {
@@ -61,6 +63,7 @@ struct slicer {
 	uint64_t *before, *growth;
 	struct track **tracks; /* by group, then site; NULL for a group that needs no counters */
 	uint64_t serial;
+	double likeness; /* the mean of itself before, and the last slice's share that was steady */
 };
 
 /* One reading. */
@@ -127,6 +130,7 @@ void slicer_restart(struct slicer *slicer, const uint64_t *zero)
 {
 	readings_copy(slicer->plan, slicer->before, zero);
 	visit_all(slicer, forget);
+	slicer->likeness = 0;
 }
 
 static double median(double a, double b, double c)
@@ -285,29 +289,39 @@ static void take(struct slicer *slicer, struct place place, size_t site)
 		close_piece(slicer, place);
 }
 
+/* The share of the work whose groups saw in their last slice what they had seen just before. */
+static double steady_share(const struct slicer *slicer)
+{
+	double steady = 0, all = 0;
+
+	for (size_t i = 0; i < slicer->plan->groups.count; i++) {
+		const struct group *group = &slicer->plan->groups.at[i];
+
+		if (!slicer->tracks[i] || group->rivals < 2)
+			continue;
+		for (size_t site = 0; site < group->sites.count; site++) {
+			const struct track *track = &slicer->tracks[i][site];
+
+			all += track->whole;
+			if (track->is_steady)
+				steady += track->whole;
+		}
+	}
+	return all > 0 ? steady / all : 0;
+}
+
 void slicer_add(struct slicer *slicer, const uint64_t *cells)
 {
 	readings_advance(slicer->plan, slicer->before, cells, slicer->growth);
 	scaler_update(slicer->scaler, slicer->growth);
 	slicer->serial++;
 	visit_all(slicer, take);
+	slicer->likeness = (slicer->likeness + steady_share(slicer)) / 2;
 }
 
 bool slicer_looks_steady(const struct slicer *slicer)
 {
-	double balance = 0;
-
-	for (size_t i = 0; i < slicer->plan->groups.count; i++) {
-		const struct group *group = &slicer->plan->groups.at[i];
-
-		for (size_t site = 0;
-		     slicer->tracks[i] && group->rivals > 1 && site < group->sites.count; site++) {
-			const struct track *track = &slicer->tracks[i][site];
-
-			balance += track->is_steady ? track->whole : -track->whole;
-		}
-	}
-	return balance > 0;
+	return slicer->likeness > STEADY_LIKENESS;
 }
 
 /* What is left at the end is too little for a rate of its own, and leans on the last. */

@@ -27,7 +27,7 @@ struct slicer *slicer_new(struct arena *arena, const struct result_request *requ
 void slicer_restart(struct slicer *slicer, const uint64_t *zero);
 /* Only the cells of groups that need counters are looked at. */
 void slicer_add(struct slicer *slicer, const uint64_t *cells);
-/* Whether most of the work's groups saw in their last slice what they had seen just before. */
+/* Whether most of the work's groups saw in their last few slices what they had seen before. */
 bool slicer_looks_steady(const struct slicer *slicer);
 /* The snapshot is the stretch's last slice. Findings then hold until slicer_begin_stretch(). */
 void slicer_end_stretch(struct slicer *slicer, const uint64_t *cells);
