@@ -100,6 +100,7 @@ struct counter_rule arch_rule(const struct arch *arch, const char *cpuid, uint32
 		return plain;
 	if (type == PERF_TYPE_HARDWARE) {
 		plain.quantity = legacy_quantity(config);
+		plain.counts_branches = (uint32_t)config == PERF_COUNT_HW_BRANCH_INSTRUCTIONS;
 		if (plain.quantity == QUANTITY_NONE || !arch->code_for)
 			return plain;
 		code = arch->code_for(cpuid, plain.quantity);

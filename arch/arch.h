@@ -14,6 +14,8 @@ enum quantity {
 	QUANTITY_INSTRUCTIONS,
 	QUANTITY_SLOTS,
 	QUANTITY_TOPDOWN, /* a share of the slots, valid only in a group that slots leads */
+	QUANTITY_CORE_REFERENCE_CYCLES, /* while either thread of the core works */
+	QUANTITY_COUNT
 };
 
 #define NO_FIXED (-1)
@@ -22,7 +24,9 @@ struct counter_rule {
 	enum quantity quantity;
 	int fixed; /* the fixed counter that can hold it, or NO_FIXED */
 	bool fixed_only;
-	bool whole_core;   /* it counts the sibling thread too */
+	bool whole_core;      /* it counts the sibling thread too */
+	bool is_other_clock;  /* a clock of the core that is none of the quantities */
+	bool counts_branches; /* just as the kernel's generic event does */
 	bool counts_slots; /* one of the top-down events of which some grow whenever the core works
 			    */
 };

@@ -6,8 +6,11 @@
 enum {
 	EVENT_SELECT = 0xff,
 	INTEL_INSTRUCTIONS = 0xc0,
+	INTEL_BRANCHES = 0xc4,
 	INTEL_CYCLES = 0x3c,
 	INTEL_ANY_THREAD = 1 << 21,
+	INTEL_CRYSTAL_CYCLES = 0x13c,
+	INTEL_CRYSTAL_CYCLES_ALONE = 0x23c,
 	INTEL_REFERENCE_CYCLES = 0x300,
 	INTEL_SLOTS = 0x400,
 	INTEL_GENERAL_SLOTS = 0x1a4,
@@ -15,6 +18,7 @@ enum {
 	INTEL_FIRST_TOPDOWN = 0x8000,
 	INTEL_LAST_TOPDOWN = 0x8700,
 	AMD_INSTRUCTIONS = 0xc0,
+	AMD_BRANCHES = 0xc2,
 	AMD_CYCLES = 0x76,
 };
 
@@ -120,12 +124,23 @@ static struct counter_rule intel_rule(uint64_t config)
 
 	if (config == INTEL_INSTRUCTIONS)
 		return (struct counter_rule){ .quantity = QUANTITY_INSTRUCTIONS, .fixed = 0 };
+	if (config == INTEL_BRANCHES)
+		return (struct counter_rule){ .fixed = NO_FIXED, .counts_branches = true };
 	if (config == INTEL_GENERAL_SLOTS)
 		return (struct counter_rule){ .fixed = NO_FIXED, .counts_slots = true };
 	if (config == INTEL_CYCLES)
 		return (struct counter_rule){ .quantity = QUANTITY_CYCLES, .fixed = 1 };
 	if (config == (INTEL_CYCLES | INTEL_ANY_THREAD))
-		return (struct counter_rule){ .fixed = 1, .whole_core = true };
+		return (struct counter_rule){ .fixed = 1,
+					      .whole_core = true,
+					      .is_other_clock = true };
+	if (config == (INTEL_REFERENCE_CYCLES | INTEL_ANY_THREAD))
+		return (struct counter_rule){ .quantity = QUANTITY_CORE_REFERENCE_CYCLES,
+					      .fixed = 2,
+					      .fixed_only = true,
+					      .whole_core = true };
+	if (config == INTEL_CRYSTAL_CYCLES || config == INTEL_CRYSTAL_CYCLES_ALONE)
+		return (struct counter_rule){ .fixed = NO_FIXED, .is_other_clock = true };
 	if (is_pseudo_code && config <= INTEL_LAST_FIXED)
 		return pseudo_code_rule(config);
 	if (is_pseudo_code && config >= INTEL_FIRST_TOPDOWN && config <= INTEL_LAST_TOPDOWN)
@@ -144,7 +159,8 @@ static struct counter_rule rule(const char *cpuid, uint64_t config)
 	if (is_amd(cpuid) && config == AMD_INSTRUCTIONS)
 		return (struct counter_rule){ .quantity = QUANTITY_INSTRUCTIONS,
 					      .fixed = NO_FIXED };
-	return (struct counter_rule){ .fixed = NO_FIXED };
+	return (struct counter_rule){ .fixed = NO_FIXED,
+				      .counts_branches = is_amd(cpuid) && config == AMD_BRANCHES };
 }
 
 /* Skymont and the E-cores after it: in the hybrids from Lunar Lake on, and in Clearwater Forest. */
@@ -191,13 +207,14 @@ static uint64_t dropped_filter(const char *cpuid, const char *pmu_family, uint64
 
 static uint64_t code_for(const char *cpuid, enum quantity quantity)
 {
-	static const uint64_t intel[QUANTITY_TOPDOWN + 1] = {
+	static const uint64_t intel[QUANTITY_COUNT] = {
 		[QUANTITY_CYCLES] = INTEL_CYCLES,
 		[QUANTITY_REFERENCE_CYCLES] = INTEL_REFERENCE_CYCLES,
 		[QUANTITY_INSTRUCTIONS] = INTEL_INSTRUCTIONS,
 		[QUANTITY_SLOTS] = INTEL_SLOTS,
+		[QUANTITY_CORE_REFERENCE_CYCLES] = INTEL_REFERENCE_CYCLES | INTEL_ANY_THREAD,
 	};
-	static const uint64_t amd[QUANTITY_TOPDOWN + 1] = {
+	static const uint64_t amd[QUANTITY_COUNT] = {
 		[QUANTITY_CYCLES] = AMD_CYCLES,
 		[QUANTITY_INSTRUCTIONS] = AMD_INSTRUCTIONS,
 	};

@@ -8,8 +8,8 @@ enum {
 	MOST_COUNTERS = 32,
 	/* A clock may take a general counter only if this many are there. */
 	LEAST_COUNTERS_FOR_CLOCK = 3,
-	/* With more groups than this, copies in each would about double a CPU's descriptors. */
-	MOST_GROUPS_WITH_COPIES = 3
+	/* With more groups than this, topdown events in each would double a CPU's descriptors. */
+	MOST_GROUPS_WITH_TOPDOWN = 3
 };
 
 /* `extra` may be NULL. */
@@ -151,6 +151,20 @@ static bool is_worth_a_counter(const struct packer *p, members events, const str
 	return with <= without;
 }
 
+/* The clock for groups with AnyThread events, given the core's cycles; or NULL. */
+static const struct event *whole_core_clock(struct packer *p, members events,
+					    const struct event *cycles)
+{
+	const struct event *reference;
+
+	if (probe_fixed_counter(p, events, cycles))
+		return cycles;
+	reference = helper_event(p->arena, events, cycles, QUANTITY_CORE_REFERENCE_CYCLES);
+	if (is_free(p, events, reference))
+		return reference;
+	return is_worth_a_counter(p, events, cycles) ? cycles : NULL;
+}
+
 /*
  * The best clock is what the formulas divide by: the core's cycles, slots or cycles. Reference
  * cycles follow the work nearly as well.
@@ -162,8 +176,9 @@ static const struct event *choose_clock(struct packer *p, members events)
 	const struct event *like = covering(p, events);
 	const struct event *clock = whole_core_cycles(p, events, like);
 
-	if (clock &&
-	    (probe_fixed_counter(p, events, clock) || is_worth_a_counter(p, events, clock)))
+	if (clock)
+		clock = whole_core_clock(p, events, clock);
+	if (clock)
 		return clock;
 	for (size_t i = 0; i < LENGTH(choices); i++) {
 		clock = helper_event(p->arena, events, like, choices[i]);
@@ -214,10 +229,20 @@ static void add_anchors(struct packer *p, members events)
 		probe_fixed_counter(p, events, *anchor);
 }
 
+/* Each copy takes a descriptor on each CPU. */
+static void add_copies_for_cpus(struct packer *p, members events)
+{
+	size_t bins = p->request->options.passes ? 1 : pack_bins_needed(*p, events);
+
+	if (bins * (p->limits.general + p->base.count + 1) <= MOST_DESCRIPTORS_OF_A_CPU)
+		add_free_events(p, events);
+	if (bins <= MOST_GROUPS_WITH_TOPDOWN)
+		add_topdown_events(p, events);
+}
+
 void choose_base(struct packer *p, members events)
 {
 	const struct plan_options *options = &p->request->options;
-	bool for_cpus = target_has_cpus(p->request->target);
 
 	if (options->passes) {
 		add_anchors(p, events);
@@ -228,10 +253,9 @@ void choose_base(struct packer *p, members events)
 		if (p->clock)
 			PUSH(p->arena, p->base, p->clock);
 	}
-	if (for_cpus && !options->passes && pack_bins_needed(*p, events) > MOST_GROUPS_WITH_COPIES)
-		return;
-	add_free_events(p, events);
 	/* A task's fractions only stand by for general counters, and each copy slows its forks. */
-	if (for_cpus)
-		add_topdown_events(p, events);
+	if (target_has_cpus(p->request->target))
+		add_copies_for_cpus(p, events);
+	else
+		add_free_events(p, events);
 }

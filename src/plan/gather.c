@@ -2,7 +2,8 @@
  * Events of one group are counted over the same moments, so a ratio or a difference of them has
  * no error from their being counted at different times. The first level of top-down is served first
  * and as one, since its shares name the bottleneck and must add up. Then come the metrics with the
- * fewest inputs. What has been gathered for one is not moved for another.
+ * fewest inputs. What has been gathered for one is not moved for another. A metric whose inputs
+ * cannot all share a group comes last, and gathers some of them.
  */
 #include <assert.h>
 
@@ -48,9 +49,7 @@ static bool move(struct gathering *g, const struct event *event, size_t to, memb
 	members there = g->p->bins.at[to];
 
 	assert(from < g->p->bins.count && to < g->p->bins.count);
-	if (g->p->bins.at[from].count == 1) /* first fit has found no room for it elsewhere */
-		return false;
-	if (exchange(g, event, to, NULL))
+	if (g->p->bins.at[from].count > 1 && exchange(g, event, to, NULL)) /* no bin is emptied */
 		return true;
 	EACH(other, there)
 		if (is_movable(g, *other) && !members_have(inputs, *other) &&
@@ -93,36 +92,31 @@ static size_t home_of(const struct gathering *g, members inputs)
 	return home != NO_INDEX ? home : bin_with_most(g, inputs);
 }
 
-static void gather(struct gathering *g, members inputs)
+static bool gather(struct gathering *g, members inputs)
 {
 	size_t home = home_of(g, inputs);
 
 	if (home == NO_INDEX || !pack_allows(g->p, inputs, NO_MEMBERS))
-		return;
+		return false;
 	EACH(input, inputs)
 		if (g->bin_of[(*input)->index] != home && !move(g, *input, home, inputs))
-			return;
+			return false;
 	EACH(input, inputs)
 		g->locked[(*input)->index] = true;
+	return true;
 }
 
-static void add_inputs(const struct gathering *g, const struct output *output, members *inputs)
+/* As many as fit of the inputs that are still free and that vary, in the formula's order. */
+static void gather_part(struct gathering *g, members inputs)
 {
-	EACH(tally, output->inputs)
-		EACH(event, (*tally)->events)
-			if (g->bin_of[(*event)->index] != NO_INDEX &&
-			    !members_have(*inputs, *event))
-				PUSH(g->p->arena, *inputs, *event);
-}
+	members part = { 0 };
 
-static void gather_first_level(struct gathering *g)
-{
-	members inputs = { 0 };
-
-	EACH(output, g->p->request->graph->outputs)
-		if (output->level == 1)
-			add_inputs(g, output, &inputs);
-	gather(g, inputs);
+	EACH(input, inputs)
+		if (is_movable(g, *input) && !follows_clock(g->p, *input) &&
+		    pack_allows(g->p, part, ONLY(*input)))
+			PUSH(g->p->arena, part, *input);
+	if (part.count > 1)
+		gather(g, part);
 }
 
 static int by_size(const void *a, const void *b)
@@ -134,27 +128,19 @@ static int by_size(const void *a, const void *b)
 
 void gather_inputs(struct packer *p)
 {
-	const struct graph *graph = p->request->graph;
+	size_t events = p->request->graph->events.count;
 	struct gathering g = { .p = p,
-			       .bin_of = NEW_ARRAY(p->arena, size_t, graph->events.count),
-			       .locked = NEW_ARRAY(p->arena, bool, graph->events.count) };
-	member_lists wishes = { 0 };
+			       .bin_of = bins_by_event(p),
+			       .locked = NEW_ARRAY(p->arena, bool, events) };
+	member_lists wishes = placed_inputs(p), unmet = { 0 };
+	members first_level = placed_inputs_of_first_level(p);
 
-	for (size_t i = 0; i < graph->events.count; i++)
-		g.bin_of[i] = NO_INDEX;
-	for (size_t bin = 0; bin < p->bins.count; bin++)
-		EACH(event, p->bins.at[bin])
-			if ((*event)->index != NO_INDEX)
-				g.bin_of[(*event)->index] = bin;
-	EACH(output, graph->outputs) {
-		members inputs = { 0 };
-
-		add_inputs(&g, output, &inputs);
-		if (inputs.count > 1)
-			PUSH(p->arena, wishes, inputs);
-	}
-	gather_first_level(&g);
+	if (!gather(&g, first_level))
+		gather_part(&g, first_level);
 	SORT(p->arena, wishes, by_size);
 	EACH(inputs, wishes)
-		gather(&g, *inputs);
+		if (inputs->count > 1 && !gather(&g, *inputs))
+			PUSH(p->arena, unmet, *inputs);
+	EACH(inputs, unmet)
+		gather_part(&g, *inputs);
 }

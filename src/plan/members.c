@@ -40,11 +40,10 @@ bool members_have(members list, const struct event *event)
 
 static struct encoding encoding_for(struct pmu *core, enum quantity quantity)
 {
-	static const uint64_t legacy[] = {
+	static const uint64_t legacy[QUANTITY_COUNT] = {
 		[QUANTITY_CYCLES] = PERF_COUNT_HW_CPU_CYCLES,
 		[QUANTITY_REFERENCE_CYCLES] = PERF_COUNT_HW_REF_CPU_CYCLES,
 		[QUANTITY_INSTRUCTIONS] = PERF_COUNT_HW_INSTRUCTIONS,
-		[QUANTITY_SLOTS] = 0,
 	};
 	uint64_t code = core_code_for(core, quantity);
 
@@ -56,11 +55,12 @@ static struct encoding encoding_for(struct pmu *core, enum quantity quantity)
 static const struct event *new_helper(struct arena *arena, const struct event *like,
 				      enum quantity quantity)
 {
-	static const char names[][sizeof("instructions")] = {
+	static const char names[][sizeof("core-ref-cycles")] = {
 		[QUANTITY_CYCLES] = "cycles",
 		[QUANTITY_REFERENCE_CYCLES] = "ref-cycles",
 		[QUANTITY_INSTRUCTIONS] = "instructions",
 		[QUANTITY_SLOTS] = "slots",
+		[QUANTITY_CORE_REFERENCE_CYCLES] = "core-ref-cycles",
 	};
 	struct event helper = { .name = names[quantity],
 				.index = NO_INDEX,

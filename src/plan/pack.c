@@ -184,6 +184,29 @@ static bool is_tried_later(const struct packer *p, const struct event *event)
 	       source_of(event, p->request->target) == SOURCE_PERF;
 }
 
+/* Not in passes, which have no turns, nor for what the user keeps apart or has sampled. */
+static bool may_count_twice(const struct packer *p, const struct event *event)
+{
+	return event->pmu->kind == PMU_CORE && !p->request->options.passes && !event->use.scope &&
+	       !event->use.sampled;
+}
+
+/* Returns whether the bins were replaced. Those that replace them have then been tried. */
+static bool give_second_turns(struct packer *p, const struct event *first)
+{
+	member_lists bins;
+
+	if (!may_count_twice(p, first))
+		return false;
+	bins = bins_with_second_turns(p);
+	EACH(bin, bins)
+		if (!is_tried_later(p, first) && !bin_runs(p, *bin, NO_MEMBERS))
+			return false;
+	if (bins.count)
+		p->bins = bins;
+	return bins.count;
+}
+
 static void fill_bins(struct packer *p, members events)
 {
 	member_lists units = units_of(p, events), evicted = { 0 };
@@ -191,7 +214,7 @@ static void fill_bins(struct packer *p, members events)
 	place_required(p, units, BY_TABLES);
 	gather_inputs(p);
 	place_optional(p, units, BY_TABLES);
-	if (is_tried_later(p, events.at[0]))
+	if (give_second_turns(p, events.at[0]) || is_tried_later(p, events.at[0]))
 		return;
 	EACH(bin, p->bins)
 		if (!bin_runs(p, *bin, NO_MEMBERS))

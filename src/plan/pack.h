@@ -14,12 +14,17 @@
  *     3. First fit, with e first, gives {e, a, b, f} and {c, d}.
  *     4. gather.c moves e to its fellow inputs, which costs no further bin: {a, b, f} and {c, d,
  * e}.
- *     5. Events that only a threshold needs get the two places that are left.
- *     6. Each bin is tried with the base. What does not run is placed again, by trial.
+ *     5. Events that only a threshold needs get the places that are left.
+ *     6. If there is still room, twice.c counts the most needed events in a second bin too.
+ *     7. Each bin is tried with the base. What does not run is placed again, by trial.
  */
 #pragma once
 
 #include "plan/fit.h"
+
+/* Events are not copied for the sake of accuracy beyond this, as opening them is most of the cost.
+ */
+#define MOST_DESCRIPTORS_OF_A_CPU 48
 
 struct packer {
 	struct arena *arena;
@@ -49,5 +54,17 @@ members pack_unit_of(const struct packer *packer, members events, const struct e
 void probe_limits(struct packer *packer, members events);
 void choose_base(struct packer *packer, members events);
 
+/* inputs.c: by event, its bin; NO_INDEX for one that is in none. */
+size_t *bins_by_event(const struct packer *packer);
+/* For each result, which is a metric or an event that was asked for, its inputs in the bins. */
+member_lists placed_inputs(const struct packer *packer);
+/* The same for all of top-down's first level as one. */
+members placed_inputs_of_first_level(const struct packer *packer);
+/* Whether an event keeps nearly in step with what it is scaled by, whatever the kind of work. */
+bool follows_clock(const struct packer *packer, const struct event *event);
+
 /* gather.c: move events between bins so that a metric's inputs share one, where that is free. */
 void gather_inputs(struct packer *packer);
+
+/* twice.c: other bins, in which what matters most has two turns; none if that gains nothing. */
+member_lists bins_with_second_turns(const struct packer *packer);

@@ -230,6 +230,7 @@ static members read_members(struct reader *r, json_t *list)
 					       r, member, "duty", QUANTITY_TOPDOWN + 1) };
 
 		r->fault = or_else(r->fault, event.pmu ? NULL : "pmu");
+		event.constraints.rule.whole_core = event_rule_by_key(&event).whole_core;
 		PUSH(r->arena, all, CLONE(r->arena, &event));
 	}
 	return all;

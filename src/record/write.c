@@ -152,6 +152,14 @@ static void write_sites(struct json_writer *w, const struct group *group)
 	json_close(w);
 }
 
+/* The format knows the quantities up to the topdown events. A later one shows in its key. */
+static int stored_quantity(const struct event *event)
+{
+	enum quantity quantity = event->constraints.rule.quantity;
+
+	return (int)(quantity <= QUANTITY_TOPDOWN ? quantity : QUANTITY_NONE);
+}
+
 static void write_group(struct json_writer *w, const struct group *group, bool starts_family)
 {
 	json_open_object(w, NULL);
@@ -173,7 +181,7 @@ static void write_group(struct json_writer *w, const struct group *group, bool s
 		put_text(w, "key", (*event)->key);
 		put_text(w, "pmu", (*event)->pmu->name);
 		json_put_int(w, "flags", (*event)->encoding.flags);
-		json_put_int(w, "duty", (*event)->constraints.rule.quantity);
+		json_put_int(w, "duty", stored_quantity(*event));
 		json_close(w);
 	}
 	json_close(w);

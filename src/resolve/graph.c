@@ -50,17 +50,24 @@ struct key_parts event_key_parts(const struct event *event)
 	return parts;
 }
 
-const char *event_likeness(struct arena *arena, const struct event *event)
+struct counter_rule event_rule_by_key(const struct event *event)
 {
 	struct key_parts parts = event_key_parts(event);
-	enum quantity quantity;
 
 	if (!event->pmu || event->pmu->kind != PMU_CORE || !parts.rest)
+		return (struct counter_rule){ .fixed = NO_FIXED };
+	return core_rule(event->pmu, parts.type, parts.code);
+}
+
+const char *event_likeness(struct arena *arena, const struct event *event)
+{
+	struct counter_rule rule = event_rule_by_key(event);
+
+	if (rule.quantity != QUANTITY_CYCLES && rule.quantity != QUANTITY_INSTRUCTIONS &&
+	    !rule.counts_branches)
 		return NULL;
-	quantity = core_rule(event->pmu, parts.type, parts.code).quantity;
-	if (quantity != QUANTITY_CYCLES && quantity != QUANTITY_INSTRUCTIONS)
-		return NULL;
-	return arena_printf(arena, "%s/%d%s", event->pmu->name, (int)quantity, parts.rest);
+	return arena_printf(arena, "%s/%d%s", event->pmu->name, (int)rule.quantity,
+			    event_key_parts(event).rest);
 }
 
 static const char *first_term(struct arena *arena, const struct encoding *encoding)

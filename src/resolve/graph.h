@@ -200,7 +200,9 @@ struct key_parts {
 struct key_parts event_key_parts(const struct event *event);
 /* Set the key and the identity from the other members. */
 void event_identify(struct arena *arena, struct event *event);
-/* The same for every code of the cycles, and of the instructions; NULL for other events. */
+/* For one of a recording too, which has its key and no more. */
+struct counter_rule event_rule_by_key(const struct event *event);
+/* The same for every code of the cycles, of the instructions and of the branches; else NULL. */
 const char *event_likeness(struct arena *arena, const struct event *event);
 /* The attribute as PMU and terms, such as "cpu/config=0x3c/u". */
 const char *event_encoding(struct arena *arena, const struct event *event);

@@ -15,6 +15,7 @@ struct resolver {
 	struct graph *graph;
 	pmu_list cores; /* those that --cputype and -C leave */
 	struct map events, tallies, leaves, metrics, outputs, shown, claimed;
+	struct map first_alike;		 /* the first event of each event_likeness() */
 	VEC(const struct entry *) chain; /* the metrics being resolved, outermost first */
 	entries definitions;
 	unsigned chain_nesting, scopes, items;
@@ -68,6 +69,11 @@ void need_tally(const struct tally *tally, enum need need);
 tally_list mark_needed(struct resolver *r, const struct expr *expr, enum need need);
 /* False if the metric is for a core type that is not measured while another is. */
 bool choose_core(struct resolver *r, const struct entry *entry, struct context *context);
+
+/* alike.c: have `event`, which has its key, counted by another code for the same thing. */
+void take_code_of_like(struct resolver *r, struct event *event);
+/* Let later events take the code of this one, which is in the graph. */
+void offer_code(struct resolver *r, const struct event *event);
 
 /* share.c */
 bool keep_share(struct resolver *r, enum selection_share share, struct error *error);

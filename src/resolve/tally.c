@@ -120,21 +120,6 @@ static void describe_latency(struct tally *tally, struct event *event)
 	event->use.written = false;
 }
 
-/* A recording that has `cycles` can give a formula its CPU_CLK_UNHALTED.THREAD. */
-static void take_recorded_code(struct resolver *r, struct event *event)
-{
-	const char *likeness = event_likeness(r->arena, event);
-	const struct event *recorded = likeness ? map_get(r->refusals->alike, likeness) : NULL;
-	struct key_parts parts;
-
-	if (!recorded || map_get(r->refusals->recorded, event->key))
-		return;
-	parts = event_key_parts(recorded);
-	event->encoding.type = parts.type;
-	event->encoding.config[0] = parts.code;
-	event_identify(r->arena, event);
-}
-
 static bool was_counted(const struct refusals *refusals, const struct event *event)
 {
 	return map_get(refusals->recorded, event->identity) ||
@@ -160,8 +145,7 @@ static struct event *intern_event(struct resolver *r, struct event *event,
 	struct event *known;
 
 	event_identify(r->arena, event);
-	if (r->refusals->alike)
-		take_recorded_code(r, event);
+	take_code_of_like(r, event);
 	known = map_get(&r->events, event->identity);
 	if (known)
 		return known;
@@ -174,6 +158,7 @@ static struct event *intern_event(struct resolver *r, struct event *event,
 	known = CLONE(r->arena, event);
 	PUSH(r->arena, r->graph->events, known);
 	map_put(r->arena, &r->events, known->identity, known);
+	offer_code(r, known);
 	return known;
 }
 

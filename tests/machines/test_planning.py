@@ -58,8 +58,8 @@ def test_for_cpus_an_event_that_is_refused_late_costs_the_others_nothing(lab, re
     machine = SKYLAKE_X.with_pmu("cpu", refused={0x51 + refused: errno.ENOENT})
     run = lab.stat(machine, f"-C 0 -e {raw(12)}", lasting(1200))
     assert run.row(names.pop(refused))["reason_code"] == "not_supported"
-    assert [(run.row(name)["value"], run.row(name)["coverage"]) for name in names] == \
-        [approx((1.2e6, 1 / 3), rel=0.01)] * 11
+    assert [run.row(name)["value"] for name in names] == approx([1.2e6] * 11, rel=0.01)
+    assert min(run.row(name)["coverage"] for name in names) == approx(1 / 3, rel=0.01)
 
 
 def test_the_watchdog_is_planned_around_and_left_on(lab):
@@ -71,7 +71,7 @@ def test_the_watchdog_is_planned_around_and_left_on(lab):
 
 def test_a_group_that_the_kernel_refuses_is_split_and_the_rest_stay_together(lab):
     machine = SKYLAKE_X.with_pmu("cpu", general=3)
-    assert sorted(map(len, names(lab.plan(machine, f"-e {raw(4)}")))) in ([1, 3], [2, 2])
+    assert list(map(len, names(lab.plan(machine, f"-e {raw(4)}")))) == [3, 3]
     assert list(lab.stat(machine, f"-e {raw(4)}").counts().values()) == approx([1e6] * 4)
 
 

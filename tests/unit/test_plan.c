@@ -155,6 +155,18 @@ static bool is_thrifty(struct model *model, const struct plan_request *request,
 	return !fits(model, needed.at, needed.count) || fits_in_pass(model, plan, 0, NULL);
 }
 
+static bool has_no_event_twice_in_a_group(struct model *model, const struct plan_request *request,
+					  const struct plan *plan)
+{
+	(void)model, (void)request;
+	EACH(group, plan->groups)
+		for (size_t i = 0; i < group->members.count; i++)
+			for (size_t j = 0; j < i; j++)
+				if (group->members.at[i] == group->members.at[j])
+					return false;
+	return true;
+}
+
 static bool is_repeatable(struct model *model, const struct plan_request *request,
 			  const struct plan *plan)
 {
@@ -176,6 +188,11 @@ TEST(what_fits_at_once_is_not_multiplexed)
 	for_random_plans(false, is_thrifty);
 }
 
+TEST(a_copy_is_in_another_group)
+{
+	for_random_plans(false, has_no_event_twice_in_a_group);
+}
+
 TEST(the_same_request_gives_the_same_plan)
 {
 	for_random_plans(false, is_repeatable);
@@ -184,9 +201,8 @@ TEST(the_same_request_gives_the_same_plan)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		UNIT(every_input_is_placed_and_every_group_fits),
-		UNIT(every_pass_fits_at_once),
-		UNIT(what_fits_at_once_is_not_multiplexed),
+		UNIT(every_input_is_placed_and_every_group_fits), UNIT(every_pass_fits_at_once),
+		UNIT(what_fits_at_once_is_not_multiplexed),	  UNIT(a_copy_is_in_another_group),
 		UNIT(the_same_request_gives_the_same_plan),
 	};
 

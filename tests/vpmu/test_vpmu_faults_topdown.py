@@ -1,5 +1,6 @@
 """Ordinary situations in which a top-down can go wrong on the real drivers."""
 
+import json
 import re
 
 import pytest
@@ -102,6 +103,9 @@ def skylake(emulator):
     gaps = {f"gaps {idle}": f"{L1} -a kinds -r 20 memory:5 sleep:{idle}" for idle in (7, 19, 27)}
     return emulator.boot("skylakex", commands={
         **gaps,
+        "saved": f"{L2} -a --save run.hwm kinds -r 20 memory:5 sleep:19",
+        "report": "hwmetric report --format=json run.hwm",
+        "plan": f"{L2} -a --dry-run",
         "siblings": f"{L1} -a -A taskset 1 kinds memory:100",
         "verdicts": "hwmetric stat -M TopdownL1 -a -A taskset 1 kinds memory:200",
     })
@@ -113,6 +117,13 @@ def test_idle_gaps_do_not_tear_a_group_apart(skylake, idle):
     row = skylake[f"gaps {idle}"].row("tma_backend_bound")
     assert row["value"] == approx(68, abs=7)
     assert (row["low"] or row["value"]) - 3 < 68 < (row["high"] or row["value"]) + 3
+
+
+def test_beside_the_watchdog_the_clock_of_a_core_takes_no_general_counter(skylake):
+    groups = json.loads(skylake["plan"].output)["groups"]
+    assert {event["encoding"] for group in groups for event in group["events"]
+            if event["purpose"] == "clock"} == {"cpu/config=0x200300/"}
+    assert skylake["report"].rows(kind="metric") == skylake["saved"].rows(kind="metric")
 
 
 def test_a_busy_thread_beside_an_idle_sibling(skylake):

@@ -97,14 +97,16 @@ def test_both_tools_get_their_values(steps, pair):
 
 
 @pytest.mark.parametrize("pair", PAIRS, ids=" then ".join)
-def test_our_instruction_count(steps, pair, request):
+def test_our_instruction_count(steps, pair):
     if pair not in steps:
         pytest.skip("perf is not installed")
-    if all(tool.endswith("-C") for tool in pair):
-        request.applymarker(pytest.mark.xfail(
-            strict=False, reason="too low where two runs take turns on a CPU that is often idle"))
+    truth = MS * INSTRUCTIONS_PER_MS
     for tool, result in zip(pair, results(steps[pair])):
-        may_be_shut_out = tool == "hwmetric -p" and "hwmetric -C" in pair
-        if tool.startswith("hwmetric") and not may_be_shut_out:
-            truth = MS * INSTRUCTIONS_PER_MS
+        if not tool.startswith("hwmetric") or (tool == "hwmetric -p" and "hwmetric -C" in pair):
+            continue  # the second may be shut out
+        row = result.row("instructions:u")
+        if all(each.endswith("-C") for each in pair) and row["low"] is not None:
+            # The first has the idle time to itself and shares the work, which few slices show.
+            assert row["low"] < truth < row["high"], result.output
+        else:
             assert user_instructions(result) == approx(truth, rel=0.05), result.output
