@@ -63,12 +63,28 @@ bool is_core_unit(const char *unit);
 /* Whether one of them is a generic hardware or cache event of the kernel's. */
 bool entries_have_legacy(entries all);
 
-/* resolve.c */
+/* outputs.c */
 void need_tally(const struct tally *tally, enum need need);
 /* Have all that a folded formula reads counted. Returns its inputs. */
 tally_list mark_needed(struct resolver *r, const struct expr *expr, enum need need);
 /* False if the metric is for a core type that is not measured while another is. */
 bool choose_core(struct resolver *r, const struct entry *entry, struct context *context);
+
+/* Of a metric or group that was asked for by that name. Either may be NULL. */
+struct context context_of_name(const char *name, const char *modifiers);
+/* Add the outputs of an entry of the tables, or of definitions.c's, unless they are there. */
+bool add_metric_entry(struct resolver *r, const struct entry *entry, struct context context,
+		      bool by_default, struct error *error);
+bool add_defined_metric(struct resolver *r, const struct entry *entry, struct error *error);
+
+/* metric_names.c */
+entries metrics_of_group(struct resolver *r, const char *group);
+entries metrics_of_overview(struct resolver *r);
+/* `text` is an item of -M: a metric or a group, perhaps with modifiers. */
+bool add_named_metrics(struct resolver *r, const char *text, struct error *error);
+
+/* default_sets.c */
+bool add_default_sets(struct resolver *r, struct error *error);
 
 /* alike.c: have `event`, which has its key, counted by another code for the same thing. */
 void take_code_of_like(struct resolver *r, struct event *event);
