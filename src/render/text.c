@@ -96,8 +96,7 @@ static void write_times(struct renderer *r, const struct results *results)
 		double seconds = results->elapsed_by_run.at[i];
 
 		write_seconds(r->out, seconds, "");
-		out_printf(r->out, "(%s%s) run %zu\n", seconds < times->elapsed ? "" : "+",
-			   format_fixed(room, seconds - times->elapsed, 6, false), i + 1);
+		out_printf(r->out, "(%+.6f) run %zu\n", seconds - times->elapsed, i + 1);
 	}
 	write_seconds(r->out, times->elapsed, "time elapsed");
 	if (r->options.has_repeats && times->elapsed > 0)
