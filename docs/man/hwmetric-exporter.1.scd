@@ -27,7 +27,7 @@ Ubuntu's kernels want CAP_SYS_ADMIN as well. Tracepoints need CAP_DAC_READ_SEARC
 *-a*, *--all-cpus*, *-C*, *--cpu*
 	Where, as there.
 
-*-A*, *--no-aggr*, *--per-core*, *--per-cluster*, *--per-cache*, *--per-die*, *--per-socket*, *--per-node*, *--per-process*, *--per-thread*, *--per-machine*, *--hybrid-merge*, *--no-scale*, *--time-scaling*
+*-A*, *--no-aggr*, *--per-core*, *--per-cluster*, *--per-cache*, *--per-die*, *--per-socket*, *--per-node*, *--per-machine*, *--hybrid-merge*, *--no-scale*, *--time-scaling*
 	How to sum, as there.
 
 *--with-defaults*

@@ -114,6 +114,9 @@ static char **parse(struct profile_command *c, int argc, char **argv, int *statu
 	add_own_options(c, &line.options);
 	profile_view_add_options(&c->view, c->asked.arena, &line.options);
 	display_add_options(&c->display, c->program, &line.options);
+	options_hide(line.options, "summary");
+	options_hide(line.options, "no-csv-summary");
+	options_hide(line.options, "table");
 	add_refused(c->asked.arena, &line.options);
 	return options_parse(c->program, &line, argc, argv, status);
 }

@@ -70,6 +70,8 @@ static char **parse(struct exporter *e, int argc, char **argv, int *status)
 	       "the default set as well as those of -M and -e" });
 	request_options_add_targets(&e->asked, &line.options);
 	request_options_add_buckets(&e->asked, &line.options);
+	options_hide(line.options, "per-process");
+	options_hide(line.options, "per-thread");
 	OPTIONS_ADD(e->program->arena, &line.options, specs);
 	return options_parse(e->program, &line, argc, argv, status);
 }

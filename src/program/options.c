@@ -62,6 +62,13 @@ static bool add_names(struct arena *arena, const struct option_spec *spec, struc
 	return true;
 }
 
+void options_hide(option_list list, const char *name)
+{
+	EACH(spec, list)
+		if (same(spec->name, name))
+			spec->help = NULL;
+}
+
 bool parse_time(const char *text, double usual, double *seconds)
 {
 	static const struct {

@@ -42,6 +42,9 @@ void options_add(struct arena *arena, option_list *list, const struct option_spe
 		 size_t count);
 #define OPTIONS_ADD(arena, list, specs) options_add(arena, list, specs, LENGTH(specs))
 
+/* Leave one out of the help: a command that shares it with others may only refuse it. */
+void options_hide(option_list list, const char *name);
+
 /* Such as 250, 250ms, 1.5s, 2m or 1h, in seconds. A bare number is in `usual` seconds. */
 bool parse_time(const char *text, double usual, double *seconds);
 /* False unless it comes to whole milliseconds, and to no more than an int holds. */
