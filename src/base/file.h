@@ -1,6 +1,8 @@
 /* Whole files and folders. On failure these leave the cause in errno. */
 #pragma once
 
+#include <sys/stat.h>
+
 #include "base/arena.h"
 
 /* The file's bytes with a NUL after them, or NULL; EFBIG if there are more than `limit`. */
@@ -12,3 +14,8 @@ bool file_is_folder(const char *path);
 const char *file_name(const char *path);
 char *file_folder(struct arena *arena, const char *path);
 char *file_join(struct arena *arena, const char *folder, const char *name);
+
+static inline bool is_same_file(const struct stat *a, const struct stat *b)
+{
+	return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}

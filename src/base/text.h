@@ -71,3 +71,9 @@ const char *scan_double(const char *text, double *value);
 unsigned name_distance(const char *a, const char *b, unsigned limit);
 /* "; did you mean a, b or c?", or "" if nothing is near. */
 const char *suggest_names(struct arena *arena, const char *name, strings known);
+
+/* Whether a byte of UTF-8 is not the first of its character. */
+static inline bool continues_character(char c)
+{
+	return ((unsigned char)c & 0xc0) == 0x80;
+}

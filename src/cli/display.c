@@ -7,6 +7,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "base/text.h"
 #include "result/per_core.h"
 
@@ -154,14 +155,12 @@ static void open_stream(struct display *d, int fd)
 bool display_open(struct display *d, int fd, const struct inputs *inputs, struct error *error)
 {
 	struct render_options *render = &d->render;
-	const char *no_colour = getenv("NO_COLOR");
 
 	if (!d->path || same(d->path, "-"))
 		open_stream(d, fd);
 	else if (!open_file(d, inputs, error))
 		return false;
-	render->colour =
-		render->terminal && !(no_colour && *no_colour) && !same(getenv("TERM"), "dumb");
+	render->colour = render->terminal && !colour_is_unwanted() && !same(getenv("TERM"), "dumb");
 	render->grouped_digits =
 		d->big_numbers_given ? d->big_numbers : render->terminal || render->as_perf;
 	return true;

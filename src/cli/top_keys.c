@@ -77,7 +77,7 @@ static void erase_character(char *text)
 {
 	size_t length = strlen(text);
 
-	while (length && ((unsigned char)text[length - 1] & 0xc0) == 0x80)
+	while (length && continues_character(text[length - 1]))
 		length--;
 	text[length ? length - 1 : 0] = '\0';
 }

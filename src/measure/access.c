@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "count/count.h"
+#include "tool/proc.h"
 
 int access_try(struct machine *machine, const struct target *target, struct site site,
 	       bool with_kernel)
@@ -16,16 +17,6 @@ int access_try(struct machine *machine, const struct target *target, struct site
 				       with_kernel ? 0 : EXCLUDE_KERNEL | EXCLUDE_HYPERVISOR };
 
 	return event_try(&probe, target, site);
-}
-
-static bool has_cap_perfmon(const char *status)
-{
-	enum {
-		PERFMON_BIT = 38
-	};
-	const char *line = strstr(status, "CapEff:");
-
-	return line && strtoull(line + strlen("CapEff:"), NULL, 16) >> PERFMON_BIT & 1;
 }
 
 const struct reason *access_denial(struct arena *arena, struct machine *machine,
@@ -40,7 +31,7 @@ const struct reason *access_denial(struct arena *arena, struct machine *machine,
 	if (cause != EACCES)
 		return reason_of(REASON_BLOCKED);
 	/* The levels above 2 are the distributions' own, and older than CAP_PERFMON. */
-	if (paranoia > 2 && has_cap_perfmon(status))
+	if (paranoia > 2 && status_has_capability(status, CAP_PERFMON))
 		return NEW_REASON(arena, REASON_PARANOID_PAST_PERFMON, .number = (double)paranoia);
 	if (paranoia > 2 && target_has_cpus(target))
 		return NEW_REASON(arena, REASON_PARANOID_ALL_CPUS, .number = (double)paranoia);

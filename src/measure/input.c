@@ -7,6 +7,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/file.h"
+
 enum {
 	MAX_COPIED_MIB = 1024,
 	CHUNK = 1 << 16
@@ -109,7 +111,7 @@ static bool can_be_opened_again(int fd, const struct stat *status)
 	if (lseek(fd, 0, SEEK_CUR) < 0)
 		return false;
 	return !S_ISREG(status->st_mode) || fstat(STDIN_FILENO, &own) ||
-	       own.st_dev != status->st_dev || own.st_ino != status->st_ino;
+	       !is_same_file(&own, status);
 }
 
 bool series_input_name(struct series_input *input, struct arena *arena, const char *path,

@@ -19,11 +19,6 @@ struct replacement {
 	struct out *held; /* gathers the first result; NULL once that is in the file */
 };
 
-bool is_same_file(const struct stat *a, const struct stat *b)
-{
-	return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
-}
-
 static bool writes_to(int fd, const struct stat *file)
 {
 	struct stat status;

@@ -30,4 +30,3 @@ bool destinations_collide(const struct destination *a, const struct destination 
 
 /* The caller's descriptor for the regular file at `path`, as with /dev/stdout; or -1. */
 int inherited_descriptor(const char *path);
-bool is_same_file(const struct stat *a, const struct stat *b);

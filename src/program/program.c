@@ -133,3 +133,10 @@ int program_main(const char *name, int (*body)(struct program *, int, char **), 
 	arena_free(arena);
 	return status;
 }
+
+bool colour_is_unwanted(void)
+{
+	const char *setting = getenv("NO_COLOR");
+
+	return setting && *setting;
+}

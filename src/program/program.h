@@ -29,6 +29,8 @@ int program_fail(struct program *program, const struct error *error);
 void program_say(struct program *program, const char *label, const char *text);
 void program_warn_all(struct program *program, strings *warnings);
 void program_version(struct program *program);
+/* Whether the user has set NO_COLOR. */
+bool colour_is_unwanted(void);
 
 /* With `impatient`, a pipe that takes nothing for five seconds is an error, not a wait. */
 struct out *output_to_fd(struct arena *arena, int fd, bool impatient);

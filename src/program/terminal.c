@@ -97,9 +97,7 @@ static void close_screen(void *terminal)
 
 static void choose_colours(struct terminal *t)
 {
-	const char *no_colour = getenv("NO_COLOR");
-
-	t->has_colour = !(no_colour && *no_colour) && t->has_colors();
+	t->has_colour = !colour_is_unwanted() && t->has_colors();
 	if (!t->has_colour)
 		return;
 	t->start_color();

@@ -7,11 +7,6 @@ enum {
 	MOST_HEADING_WIDTH = 24
 };
 
-static bool continues_character(char c)
-{
-	return ((unsigned char)c & 0xc0) == 0x80;
-}
-
 const char *text_to_fit(struct arena *arena, const char *text, size_t width, bool keep_end)
 {
 	size_t length = strlen(text), kept = MIN(length, 4 * width); /* UTF-8 has up to 4 bytes */

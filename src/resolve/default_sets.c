@@ -32,8 +32,8 @@ static int software_metrics_first(const void *a, const void *b)
 /* Of the pipeline's tree, the default set has the first level only; a profile's has two. */
 static bool add_default_group(struct resolver *r, const char *group, struct error *error)
 {
-	entries members =
-		same_name(group, OVERVIEW_GROUP) ? metrics_of_overview(r) : metrics_of_group(r, group);
+	entries members = same_name(group, OVERVIEW_GROUP) ? metrics_of_overview(r)
+							   : metrics_of_group(r, group);
 	struct graph *graph = r->graph;
 	size_t shown = graph->shown.count, outputs = graph->outputs.count;
 	int deepest = r->selection->sampled ? 2 : 1;

@@ -63,7 +63,8 @@ static bool add_selection(struct resolver *r, struct error *error)
 	EACH(name, selection->metrics) {
 		const struct entry *defined = definition_of(r, *name);
 
-		if (defined ? !add_defined_metric(r, defined, error) : !add_named_metrics(r, *name, error))
+		if (defined ? !add_defined_metric(r, defined, error)
+			    : !add_named_metrics(r, *name, error))
 			return false;
 	}
 	return true;

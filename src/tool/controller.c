@@ -111,6 +111,17 @@ const char *controller_read(struct proc proc, struct controller controller, cons
 	return text ? arena_printf(proc.arena, "\n%s", text) : NULL;
 }
 
+bool controller_cpu_times(struct proc proc, struct controller cgroup, struct cpu_times *times)
+{
+	const char *text = controller_read(proc, cgroup, "cpu.stat");
+
+	if (!text || !strstr(text, "\nuser_usec"))
+		return false;
+	times->user = number_after(text, "\nuser_usec") * 1000;
+	times->system = number_after(text, "\nsystem_usec") * 1000;
+	return true;
+}
+
 bool controller_throttling(struct proc proc, struct controller cpu, struct throttling *throttling)
 {
 	const char *text = controller_read(proc, cpu, "cpu.stat");

@@ -18,6 +18,9 @@ struct controller controller_of_site(const struct tool_group *group, struct tool
 /* One of its files, read into `proc`'s arena, with a newline put first; or NULL. */
 const char *controller_read(struct proc proc, struct controller controller, const char *file);
 
+/* Of a cgroup of version 2, with those below it. */
+bool controller_cpu_times(struct proc proc, struct controller cgroup, struct cpu_times *times);
+
 struct throttling {
 	uint64_t time; /* nanoseconds, summed over the CPUs */
 	uint64_t periods, throttled_periods;

@@ -16,6 +16,7 @@
 
 #include "base/text.h"
 #include "tool/clock.h"
+#include "tool/controller.h"
 #include "tool/process_tree.h"
 
 enum {
@@ -179,19 +180,6 @@ static void update_cpus(struct cpu_time *t)
 	}
 }
 
-static bool read_cgroup(struct proc proc, const struct cgroup *cgroup, struct cpu_times *times)
-{
-	const char *text;
-
-	proc.root = cgroup->path;
-	text = proc_read(proc, "cpu.stat");
-	if (!text || !strstr(text, "user_usec"))
-		return false;
-	times->user = number_after(text, "user_usec") * 1000;
-	times->system = number_after(text, "system_usec") * 1000;
-	return true;
-}
-
 /* Of a cgroup, or of a thread without its descendants. */
 static bool read_own_times(const struct tool_group *group, struct tool_site site,
 			   struct cpu_times *times)
@@ -200,7 +188,8 @@ static bool read_own_times(const struct tool_group *group, struct tool_site site
 	struct rusage usage;
 
 	if (site.cgroup)
-		return read_cgroup(group->proc, site.cgroup, times);
+		return controller_cpu_times(
+			group->proc, (struct controller){ .folder = site.cgroup->path }, times);
 	if (!site.thread || site.thread->inherits) /* then it is on another's clock */
 		return false;
 	if (group->target->kind == TARGET_SELF) {

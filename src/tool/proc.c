@@ -1,5 +1,6 @@
 #include "tool/proc.h"
 
+#include <stdlib.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -52,6 +53,13 @@ bool scan_columns(const char *text, uint64_t *columns, size_t count)
 	for (size_t i = 0; text && i < count; i++)
 		text = scan_u64(text + strspn(text, " \t"), &columns[i]);
 	return text;
+}
+
+bool status_has_capability(const char *status, int capability)
+{
+	const char *line = status ? strstr(status, "CapEff:") : NULL;
+
+	return line && strtoull(line + strlen("CapEff:"), NULL, 16) >> capability & 1;
 }
 
 uint64_t number_after(const char *text, const char *label)

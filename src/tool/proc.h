@@ -1,7 +1,17 @@
 /* Reading the kernel's small text files, afresh at each call. */
 #pragma once
 
+#include <linux/capability.h>
+
 #include "tool/tool.h"
+
+/* Older headers lack it. */
+#ifndef CAP_PERFMON
+#define CAP_PERFMON 38
+#endif
+
+/* About how long it takes to read one of these files. */
+#define COST_OF_FILE (MILLISECOND / 100)
 
 /* Nanoseconds. */
 struct cpu_times {
@@ -32,6 +42,8 @@ const char *proc_read_thread(struct proc proc, pid_t pid, pid_t tid, const char 
 bool scan_columns(const char *text, uint64_t *columns, size_t count);
 /* The number that follows `label`, or 0. */
 uint64_t number_after(const char *text, const char *label);
+/* Whether the text of a task's status file, which may be NULL, gives it a capability. */
+bool status_has_capability(const char *status, int capability);
 /* The times in /proc are in ticks, usually of 10 ms. Returns nanoseconds. */
 uint64_t from_ticks(uint64_t ticks);
 /* Of one thread, or if `tid` is 0 of the whole process. False if it is gone. */

@@ -51,12 +51,8 @@ static uint64_t take_cpu_time(const struct totals *t, struct site_totals *site)
 	struct cpu_times times = t->machine.busy;
 
 	if (!site->is_machine) {
-		const char *text = controller_read(t->group->proc, site->cgroup, "cpu.stat");
-
-		if (!text || !strstr(text, "\nuser_usec"))
+		if (!controller_cpu_times(t->group->proc, site->cgroup, &times))
 			return 0;
-		times.user = number_after(text, "\nuser_usec") * 1000;
-		times.system = number_after(text, "\nsystem_usec") * 1000;
 	} else if (!cpu_total(times)) { /* /proc/stat could not be read */
 		return 0;
 	}

@@ -127,21 +127,20 @@ static void find_cgroups(struct cgroup_rows *c)
 static struct top_row read_row(struct cgroup_rows *c, struct arena *arena,
 			       struct known_cgroup *known)
 {
-	const char *text = controller_read(c->proc, known->files, "cpu.stat");
+	struct cpu_times times;
+	bool has_times = controller_cpu_times(c->proc, known->files, &times);
 	uint64_t now = system_now();
 	struct top_row row = { .bucket.cgroup = text_copy(arena, known->cgroup.name),
 			       .name = text_copy(arena, known->title),
 			       .span = known->scanned_at ? now - known->scanned_at : 0,
-			       .knows_cpu_time = text && strstr(text, "\nuser_usec"),
+			       .knows_cpu_time = has_times,
 			       .has_seat = known->seat.part,
 			       .was_refused = known->seat.refused_for };
 
 	known->scanned_at = now;
-	if (row.knows_cpu_time) {
-		row.cpu_time.user =
-			flow_take(&known->user, number_after(text, "\nuser_usec") * 1000, true);
-		row.cpu_time.system =
-			flow_take(&known->system, number_after(text, "\nsystem_usec") * 1000, true);
+	if (has_times) {
+		row.cpu_time.user = flow_take(&known->user, times.user, true);
+		row.cpu_time.system = flow_take(&known->system, times.system, true);
 		row.is_idle = !cpu_total(row.cpu_time);
 	}
 	arena_reset(c->proc.arena);

@@ -1,6 +1,5 @@
 #include "top/processes.h"
 
-#include <linux/capability.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <time.h>
@@ -11,20 +10,12 @@
 #include "machine/tasks.h"
 #include "top/threads.h"
 
-/* Older headers lack it. */
-#ifndef CAP_PERFMON
-#define CAP_PERFMON 38
-#endif
-
 static bool may_count_others(struct proc proc)
 {
-	const uint64_t enough = 1ULL << CAP_PERFMON | 1ULL << CAP_SYS_ADMIN;
 	const char *status = proc_read(proc, "self/status");
-	const char *line = status ? strstr(status, "\nCapEff:") : NULL;
 
-	if (!geteuid())
-		return true;
-	return line && strtoull(line + strlen("\nCapEff:"), NULL, 16) & enough;
+	return !geteuid() || status_has_capability(status, CAP_PERFMON) ||
+	       status_has_capability(status, CAP_SYS_ADMIN);
 }
 
 struct process_table *process_table_new(struct arena *arena, const struct scan_request *request,

@@ -6,7 +6,6 @@
 #include "tool/quota.h"
 #include "top/ledger.h"
 
-#define COST_OF_FILE (MILLISECOND / 100)
 #define SHORTEST_LOOK (20 * MILLISECOND)
 enum {
 	LOOKS_IN_INTERVAL = 10,
