@@ -3,6 +3,7 @@
 #include <assert.h>
 
 #include "base/text.h"
+#include "base/wording.h"
 
 const struct reason *reason_of(enum reason_code code)
 {
@@ -110,10 +111,25 @@ bool reasons_have_code(reason_list reasons, const struct reason *reason)
 	return false;
 }
 
+/* A recording holds a note as text, and its readings may lead to the same note again. */
+static bool repeats_recorded(struct arena *arena, const struct reason *a, const struct reason *b)
+{
+	struct arena *scratch;
+	bool repeats;
+
+	if ((a->code == REASON_RECORDED) == (b->code == REASON_RECORDED) ||
+	    !same(reason_code_name(a), reason_code_name(b)))
+		return false;
+	scratch = arena_child(arena);
+	repeats = same(reason_text(scratch, a), reason_text(scratch, b));
+	arena_free(scratch);
+	return repeats;
+}
+
 void notes_add(struct notes *notes, const struct reason *note)
 {
 	EACH(known, notes->all)
-		if (reasons_equal(*known, note))
+		if (repeats_recorded(notes->arena, *known, note) || reasons_equal(*known, note))
 			return;
 	PUSH(notes->arena, notes->all, reason_copy(notes->arena, note));
 }

@@ -191,8 +191,9 @@ def test_passes_count_everything_all_the_time(lab):
 @pytest.mark.parametrize("second, warns", [(1019, False), (1030, True)])
 def test_passes_that_differ_by_over_2_percent_are_pointed_out(lab, second, warns):
     script = f"if [ -e ran ]; then {lasting(second)}; else touch ran; {lasting(1000)}; fi"
-    said = lab.text(SKYLAKE_X, f"--passes -e {raw(8)}", script).said
+    said = lab.text(SKYLAKE_X, f"--passes -e {raw(8)} --save run.hwm", script).said
     assert ("passes differ" in said, "by 3.0% in instructions" in said) == (warns, warns)
+    assert lab.run(SKYLAKE_X, "report run.hwm").said.count("by 3.0% in instructions") == warns
 
 
 def test_a_dry_run_describes_the_plan_and_runs_nothing(lab):
