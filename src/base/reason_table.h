@@ -101,6 +101,8 @@ REASON(TOO_SHORT, "too_short",
 REASON(NEVER_RAN, "never_ran", "its group never ran: other users hold the counters it needs")
 REASON(NEVER_RAN_ON_CPU, "never_ran",
        "its group never ran on CPU {number}: other users hold the counters it needs")
+REASON(TASKS_TOO_SHORT, "too_short",
+       "the threads or processes ended before its group's turn; --passes counts them all the time")
 REASON(EVICTED, "evicted", "its pinned group lost its counters to another user")
 REASON(EVICTED_ON_CPU, "evicted",
        "its pinned group lost its counters on CPU {number} to another user")
@@ -130,6 +132,7 @@ REASON(TOO_LARGE, "too_large", "the result is too large")
 REASON(MODULO_TOO_LARGE, "too_large", "an operand of % is too large")
 REASON(NOT_A_NUMBER, "not_a_number", "the formula gives NaN")
 REASON(ONE_SIDE_ONLY, "one_side_only", "not measured for {text}")
+REASON(OTHER_MODES, "other_modes", "one side could count user mode only, and the other did not")
 REASON(ROSE_FROM_ZERO, "rose_from_zero", "it rose from zero")
 
 /* Why no bottleneck is named. */
@@ -165,6 +168,8 @@ REASON(LEVEL_1_SUM, "bad_sum", "level 1 does not add up to 100%")
 REASON(CHILDREN_SUM, "bad_sum", "the parts of a node add up to more than that node")
 REASON(EXCEEDS_CLOCK, "exceeds_clock", "it is more CPU time than its CPUs had in the time that passed")
 REASON(TIMES_DISAGREE, "times_disagree", "user and system time do not add up to task-clock")
+REASON(UNSCALED, "unscaled",
+       "its inputs were counted for different shares of the time, and --no-scale leaves them so")
 REASON(LACKS_TASKS, "incomplete", "it lacks the work of tasks for which the kernel stopped counting")
 REASON(DIFFERENT_CPUS, "different_cpus",
        "its inputs cover different CPUs: {detail} is counted on all core types, the rest on {text}; "
@@ -269,6 +274,9 @@ REASON(CPU_LOST, "cpu_offline",
 REASON(CGROUP_LOST, "cgroup_removed", "the cgroup {text} was removed")
 REASON(MISSED_BPF_PROGRAM, "never_ran",
        "{text} never ran on CPU {number}, though the BPF program did")
+REASON(UNEVEN_TURNS, "uneven_turns",
+       "most threads or processes were too short for every group to have a turn, so each group saw "
+       "another part of them; use --passes, or count their CPUs or cgroup")
 REASON(PASSES_DIFFER, "passes_differ",
        "the passes differ by {number:1}% in {text}, so metrics whose inputs come from different "
        "passes may be off by as much")

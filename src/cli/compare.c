@@ -149,7 +149,25 @@ static void follow_recording(struct compare *c, const struct header *header)
 		target->cgroups_are_patterns &= !option->cgroups;
 }
 
-/* What one recording merges or leaves unscaled, every side does, or their rows would not match. */
+/* Unscaled counts depend on the plan, so they stand only if every recording has them. */
+static void agree_on_scaling(struct compare *c)
+{
+	size_t recordings = 0, unscaled = 0;
+
+	for (size_t side = 0; side < c->specs.count; side++) {
+		struct recording *recording = c->sources[side].recording;
+
+		if (!recording)
+			continue;
+		recordings++;
+		unscaled += recording->header.result.no_scale;
+		recording->header.result.no_scale = false;
+	}
+	if (recordings && unscaled == recordings)
+		c->options.asked.request.result.no_scale = true;
+}
+
+/* What one recording merges, every side does, or their rows would not match. */
 static bool open_recordings(struct compare *c, struct error *error)
 {
 	struct measure_request *request = &c->options.asked.request;
@@ -164,8 +182,8 @@ static bool open_recordings(struct compare *c, struct error *error)
 			return false;
 		c->sources[side].recording = recording;
 		request->selection.hybrid_merge |= recording->header.selection.hybrid_merge;
-		request->result.no_scale |= recording->header.result.no_scale;
 	}
+	agree_on_scaling(c);
 	return true;
 }
 

@@ -50,6 +50,7 @@ struct replay *start_replay(struct program *program, struct recording *recording
 						  events_path_of(program->arena, asked->paths),
 					  .result = asked->request.result,
 					  .as_perf = asked->as_perf,
+					  .keeps_events = asked->request.selection.events.count > 0,
 					  .perf_layout = asked->request.selection.perf_layout,
 					  .bucket_kind_given = asked->bucket_kind_given,
 					  .hybrid_merge = asked->request.selection.hybrid_merge };

@@ -229,7 +229,10 @@ struct replay *replay_new(struct arena *arena, struct recording *recording,
 		leave_out_time(&header->selection.default_groups);
 	if (request->metrics.count) {
 		/* A profile's own events say what its time is, and what it is ranked by. */
-		if (!header->selection.sampled || header->selection.default_groups.count)
+		bool needs_events =
+			header->selection.sampled && !header->selection.default_groups.count;
+
+		if (!needs_events && !request->keeps_events)
 			header->selection.events.count = 0;
 		header->selection.default_groups.count = 0;
 		header->selection.recorded_metrics = header->selection.metrics;

@@ -8,7 +8,8 @@ struct replay_request {
 	const char *events_path; /* for those metrics; NULL for the environment's */
 	struct perf_layout perf_layout;
 	struct result_options result;
-	bool as_perf; /* the default set is to have only the rows that perf's has */
+	bool as_perf;	   /* the default set is to have only the rows that perf's has */
+	bool keeps_events; /* those that were recorded stay beside the new metrics */
 	bool bucket_kind_given, hybrid_merge;
 };
 

@@ -149,6 +149,7 @@ void comparison_add_entry(struct comparison *c, size_t side, const struct entry_
 		return;
 	PUSH(c->arena, observed->values, entry->value);
 	observed->last_run = run;
+	observed->lacks_kernel = entry->lacks_kernel;
 	observed->variance += error * error;
 	observed->time_shares += entry->time_share;
 	if (entry->core_type && !row->core_type)
@@ -156,11 +157,30 @@ void comparison_add_entry(struct comparison *c, size_t side, const struct entry_
 	observed->coverage = MIN(observed->coverage, entry->coverage);
 }
 
+/* The kernel's clocks, and tool events, are of all modes whatever they are asked for. */
+static bool lacks_kernel(const struct tally *tally)
+{
+	const struct event *event = tally->events.count ? tally->events.at[0] : NULL;
+
+	if (!event || event->pmu->kind == PMU_TOOL || event_is_clock(event))
+		return false;
+	return event->encoding.flags & EXCLUDE_KERNEL;
+}
+
+static bool any_lacks_kernel(tally_list inputs)
+{
+	EACH(input, inputs)
+		if (lacks_kernel(*input))
+			return true;
+	return false;
+}
+
 /* A run that was idle in a bucket, or never came to a core type, has a count of 0 there. */
 static struct entry_of_run entry_of_count(const struct tally *tally, const struct count *count)
 {
 	struct entry_of_run entry = { .name = tally->name,
 				      .unit = tally->unit,
+				      .lacks_kernel = lacks_kernel(tally),
 				      .time_share = count->time_share,
 				      .coverage = 1,
 				      .doubt = count->doubt };
@@ -190,6 +210,7 @@ static struct entry_of_run entry_of_metric(struct arena *arena, const struct out
 				      .common_title = metric_full_name(arena, &as_common),
 				      .formula = metric->entry->field[FIELD_EXPR],
 				      .redefines_common = output->redefines_common,
+				      .lacks_kernel = any_lacks_kernel(output->inputs),
 				      .value = value->value,
 				      .margin = bounds_margin(value->bounds, value->value),
 				      .coverage = value->coverage,

@@ -26,6 +26,7 @@ struct observed {
 	double coverage;    /* the least share of a run for which it was counted */
 	const struct reason *reason; /* why the first run that gave no value did not */
 	const struct reason *doubt;  /* the first that any run had */
+	bool lacks_kernel;	     /* some of what it rests on left out kernel mode */
 	const char *formula;	     /* NULL for a count, and for a row with a common name */
 };
 
@@ -75,7 +76,7 @@ struct comparison {
 struct entry_of_run {
 	const char *name, *unit, *bucket, *core_type;
 	const char *common_name, *common_title, *formula;
-	bool redefines_common;
+	bool redefines_common, lacks_kernel;
 	double value, margin, coverage, time_share;
 	const struct reason *reason, *doubt;
 };

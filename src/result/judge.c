@@ -64,6 +64,11 @@ static const struct reason *why_absent(const struct comparison *c, const struct 
 	return c->sides.at[a->values.count ? side : 0].lack;
 }
 
+static bool was_denied_kernel(const struct side *side)
+{
+	return reasons_have_code(side->notes.all, reason_of(REASON_USER_MODE_ONLY));
+}
+
 struct change judge_row(const struct comparison *c, const struct compared *row, size_t side)
 {
 	const struct observed *a = &row->observed[0], *b = &row->observed[side];
@@ -77,6 +82,10 @@ struct change judge_row(const struct comparison *c, const struct compared *row, 
 
 	if (!a->values.count || !b->values.count)
 		return (struct change){ .answer = ANSWER_NONE, .reason = why_absent(c, row, side) };
+	if (a->lacks_kernel != b->lacks_kernel &&
+	    was_denied_kernel(&c->sides.at[a->lacks_kernel ? 0 : side]))
+		return (struct change){ .answer = ANSWER_NONE,
+					.reason = reason_of(REASON_OTHER_MODES) };
 	change.ratio = ratio_of_means(c->scratch, &request);
 	arena_reset(c->scratch);
 	if (isinf(change.ratio.change))

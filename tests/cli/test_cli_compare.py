@@ -354,3 +354,21 @@ def test_root_counts_as_the_user_who_made_the_recording(as_root, hw, unprivilege
     done = hw("compare -j -r 5 --fail-if", ["page-faults>50%"], recording, "true")
     assert faults_of(done)["name"] == "page-faults:u" and faults_of(done)["ratio"] is not None
     assert "as the recording did" in done.stdout
+
+
+def test_a_metric_of_all_modes_is_not_set_against_one_of_user_mode(as_root, hw, unprivileged,
+                                                                   public_folder):
+    recording = public_folder / "of_root.hwm"
+    hw("stat -r 5 -M page_faults_per_second,CPUs_utilized --save", recording, "true")
+    recording.chmod(0o644)
+    done = unprivileged("compare -j -r 5 --fail-if", ["page_faults_per_second>1%"], recording,
+                        "true", status=22)
+    reasons = {row["name"]: row["reason_code"] for row in document(done)["results"]}
+    assert (reasons["page_faults_per_second"], reasons["CPUs_utilized"]) == ("other_modes", None)
+
+
+def test_a_recording_keeps_its_events_beside_other_metrics(hw):
+    hw("stat -r 5 -e page-faults,task-clock --save run.hwm true")
+    done = hw("compare -j -r 5 -e page-faults -M page_faults_per_second --fail-if",
+              ["page-faults>50%"], "run.hwm true")
+    assert faults_of(done)["ratio"] == approx(1, abs=0.3)

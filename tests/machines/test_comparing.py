@@ -150,7 +150,7 @@ def test_work_that_moved_between_core_types(lab, share):
 
 @pytest.mark.parametrize("machine, events, option", [
     (ALDER_LAKE, "-e instructions", "--hybrid-merge"), (SKYLAKE_X, MANY, "--no-scale")])
-def test_every_side_is_summed_as_any_recording_was(lab, machine, events, option):
+def test_every_side_is_summed_alike(lab, machine, events, option):
     record(lab, machine, "plain", f"-r 2 {events}", 120)
     record(lab, machine, "other", f"-r 2 {events} {option}", 120)
     done = Comparison(lab, machine, f"-r 2 plain other {command(120)}")
