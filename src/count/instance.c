@@ -282,6 +282,11 @@ static void control_leaders(const struct instance *instance, unsigned long reque
 		system_control_event(copy->fds[0], request, NULL);
 }
 
+void instance_pause(const struct instance *instance, bool is_paused)
+{
+	control_leaders(instance, is_paused ? PERF_EVENT_IOC_DISABLE : PERF_EVENT_IOC_ENABLE);
+}
+
 /* A timer runs within its group's time, so that the skew between them is not taken for a loss. */
 void instance_switch(const struct instance *instance, bool on)
 {
@@ -408,9 +413,13 @@ static uint64_t own_time(const struct instance *instance)
 
 uint64_t instance_time_enabled(const struct instance *instance)
 {
-	if (!instance->timekeeper)
-		return own_time(instance);
-	return MAX(own_time(instance), own_time(instance->timekeeper));
+	uint64_t time = own_time(instance);
+
+	if (instance->timed_sibling)
+		time = MAX(time, own_time(instance->timed_sibling));
+	if (instance->timekeeper)
+		time = MAX(time, own_time(instance->timekeeper));
+	return time;
 }
 
 void instance_settle_time(struct instance *instance)

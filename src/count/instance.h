@@ -19,6 +19,9 @@ struct instance {
 	int timer;		  /* a software event that keeps the time enabled for it, or -1 */
 	struct user_pages *pages; /* NULL unless it can be read in user space */
 
+	/* An inherited group's time can fall short, and is that of its family's timer. May be NULL.
+	 */
+	const struct instance *timed_sibling;
 	/* While it is paused, its time enabled stands still, and another's is taken in its place.
 	 */
 	const struct instance *timekeeper; /* may be NULL */
@@ -57,6 +60,8 @@ bool instance_open(struct instance *instance, const struct counters *counters,
 		   struct open_failure *failure);
 void instance_close(struct instance *instance);
 void instance_switch(const struct instance *instance, bool on);
+/* Keep a group that is on off the counters, or let it back. Its timer runs on. */
+void instance_pause(const struct instance *instance, bool is_paused);
 /* Bring `last` and `state` up to date, with a system call. `on` says whether it should be. */
 void instance_read(struct instance *instance, bool on);
 /* Have a pinned group back on the counters, wherever it has been evicted. */

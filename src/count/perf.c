@@ -152,6 +152,25 @@ static int by_cpu(const void *a, const void *b)
 	return COMPARE(instance_site(a).cpu, instance_site(b).cpu);
 }
 
+/* At each site, the first group of a family comes before the others. */
+static void find_timed_siblings(struct perf *perf)
+{
+	const struct plan *plan = perf->counters->request.plan;
+	struct instance **first_at =
+		NEW_ARRAY(perf->counters->arena, struct instance *, perf->instances.count);
+
+	EACH(instance, perf->instances) {
+		const struct group *group = instance->group;
+
+		if (!group->is_inherited || !group_needs_counters(group))
+			continue;
+		if (group == &plan->groups.at[group->family])
+			first_at[instance->site] = instance;
+		else
+			instance->timed_sibling = first_at[instance->site];
+	}
+}
+
 static void *open_groups(struct counters *counters, group_refs groups, struct open_failure *failure)
 {
 	struct arena *arena = counters->arena;
@@ -173,6 +192,7 @@ static void *open_groups(struct counters *counters, group_refs groups, struct op
 		return NULL;
 	/* A CPU's groups are then read close together in time. */
 	SORT(arena, perf->instances, by_cpu);
+	find_timed_siblings(perf);
 	return perf;
 }
 

@@ -67,13 +67,13 @@ static void hold(struct rota *rota, uint64_t chance)
 	for (size_t i = 0; i < rota->count; i++) {
 		if (rota->at[i] == holder)
 			continue;
-		instance_switch(rota->at[i], false);
+		instance_pause(rota->at[i], true);
 		rota->at[i]->timekeeper = holder;
 	}
 	/* Some threads had another group on. Their counters stay empty until one is switched on. */
 	if (running > 1) {
-		instance_switch(holder, false);
-		instance_switch(holder, true);
+		instance_pause(holder, true);
+		instance_pause(holder, false);
 	}
 	rota->holder = holder;
 }
@@ -90,7 +90,7 @@ void shuffle_resume(struct shuffle *shuffle, bool on)
 	EACH(rota, shuffle->rotas) {
 		for (size_t i = 0; rota->holder && on && i < rota->count; i++)
 			if (rota->at[i] != rota->holder)
-				instance_switch(rota->at[i], true);
+				instance_pause(rota->at[i], false);
 		rota->holder = NULL;
 	}
 }

@@ -165,6 +165,8 @@ static struct measure_request completed(struct measure_request request)
 	request.target.by_process = kind->is_process;
 	request.selection.split_instances = kind->is_one_cpu;
 	request.result.time_scaling = request.plan.time_scaling;
+	request.plan.by_thread = request.target.every_thread;
+	request.plan.each_once = request.result.no_scale;
 	return request;
 }
 

@@ -246,7 +246,7 @@ void choose_base(struct packer *p, members events)
 
 	if (options->passes) {
 		add_anchors(p, events);
-	} else if (events.at[0]->use.scope) {
+	} else if (events.at[0]->use.scope || options->each_once) {
 		return;
 	} else if (!options->time_scaling) {
 		p->clock = choose_clock(p, events);

@@ -198,6 +198,17 @@ static bool written_groups_run_beside(struct family_plan *f, const struct event 
 	return true;
 }
 
+/* The request's own event if it has one, which is then exact. */
+static const struct event *presence_of(struct family_plan *f, enum quantity quantity)
+{
+	members unscoped = { 0 };
+
+	EACH(event, f->events)
+		if (!(*event)->use.scope && !must_lead(*event))
+			PUSH(f->arena, unscoped, *event);
+	return helper_event(f->arena, unscoped, f->first, quantity);
+}
+
 /* An event with a fixed counter that no written group needs; else one that takes a general one. */
 static const struct event *presence_event(struct family_plan *f)
 {
@@ -205,13 +216,12 @@ static const struct event *presence_event(struct family_plan *f)
 						 QUANTITY_REFERENCE_CYCLES };
 
 	for (size_t i = 0; i < LENGTH(choices); i++) {
-		const struct event *event =
-			helper_event(f->arena, NO_MEMBERS, f->first, choices[i]);
+		const struct event *event = presence_of(f, choices[i]);
 
 		if (fixed_counter_bit(event) && written_groups_run_beside(f, event))
 			return event;
 	}
-	return helper_event(f->arena, NO_MEMBERS, f->first, QUANTITY_INSTRUCTIONS);
+	return presence_of(f, QUANTITY_INSTRUCTIONS);
 }
 
 /* Groups that run side by side, as written ones may, share a pass. */

@@ -187,8 +187,11 @@ static bool is_tried_later(const struct packer *p, const struct event *event)
 /* Not in passes, which have no turns, nor for what the user keeps apart or has sampled. */
 static bool may_count_twice(const struct packer *p, const struct event *event)
 {
-	return event->pmu->kind == PMU_CORE && !p->request->options.passes && !event->use.scope &&
-	       !event->use.sampled;
+	const struct plan_options *options = &p->request->options;
+
+	if (options->passes || options->each_once)
+		return false;
+	return event->pmu->kind == PMU_CORE && !event->use.scope && !event->use.sampled;
 }
 
 /* Returns whether the bins were replaced. Those that replace them have then been tried. */

@@ -90,6 +90,16 @@ static size_t tool_descriptors(const struct family_plan *family, site_list sites
 				     sites.count);
 }
 
+/* Counts by thread, and samples, are told apart by task and have their times by other means. */
+static bool sums_children(const struct family_plan *family)
+{
+	const struct plan_request *request = family->request;
+
+	if (request->options.by_thread || family->first->use.sampled)
+		return false;
+	return request->target->inherit && !target_has_cpus(request->target);
+}
+
 /* A family that needs fewer passes than another starts over, so that each pass has some of it. */
 static void add_to_pass(struct plan *plan, const struct family_plan *family, site_list sites,
 			unsigned pass)
@@ -106,6 +116,7 @@ static void add_to_pass(struct plan *plan, const struct family_plan *family, sit
 		placed.family = first;
 		placed.tool_descriptors = tool_descriptors(family, sites);
 		placed.part_time = family_is_part_time(family);
+		placed.is_inherited = sums_children(family);
 		PUSH(family->arena, plan->groups, placed);
 	}
 }
@@ -188,7 +199,11 @@ bool group_needs_counters(const struct group *group)
 
 bool group_needs_timer(const struct plan *plan, const struct group *group)
 {
-	return group->pinned || (group->part_time && group == &plan->groups.at[group->family]);
+	if (group->pinned)
+		return true;
+	if (group != &plan->groups.at[group->family])
+		return false;
+	return group->part_time || (group->is_inherited && group_needs_counters(group));
 }
 
 size_t plan_descriptors(const struct plan *plan)

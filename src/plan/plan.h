@@ -35,6 +35,7 @@ struct group {
 	bool pinned, written;
 	bool has_variances; /* the second half of its members holds those of the first */
 	bool part_time; /* a task is on its CPUs only part of the time, which is no multiplexing */
+	bool is_inherited;	 /* its counts take in those of the tasks that its own starts */
 	size_t tool_descriptors; /* those that its provider keeps open */
 	size_t offset;		 /* of its readings among the cells */
 };
@@ -65,6 +66,8 @@ struct plan_options {
 	bool passes;	     /* run again rather than multiplex */
 	bool no_group;	     /* every event alone */
 	bool time_scaling;   /* no clock in the groups */
+	bool each_once;	     /* no clock and no copies, so that unscaled counts are of like times */
+	bool by_thread;	     /* each thread will have its own readings */
 	bool all_thresholds; /* count what thresholds need even if that multiplexes */
 };
 
@@ -83,7 +86,9 @@ struct plan *plan_for_more(struct arena *arena, const struct plan *plan, const s
 bool group_needs_counters(const struct group *group);
 /*
  * Whether a group's time enabled must be kept by a software event beside it. Its own stops while it
- * is pinned and evicted, and on some kernels while its task is on another core type.
+ * is pinned and evicted, and on some kernels while its task is on another core type. On some, a
+ * child that ends takes with it the time since the group's last turn there. For those two, the
+ * first group's timer serves its family.
  */
 bool group_needs_timer(const struct plan *plan, const struct group *group);
 /* The most descriptors that any pass needs. */

@@ -57,6 +57,8 @@ static const struct reason *why_never_ran(struct count_former *f, const struct e
 
 	if (rivals > 1 && (double)estimate->enabled / estimate->readings < rivals * LONGEST_TURN_NS)
 		return with_number(f, REASON_TOO_SHORT, (int)rivals);
+	if (estimate->is_uneven)
+		return reason_of(REASON_TASKS_TOO_SHORT);
 	if (estimate->cause == CAUSE_NEVER_RAN)
 		return with_number(f, REASON_NEVER_RAN_ON_CPU, estimate->cpu);
 	return reason_of(REASON_NEVER_RAN);
@@ -145,6 +147,8 @@ static void add_error(struct count_former *f, const struct event *event, const s
 	error->is_estimate |= estimate->variance > 0;
 	if (!is_scaled)
 		return;
+	if (estimate->is_uneven)
+		NOTE(f->request->notes, REASON_UNEVEN_TURNS);
 	/* What stands in for readings that never ran may be wholly wrong. */
 	missed = estimate->value * ((double)estimate->enabled / (double)estimate->covered - 1);
 	error->variance += missed * missed;

@@ -55,6 +55,7 @@ struct pool {
 	double turns;
 	struct disagreement disagreement;
 	unsigned usable;
+	bool is_uneven;
 	int cause, doubt;
 };
 
@@ -107,6 +108,7 @@ static struct pool pool_copies(const struct estimator *e, const struct event *ev
 		if (gain->running || never_came)
 			pool.share += scaling->share;
 		pool.turns += scaling->turns;
+		pool.is_uneven |= scaling->is_uneven;
 		pool.disagreement = scaling->disagreement;
 	}
 	if (pool.usable && cause_spoils(pool.cause)) /* the other copies stand in */
@@ -136,6 +138,7 @@ static void add_pool(struct estimate *sum, struct pool pool, struct site site, b
 	uint64_t enabled = pool.enabled / MAX(pool.usable, 1);
 
 	sum->readings++;
+	sum->is_uneven |= pool.is_uneven;
 	sum->doubt = MAX(sum->doubt, pool.doubt);
 	add_cause(sum, pool.cause, site.cpu);
 	sum->enabled += enabled;
@@ -196,6 +199,7 @@ void estimate_extend(struct estimate *sum, const struct estimate *later, bool is
 		sum->value += later->value;
 	else if (later->covered)
 		sum->value = later->value;
+	sum->is_uneven |= later->is_uneven;
 	sum->seen += later->seen;
 	sum->pooled += later->pooled;
 	sum->variance += later->variance;

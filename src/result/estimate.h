@@ -37,6 +37,7 @@ struct estimate {
 	uint64_t whole;	   /* a task's time on all core types */
 	uint64_t unplaced; /* the part of that for which it is not known on which */
 	unsigned readings;
+	bool is_uneven; /* the turns of some were; see scaling.h */
 	int cause, cpu; /* of the worst shortfall; READING_GOOD if there is none */
 	int doubt;	/* a state that leaves the value in doubt, or READING_GOOD */
 };

@@ -29,6 +29,9 @@
 /* task-clock has what a hypervisor stole and interrupts took; the kernel's accounts may not. */
 #define ACCOUNT_SLACK 1.5
 
+/* Groups get nearly the same share of the time, but for a turn more or less. */
+#define COVERAGE_SLACK 1.1
+
 enum {
 	LEVEL_1_PARTS = 4
 };
@@ -362,12 +365,32 @@ static void check_siblings(const struct graph *graph, const struct siblings *sib
 				    reason_of(is_top ? REASON_LEVEL_1_SUM : REASON_CHILDREN_SUM));
 }
 
+/* Unscaled, a count of half the time is half as large beside one of all the time. */
+static bool has_unlike_inputs(const struct output *output, const struct count *counts)
+{
+	double least = 1, most = 0;
+
+	EACH(input, output->inputs) {
+		const struct count *count = &counts[(*input)->index];
+
+		if (count->state != COUNT_GOOD)
+			continue;
+		least = MIN(least, count_coverage(count));
+		most = MAX(most, count_coverage(count));
+	}
+	return most > COVERAGE_SLACK * least;
+}
+
 void invariants_check_values(const struct invariants *v, const struct count *counts,
 			     struct metric_value *values)
 {
+	bool is_unscaled = v->request && v->request->options.no_scale;
+
 	for (size_t i = 0; i < v->graph->outputs.count; i++) {
 		if (v->scopes)
 			doubt_value(&values[i], scope_of_value(v->scopes, i, counts));
+		if (is_unscaled && has_unlike_inputs(&v->graph->outputs.at[i], counts))
+			doubt_value(&values[i], reason_of(REASON_UNSCALED));
 		if (v->is_share[i] && is_out_of_range(v->graph, &values[i]))
 			doubt_value(&values[i], reason_of(REASON_OUT_OF_RANGE));
 	}

@@ -33,7 +33,7 @@ static struct findings gather(const struct estimator *e, const struct slicer *sl
 		double shift = found.rate * (double)scaling->enabled * scaling->share - count;
 
 		all.share += scaling->share;
-		if (!found.slices || !scaling->enabled)
+		if (!found.slices || !scaling->enabled || scaling->is_uneven)
 			continue;
 		all.shift += found.weight * shift;
 		all.held_back += (1 - found.weight) * sqrt(found.phased) * shift;

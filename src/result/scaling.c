@@ -11,6 +11,11 @@
 /* By how much two passes may differ in the share of their time that is on one core type. */
 #define PASS_PLACEMENT_TOLERANCE 0.1
 
+/* A rotation gives no group twice the time of another, and so many turns besides. */
+#define UNEVEN_TURNS 4
+/* Groups whose running times add up to the whole, within this share, had the counters in turn. */
+#define IN_TURN_SLACK 0.1
+
 /* The groups that have one PMU, one pass and the same sites. */
 struct family {
 	const struct group *first, *end;
@@ -234,13 +239,49 @@ static struct disagreement disagreement_at(const struct scaler *scaler, const st
 				      .variance = spread * spread * estimates.count };
 }
 
+/*
+ * A new task starts with the group that its parent had. If most tasks end within a rotation, the
+ * first groups see only their beginnings and the last hardly anything. The running times show it.
+ */
+static bool has_uneven_turns(const struct scaler *scaler, const struct family *family, size_t site)
+{
+	double enabled = (double)scaling_of(scaler, index_of(scaler, family->first), site)->enabled;
+	uint64_t least = UINT64_MAX, most = 0;
+
+	if (!family->take_turns || !scaler->request->target->inherit ||
+	    family->first->sites.at[site].thread < 0 || family->first->members.at[0]->use.sampled)
+		return false;
+	if (fabs((double)time_running(scaler, family, site) - enabled) > IN_TURN_SLACK * enabled)
+		return false;
+	for (const struct group *group = family->first; group < family->end; group++) {
+		least = MIN(least, reading_of(scaler->growth, group, site)->running);
+		most = MAX(most, reading_of(scaler->growth, group, site)->running);
+	}
+	return most > 2 * least + UNEVEN_TURNS * pmu_turn(family->first->members.at[0]->pmu);
+}
+
+/* Uneven turns all show the same moments of the tasks, and are worth no more than one. */
+static void judge_turns(struct scaler *scaler, const struct family *family, size_t site)
+{
+	struct disagreement disagreement = disagreement_at(scaler, family, site);
+	bool is_uneven = has_uneven_turns(scaler, family, site);
+
+	for (const struct group *group = family->first; group < family->end; group++) {
+		struct scaling *scaling = &scaler->scalings[index_of(scaler, group)][site];
+
+		scaling->disagreement = disagreement;
+		scaling->is_uneven = is_uneven;
+		if (is_uneven)
+			scaling->turns = MIN(scaling->turns, 1);
+	}
+}
+
 static struct presence scale_site(struct scaler *scaler, const struct family *family, size_t site)
 {
 	bool part_time = family->first->part_time,
 	     for_task = family->first->sites.at[site].thread >= 0;
 	double rate = clock_rate(scaler, family, site);
 	uint64_t running = time_running(scaler, family, site);
-	struct disagreement disagreement;
 	struct presence presence = { 0 };
 
 	if (part_time)
@@ -264,9 +305,7 @@ static struct presence scale_site(struct scaler *scaler, const struct family *fa
 			.turns = turns_of(scaler, group, site, enabled),
 		};
 	}
-	disagreement = disagreement_at(scaler, family, site);
-	for (const struct group *group = family->first; group < family->end; group++)
-		scaler->scalings[index_of(scaler, group)][site].disagreement = disagreement;
+	judge_turns(scaler, family, site);
 	return presence;
 }
 

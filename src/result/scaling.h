@@ -35,6 +35,7 @@ struct scaling {
 	double share;
 	double turns;			  /* about how many it had */
 	struct disagreement disagreement; /* in its family */
+	bool is_uneven; /* its family's turns began anew in many short-lived tasks */
 	bool set_aside; /* its pass divided its time otherwise between the core types */
 };
 

@@ -131,3 +131,27 @@ def test_a_recording_of_branches_gives_a_formula_its_event(lab):
     live = lab.stat(ZEN_4, "-e branches --save run.hwm")
     again = lab.run(ZEN_4, "report run.hwm --format json -M 'twice = 2 * ex_ret_brn'")
     assert again.row("twice")["value"] == 2 * live.row("branches")["value"]
+
+
+def test_unscaled_metrics_rest_on_like_times(lab):
+    machine = ZEN_4.but(threads=1).with_pmu("cpu", general=5)
+    truth = lab.stat(machine, "-M TopdownL1").metrics()["backend_bound"]
+    for target in ("", "-a"):
+        row = lab.stat(machine, f"{target} -M TopdownL1,TopdownL2 --no-scale",
+                       lasting(1200)).row("backend_bound")
+        assert (row["value"], row["reason_code"]) == (approx(truth), None)
+
+
+def test_a_report_without_scaling_doubts_a_metric_over_unlike_times(lab):
+    table = lab.formulas(like="r51 / r52", unlike="r51 / cycles")
+    lab.stat(SKYLAKE_X, f"{table} -M like,unlike -e {raw(8)} --save run.hwm")
+    run = lab.run(SKYLAKE_X, "report run.hwm --no-scale --format json")
+    assert [run.row(name)["reason_code"] for name in ("like", "unlike")] == [None, "unscaled"]
+
+
+def test_the_event_that_tells_the_core_type_counts_for_the_request_too(lab):
+    machine, events = ALDER_LAKE, f"-e 'instructions,{raw(20)},{{r71}},{{r72}}'"
+    assert any(group["pinned"] for group in lab.plan(machine, f"{events} -- true")["groups"])
+    live = lab.stat(machine, f"{events} --save run.hwm")
+    assert live.row("cpu_core/instructions/")["coverage"] == 1
+    assert lab.run(machine, "report run.hwm --format json").rows == live.rows
