@@ -92,8 +92,12 @@ static int open_at_site(const struct instance *instance, const struct count_requ
 static int open_timer(const struct instance *instance, const struct count_request *request)
 {
 	union attribute a = attribute_of(&dummy_event);
+	struct instance place = *instance;
 
-	return open_at_site(instance, request, &a.attr, -1);
+	/* Bound to a CPU, it would wait while a child is on another, and lose time as groups do. */
+	if (instance->group->is_inherited)
+		place.cpu = -1;
+	return open_at_site(&place, request, &a.attr, -1);
 }
 
 static bool open_member(struct instance *instance, const struct count_request *request)
@@ -368,6 +372,19 @@ static void read_group(struct instance *instance)
 }
 
 /*
+ * Some kernels start and stop software events a little apart from the hardware's. So a group that
+ * has a timer only for its children's sake keeps its own time, until it misses a turn.
+ */
+static bool goes_by_timer(const struct instance *instance)
+{
+	const struct group *group = instance->group;
+
+	if (!group->is_inherited || group->pinned || group->part_time || group->rivals > 1)
+		return true;
+	return instance->last->running < instance->last->enabled;
+}
+
+/*
  * An evicted group reads as empty until it is enabled again. If it is evicted again at once, its
  * last reading stands for the whole time, which the timer tells.
  */
@@ -384,7 +401,8 @@ static void read_timed(struct instance *instance, bool on)
 		if (!on)
 			control_leaders(instance, PERF_EVENT_IOC_DISABLE);
 	}
-	instance->last->enabled = MAX(instance->last->enabled, timer.enabled);
+	if (goes_by_timer(instance))
+		instance->last->enabled = MAX(instance->last->enabled, timer.enabled);
 	if (instance->state == READING_STARVED && instance->last->running > instance->zero->running)
 		instance->state = READING_GOOD;
 }

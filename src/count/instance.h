@@ -19,8 +19,7 @@ struct instance {
 	int timer;		  /* a software event that keeps the time enabled for it, or -1 */
 	struct user_pages *pages; /* NULL unless it can be read in user space */
 
-	/* An inherited group's time can fall short, and is that of its family's timer. May be NULL.
-	 */
+	/* An inherited group's time can fall short, so it has its family's. May be NULL. */
 	const struct instance *timed_sibling;
 	/* While it is paused, its time enabled stands still, and another's is taken in its place.
 	 */

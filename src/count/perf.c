@@ -155,7 +155,7 @@ static int by_cpu(const void *a, const void *b)
 /* At each site, the first group of a family comes before the others. */
 static void find_timed_siblings(struct perf *perf)
 {
-	const struct plan *plan = perf->counters->request.plan;
+	const struct plan *plan = perf->counters->plan;
 	struct instance **first_at =
 		NEW_ARRAY(perf->counters->arena, struct instance *, perf->instances.count);
 

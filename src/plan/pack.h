@@ -12,8 +12,7 @@
  *     1. All at once do not run, so they must take turns.
  *     2. The base is cycles, as the clock, and instructions. Neither takes a general counter.
  *     3. First fit, with e first, gives {e, a, b, f} and {c, d}.
- *     4. gather.c moves e to its fellow inputs, which costs no further bin: {a, b, f} and {c, d,
- * e}.
+ *     4. gather.c moves e to its fellow inputs, which is free: {a, b, f} and {c, d, e}.
  *     5. Events that only a threshold needs get the places that are left.
  *     6. If there is still room, twice.c counts the most needed events in a second bin too.
  *     7. Each bin is tried with the base. What does not run is placed again, by trial.

@@ -90,12 +90,15 @@ static size_t tool_descriptors(const struct family_plan *family, site_list sites
 				     sites.count);
 }
 
-/* Counts by thread, and samples, are told apart by task and have their times by other means. */
-static bool sums_children(const struct family_plan *family)
+/*
+ * Counts by thread have their times by other means. A sampled group is on every CPU and so always
+ * seems to miss turns: it goes by a timer only if it is known to.
+ */
+static bool sums_children(const struct family_plan *family, const struct group *group)
 {
 	const struct plan_request *request = family->request;
 
-	if (request->options.by_thread || family->first->use.sampled)
+	if (request->options.by_thread || (family->first->use.sampled && group->rivals == 1))
 		return false;
 	return request->target->inherit && !target_has_cpus(request->target);
 }
@@ -116,7 +119,7 @@ static void add_to_pass(struct plan *plan, const struct family_plan *family, sit
 		placed.family = first;
 		placed.tool_descriptors = tool_descriptors(family, sites);
 		placed.part_time = family_is_part_time(family);
-		placed.is_inherited = sums_children(family);
+		placed.is_inherited = sums_children(family, group);
 		PUSH(family->arena, plan->groups, placed);
 	}
 }
