@@ -170,6 +170,8 @@ REASON(EXCEEDS_CLOCK, "exceeds_clock", "it is more CPU time than its CPUs had in
 REASON(TIMES_DISAGREE, "times_disagree", "user and system time do not add up to task-clock")
 REASON(UNSCALED, "unscaled",
        "its inputs were counted for different shares of the time, and --no-scale leaves them so")
+REASON(LONG_GAP, "long_gap",
+       "other users held the counters for long stretches of the run, of which nothing was seen")
 REASON(LACKS_TASKS, "incomplete", "it lacks the work of tasks for which the kernel stopped counting")
 REASON(DIFFERENT_CPUS, "different_cpus",
        "its inputs cover different CPUs: {detail} is counted on all core types, the rest on {text}; "

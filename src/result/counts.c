@@ -7,6 +7,8 @@
 #define LONGEST_TURN_NS 10e6
 /* Of a task's time on a hybrid CPU, this much may be on an unknown core type. */
 #define MOST_UNPLACED 0.02
+/* A whole phase of a program can lie in a long gap. With more of the time there, none can say. */
+#define MOST_IN_GAPS 0.2
 
 struct count_former {
 	struct arena *arena, *scratch;
@@ -150,7 +152,7 @@ static void add_error(struct count_former *f, const struct event *event, const s
 	if (estimate->is_uneven)
 		NOTE(f->request->notes, REASON_UNEVEN_TURNS);
 	/* What stands in for readings that never ran may be wholly wrong. */
-	missed = estimate->value * ((double)estimate->enabled / (double)estimate->covered - 1);
+	missed = estimate_of_missed(estimate);
 	error->variance += missed * missed;
 	error->is_estimate |= (double)estimate->running < FULL_COVERAGE * (double)estimate->enabled;
 }
@@ -166,8 +168,7 @@ static void add_event(struct count_former *f, const struct event *event, const s
 	if (state == COUNT_GOOD && (event->use.is_level || f->request->options.no_scale))
 		count->value += estimate->value;
 	else if (state == COUNT_GOOD)
-		count->value +=
-			estimate->value * ((double)estimate->enabled / (double)estimate->covered);
+		count->value += estimate->value + estimate_of_missed(estimate);
 	if (state == COUNT_GOOD)
 		add_error(f, event, row, &count->error);
 	/* An idle part adds nothing to a sum, but a part that is missing spoils it. */
@@ -178,6 +179,9 @@ static void add_event(struct count_former *f, const struct event *event, const s
 	if (state == COUNT_GOOD && estimate->doubt)
 		count->doubt = reason_of(estimate->doubt == READING_SHARED ? REASON_THREAD_SHARED
 									   : REASON_THREAD_START);
+	if (state == COUNT_GOOD &&
+	    (double)estimate->gaps > MOST_IN_GAPS * (double)estimate->enabled)
+		count->doubt = reason_of(REASON_LONG_GAP);
 	if (state == COUNT_GOOD && is_unplaced(estimate))
 		count->doubt = with_number(f, REASON_CORE_TYPE_UNKNOWN,
 					   (int)(100 * estimate->unplaced / estimate->whole));

@@ -55,7 +55,7 @@ struct pool {
 	double turns;
 	struct disagreement disagreement;
 	unsigned usable;
-	bool is_uneven;
+	bool is_uneven, is_brief;
 	int cause, doubt;
 };
 
@@ -71,6 +71,13 @@ static double variance_of(const struct group *group, const struct reading *gain,
 	if (!group->has_variances || member >= counted)
 		return 0;
 	return (double)gain->values[counted + member] * VARIANCE_UNIT;
+}
+
+static bool is_brief(const struct group *group, size_t site, const struct scaling *scaling)
+{
+	if (group->rivals < 2 || group->sites.at[site].thread < 0)
+		return false;
+	return scaling->enabled < group->rivals * pmu_turn(group->members.at[0]->pmu);
 }
 
 static struct pool pool_copies(const struct estimator *e, const struct event *event, size_t site,
@@ -109,6 +116,7 @@ static struct pool pool_copies(const struct estimator *e, const struct event *ev
 			pool.share += scaling->share;
 		pool.turns += scaling->turns;
 		pool.is_uneven |= scaling->is_uneven;
+		pool.is_brief = is_brief(group, site, scaling);
 		pool.disagreement = scaling->disagreement;
 	}
 	if (pool.usable && cause_spoils(pool.cause)) /* the other copies stand in */
@@ -148,6 +156,10 @@ static void add_pool(struct estimate *sum, struct pool pool, struct site site, b
 	if (pool.share > 0 && enabled) {
 		sum->value += pool.count / (as_read ? MAX(pool.share, 1) : pool.share);
 		sum->covered += enabled;
+		if (pool.is_brief) {
+			sum->brief_count += pool.count;
+			sum->brief_running += pool.running;
+		}
 		if (!as_read)
 			add_error(sum, pool);
 	} else if (enabled && site.thread < 0 && site.cgroup < 0) {
@@ -180,6 +192,15 @@ void estimator_add(const struct estimator *e, const uint64_t *growth, const uint
 	}
 }
 
+double estimate_of_missed(const struct estimate *estimate)
+{
+	double missed = (double)(estimate->enabled - estimate->covered);
+
+	if (estimate->brief_running)
+		return missed * estimate->brief_count / (double)estimate->brief_running;
+	return missed * estimate->value / (double)estimate->covered;
+}
+
 void estimate_extend(struct estimate *sum, const struct estimate *later, bool is_level)
 {
 	/* A turn that was missed in some intervals is made up for; one never had is not. */
@@ -210,6 +231,9 @@ void estimate_extend(struct estimate *sum, const struct estimate *later, bool is
 	sum->enabled += later->enabled;
 	sum->running += later->running;
 	sum->covered += later->covered;
+	sum->gaps += later->gaps;
+	sum->brief_count += later->brief_count;
+	sum->brief_running += later->brief_running;
 	sum->whole += later->whole;
 	sum->unplaced += later->unplaced;
 	sum->readings = later->readings;

@@ -33,7 +33,12 @@ struct estimate {
 	double proven;	    /* the variance that shows in the groups' disagreement */
 	unsigned witnesses; /* the groups that show it */
 	uint64_t enabled, running;
-	uint64_t covered;  /* the part of `enabled` whose readings ran at all */
+	uint64_t covered; /* the part of `enabled` whose readings ran at all */
+	uint64_t gaps;	  /* the part of `enabled` in long waits for a turn */
+	/* What was seen of threads too brief to be sure of a turn. It stands in for those missed.
+	 */
+	double brief_count;
+	uint64_t brief_running;
 	uint64_t whole;	   /* a task's time on all core types */
 	uint64_t unplaced; /* the part of that for which it is not known on which */
 	unsigned readings;
@@ -75,6 +80,8 @@ struct estimator estimator_new(struct arena *arena, const struct result_request 
 /* Add the estimates from what the readings grew by, and from `now` for levels. */
 void estimator_add(const struct estimator *estimator, const uint64_t *growth, const uint64_t *now,
 		   estimates_fn *estimates_at, void *context);
+/* What the readings that never ran would have counted. Some must have run. */
+double estimate_of_missed(const struct estimate *estimate);
 /* Add a later stretch of time. */
 void estimate_extend(struct estimate *sum, const struct estimate *later, bool is_level);
 /* Whether a cause makes the whole estimate unfit to use. */

@@ -16,6 +16,7 @@ struct findings {
 	double shift;	  /* from the plain estimate to the better one */
 	double held_back; /* the part of a shift that seems right, but its group did not take */
 	double unseen;	  /* what was counted in gaps, by the plain estimate */
+	double gaps;	  /* their nanoseconds */
 	struct replicates errors;
 	unsigned slices;
 };
@@ -33,11 +34,14 @@ static struct findings gather(const struct estimator *e, const struct slicer *sl
 		double shift = found.rate * (double)scaling->enabled * scaling->share - count;
 
 		all.share += scaling->share;
-		if (!found.slices || !scaling->enabled || scaling->is_uneven)
+		if (!scaling->enabled || scaling->is_uneven)
+			continue;
+		all.unseen += count * found.unseen / (double)scaling->enabled;
+		all.gaps += found.unseen * scaling->share;
+		if (!found.slices)
 			continue;
 		all.shift += found.weight * shift;
 		all.held_back += (1 - found.weight) * sqrt(found.phased) * shift;
-		all.unseen += count * found.unseen / (double)scaling->enabled;
 		replicates_add(&all.errors, found.errors, scaling->share);
 		all.slices = MAX(all.slices, found.slices);
 	}
@@ -55,8 +59,14 @@ static void refine(const struct event *event, struct findings all, struct estima
 	replicates_add(&variation->errors, &all.errors, sqrt(unseen_weight(all.share)) / all.share);
 	variation->squares = replicates_variance(&variation->errors);
 	variation->slices = MAX(variation->slices, all.slices);
-	if (all.share < NEARLY_ALL)
-		estimate->variance += pow(GAP_ERROR * all.unseen / all.share, 2);
+}
+
+static void allow_for_gaps(struct findings all, struct estimate *estimate)
+{
+	if (all.share >= NEARLY_ALL)
+		return;
+	estimate->variance += pow(GAP_ERROR * all.unseen / all.share, 2);
+	estimate->gaps += (uint64_t)(all.gaps / all.share);
 }
 
 void refine_estimates(const struct estimator *e, const struct slicer *slicer,
@@ -74,11 +84,13 @@ void refine_estimates(const struct estimator *e, const struct slicer *slicer,
 			struct findings all = gather(e, slicer, event, site, growth);
 			struct site_sums sums;
 
-			if (!all.slices || all.share == 0)
+			if (all.share == 0 || (!all.slices && all.gaps == 0))
 				continue;
 			sums = sums_at(context, group, site);
-			refine(event, all, &sums.estimates[event->index],
-			       &sums.variations[event->index]);
+			allow_for_gaps(all, &sums.estimates[event->index]);
+			if (all.slices)
+				refine(event, all, &sums.estimates[event->index],
+				       &sums.variations[event->index]);
 		}
 	}
 }

@@ -331,7 +331,6 @@ static void take_remainder(struct place place)
 	const struct piece *piece = &track->piece;
 	double own, whole;
 
-	cut_out_gap(place);
 	own = track->own + (track->by_time ? piece->running : piece->own_clock);
 	whole = track->by_time ? piece->enabled : piece->whole_clock;
 	for (size_t i = 0; i < place.group->members.count; i++) {
@@ -363,6 +362,7 @@ static void conclude(struct slicer *slicer, struct place place, size_t site)
 
 	(void)slicer, (void)site;
 	compare_with_older(place);
+	cut_out_gap(place);
 	if (track->slices) {
 		take_remainder(place);
 		for (size_t i = 0; i < place.group->members.count; i++)
@@ -401,8 +401,10 @@ struct finding slicer_finding(const struct slicer *slicer, size_t group, size_t 
 {
 	const struct track *track = slicer->tracks[group] ? &slicer->tracks[group][site] : NULL;
 
-	if (!track || !track->slices)
+	if (!track)
 		return (struct finding){ 0 };
+	if (!track->slices)
+		return (struct finding){ .unseen = track->unseen };
 	return (struct finding){ .slices = track->slices,
 				 .rate = track->members[member].estimate / track->enabled,
 				 .phased = share_of_phases(track, &track->members[member]),

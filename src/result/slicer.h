@@ -35,7 +35,7 @@ void slicer_begin_stretch(struct slicer *slicer);
 
 /* Of one member of a reading. */
 struct finding {
-	unsigned slices; /* that could be compared with another; if 0, the rest is not set */
+	unsigned slices; /* that could be compared with another; if 0, only `unseen` is set */
 	double rate;	 /* for each nanosecond enabled, with each slice scaled by itself */
 	double phased;	 /* how much of its variation is phases rather than scatter: 0 to 1 */
 	double weight;	 /* of `rate` against the plain estimate; the same for a whole group */

@@ -198,3 +198,12 @@ def test_precision_repeats_a_command(lab):
 def test_precision_refuses(lab, options, words):
     status = 129 if "such as" in words else 22
     assert words in lab.text(ZEN_4, options, status=status).said
+
+
+@pytest.mark.parametrize("held, code", [(300, None), (1500, "long_gap"), (3600, "long_gap")])
+def test_a_long_stretch_that_nothing_saw_puts_a_count_in_doubt(lab, held, code):
+    machine = SKYLAKE_X.but(turn=4, waits_pass=True, others=[0] * (4000 - held) + [1] * held)
+    row = lab.run(machine, "stat -o output --format json -C 0 --timeout 4000 -e r1001").row("r1001")
+    assert row["reason_code"] == code and row["value"] == approx(4e6)
+    if code:
+        assert row["high"] > 1.25 * row["value"]

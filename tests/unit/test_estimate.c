@@ -19,6 +19,7 @@ struct bench {
 	struct event events[EVENTS];
 	struct result_options options;
 	size_t groups, cpus;
+	size_t threads;	   /* in place of CPUs, with a group that takes turns */
 	size_t counted[2]; /* by each group */
 	struct estimate estimates[EVENTS];
 };
@@ -34,9 +35,13 @@ static void estimate(struct bench *b, const struct row *readings)
 {
 	static struct pmu pmu = { .kind = PMU_CORE, .turn = 4000000 };
 	static struct site sites[] = { { 0, -1, -1 }, { 1, -1, -1 } };
+	static struct site threads[] = { { -1, 0, -1 }, { -1, 1, -1 }, { -1, 2, -1 } };
+	struct target target = { 0 };
 	struct graph graph = { 0 };
 	struct plan plan = { .passes = 1 };
-	struct result_request request = { .graph = &graph, .plan = &plan, .options = b->options };
+	struct result_request request = {
+		.graph = &graph, .plan = &plan, .target = &target, .options = b->options
+	};
 	struct estimator estimator;
 
 	for (size_t i = 0; i < EVENTS; i++) {
@@ -47,6 +52,10 @@ static void estimate(struct bench *b, const struct row *readings)
 	for (size_t g = 0; g < b->groups; g++) {
 		struct group group = { .sites = { sites, b->cpus, b->cpus }, .clock = 0 };
 
+		if (b->threads) {
+			group.sites = (site_list){ threads, b->threads, b->threads };
+			group.rivals = 2;
+		}
 		PUSH(test_arena, group.members, &b->events[CLOCK]);
 		PUSH(test_arena, group.members, &b->events[b->counted[g]]);
 		PUSH(test_arena, plan.groups, group);
@@ -129,6 +138,19 @@ TEST(no_cpu_stands_in_for_one_that_never_ran)
 	assert_int_equal(b.estimates[A].cpu, 1);
 }
 
+/* The long one only starts the others, and would make the missed one count next to nothing. */
+TEST(a_brief_thread_stands_in_for_one_that_was_missed)
+{
+	static const struct row readings[] = { { 0, 100000000, 50000000, 500, 1 },
+					       { 0, 1000000, 1000000, 10, 100 },
+					       { 0, 2000000, 0, 0, 0 } };
+	struct bench b = { .groups = 1, .threads = 3, .counted = { A } };
+
+	estimate(&b, readings);
+	assert_near(b.estimates[A].value, 102);
+	assert_near(estimate_of_missed(&b.estimates[A]), 200);
+}
+
 TEST(stretches_add_up_but_levels_do_not)
 {
 	const struct estimate later = {
@@ -150,6 +172,7 @@ int main(void)
 		UNIT(a_group_keeps_its_ratios_whatever_scales_it),
 		UNIT(copies_are_pooled),
 		UNIT(no_cpu_stands_in_for_one_that_never_ran),
+		UNIT(a_brief_thread_stands_in_for_one_that_was_missed),
 		UNIT(stretches_add_up_but_levels_do_not),
 	};
 
