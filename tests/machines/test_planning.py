@@ -6,17 +6,8 @@ from collections import Counter
 import pytest
 from fake_machine import lasting
 from fake_models import ALDER_LAKE, NEOVERSE_N2, NO_PMU, SAPPHIRE_RAPIDS, SKYLAKE_X, ZEN_4
+from plans import groups_of, raw
 from pytest import approx
-
-
-def raw(count):
-    """Events that need a general counter each, and count a million a second."""
-    return ",".join(f"r{0x51 + i:x}" for i in range(count))
-
-
-def names(plan):
-    return [[event["name"] for event in group["events"] if event["purpose"] != "clock"]
-            for group in plan["groups"]]
 
 
 def coverage(run, kind):
@@ -71,7 +62,7 @@ def test_the_watchdog_is_planned_around_and_left_on(lab):
 
 def test_a_group_that_the_kernel_refuses_is_split_and_the_rest_stay_together(lab):
     machine = SKYLAKE_X.with_pmu("cpu", general=3)
-    assert list(map(len, names(lab.plan(machine, f"-e {raw(4)}")))) == [3, 3]
+    assert list(map(len, groups_of(lab.plan(machine, f"-e {raw(4)}")))) == [3, 3]
     assert list(lab.stat(machine, f"-e {raw(4)}").counts().values()) == approx([1e6] * 4)
 
 
@@ -113,7 +104,7 @@ def test_an_event_with_a_fixed_counter_is_counted_all_the_time(lab):
 
 def test_written_groups_stay_as_written(lab):
     plan = lab.plan(ZEN_4, "-e '{r51,r52},{r53,r51}'")
-    assert names(plan) == [["r51", "r52"], ["r53", "r51"]]
+    assert groups_of(plan) == [["r51", "r52"], ["r53", "r51"]]
 
 
 def test_a_written_group_that_is_too_large_says_so(lab):
@@ -128,10 +119,10 @@ def test_a_weak_group_is_split(lab):
 
 def test_metrics_share_events_unless_told_not_to(lab):
     table = lab.formulas(a="r51 / r52", b="r51 / r53")
-    assert sorted(sum(names(lab.plan(ZEN_4, f"{table} -M a,b")), [])) == ["r51", "r52", "r53"]
-    apart = names(lab.plan(ZEN_4, f"{table} -M a,b --metric-no-merge"))
+    assert sorted(sum(groups_of(lab.plan(ZEN_4, f"{table} -M a,b")), [])) == ["r51", "r52", "r53"]
+    apart = groups_of(lab.plan(ZEN_4, f"{table} -M a,b --metric-no-merge"))
     assert sorted(sum(apart, [])) == ["r51", "r51", "r52", "r53"]
-    alone = names(lab.plan(ZEN_4, f"{table} -M a,b --metric-no-group"))
+    alone = groups_of(lab.plan(ZEN_4, f"{table} -M a,b --metric-no-group"))
     assert sorted(alone) == [["r51"], ["r52"], ["r53"]]
 
 
@@ -141,7 +132,7 @@ def test_metrics_share_events_unless_told_not_to(lab):
 def test_events_for_thresholds_are_counted_only_where_they_are_free(lab, options,
                                                                     threshold_counted):
     plan = lab.plan(SKYLAKE_X, f"-M tma_retiring {options}")
-    assert ("UOPS_RETIRED.MACRO_FUSED" in sum(names(plan), [])) == threshold_counted
+    assert ("UOPS_RETIRED.MACRO_FUSED" in sum(groups_of(plan), [])) == threshold_counted
 
 
 @pytest.mark.parametrize("target", ["", "-a"])

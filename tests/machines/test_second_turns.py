@@ -6,19 +6,11 @@ import pytest
 from fake_machine import lasting
 from fake_models import ALDER_LAKE, SAPPHIRE_RAPIDS, SKYLAKE_X, ZEN_4
 from phased import Work
+from plans import groups_of, raw
 from pytest import approx
 
 WATCHED = SKYLAKE_X.but(watchdog=True).with_pmu("cpu", held_fixed=0b10)
 FIRST_LEVEL = {"IDQ_UOPS_NOT_DELIVERED.CORE", "UOPS_ISSUED.ANY", "UOPS_RETIRED.RETIRE_SLOTS"}
-
-
-def raw(count):
-    return ",".join(f"r{0x51 + i:x}" for i in range(count))
-
-
-def groups_of(plan):
-    return [[event["name"] for event in group["events"] if event["purpose"] != "clock"]
-            for group in plan["groups"]]
 
 
 def places(plan, name):
